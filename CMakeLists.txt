@@ -30,16 +30,20 @@ pkg_check_modules(MATHS REQUIRED IMPORTED_TARGET openblas lapacke nlopt qhull_r)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET glib-2.0 jansson icu-uc icu-i18n libzip expat xlsxwriter matio)
 pkg_check_modules(SERVING REQUIRED IMPORTED_TARGET libmicrohttpd libpq openssl libdeflate)
 
-# Includes point one way: server → schema → estimators.
+# Each layer includes only those before it.
 function(add_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
     list(FILTER sources EXCLUDE REGEX "/server/main\\.c$|/node_modules/")
     add_library(${name} OBJECT ${sources})
     target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
-add_layer(estimators PkgConfig::MATHS Threads::Threads m)
-add_layer(schema estimators PkgConfig::FORMATS csv)
-add_layer(server schema PkgConfig::SERVING)
+add_layer(base Threads::Threads m)
+add_layer(estimators base PkgConfig::MATHS)
+add_layer(engine estimators)
+add_layer(schema engine PkgConfig::FORMATS)
+add_layer(formats schema csv)
+add_layer(server formats PkgConfig::SERVING)
+set(below_server formats schema engine estimators base)
 
 include(cmake/Embed.cmake)
 embed_file(openapi.yaml ${PROJECT_SOURCE_DIR}/openapi.yaml)
@@ -51,7 +55,7 @@ include(cmake/Page.cmake)
 embed_write_table(${PROJECT_BINARY_DIR}/embedded_files.c)
 
 add_executable(bsfcd server/main.c ${PROJECT_BINARY_DIR}/embedded_files.c)
-target_link_libraries(bsfcd PRIVATE server schema estimators)
+target_link_libraries(bsfcd PRIVATE server ${below_server})
 
 include(GNUInstallDirs)
 install(TARGETS bsfcd)

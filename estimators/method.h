@@ -3,9 +3,9 @@
  * motoring, the measured region, validation) lives above them, in model/. */
 #pragma once
 
-#include "estimators/base/archive.h"
-#include "estimators/base/context.h"
-#include "estimators/base/notes.h"
+#include "base/archive.h"
+#include "base/context.h"
+#include "base/notes.h"
 
 enum {
     MAX_INPUTS = 32,

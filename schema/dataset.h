@@ -1,6 +1,8 @@
 /* A data set: measurements in canonical units, with what is known of their engine. It never changes. */
 #pragma once
 
+#include "base/fault.h"
+#include "engine/engine.h"
 #include "schema/table.h"
 
 typedef struct {

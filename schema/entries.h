@@ -1,6 +1,7 @@
 /* The entries of an optimisation: read from `at` or `grid`, `fixed` and `bounds`, and answered as points. */
 #pragma once
 
+#include "engine/answers/optimize.h"
 #include "schema/grid.h"
 #include "schema/table.h"
 

@@ -5,7 +5,7 @@
  * A null member counts as absent. */
 #pragma once
 
-#include "estimators/estimators.h"
+#include "base/fault.h"
 
 #include <glib.h>
 #include <jansson.h>

@@ -1,5 +1,7 @@
 #include "schema/grid.h"
 
+#include "engine/answers/optimize.h"
+#include "engine/answers/simulator.h"
 #include "schema/query.h"
 
 #include <math.h>

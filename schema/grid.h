@@ -1,6 +1,7 @@
 /* Reads the grid of a map: x and y, nx and ny or x_values and y_values, and the other inputs by name. */
 #pragma once
 
+#include "engine/answers/map.h"
 #include "schema/fields.h"
 
 enum { MAX_BREAKPOINTS = 2000, MAX_CELLS = 1000000 };

@@ -1,8 +1,7 @@
 /* What a heading means. All of it must be accounted for, as a name, neutral words and a unit, so that
  * "turbo speed" is no speed and "NOx [g/kWh]" no BSFC. */
+#include "base/fault.h"
 #include "schema/quantity.h"
-
-#include "estimators/estimators.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
 /* What jansson leaves to its caller. */
 #include "schema/fields.h"
 
-#include "schema/write/points.h"
+#include "formats/write/points.h"
 
 #include <math.h>
 

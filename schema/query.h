@@ -2,6 +2,7 @@
  * convert; where several are given, the model's own form counts, then torque, power and BMEP. */
 #pragma once
 
+#include "engine/model/model.h"
 #include "schema/dataset.h"
 #include "schema/fields.h"
 

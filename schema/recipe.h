@@ -1,6 +1,7 @@
 /* What to train, in users' terms: methods, parameters, inputs and targets by name, and back again. */
 #pragma once
 
+#include "engine/model/model.h"
 #include "schema/dataset.h"
 #include "schema/fields.h"
 

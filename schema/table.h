@@ -1,8 +1,6 @@
 /* Named columns of equal length: what every reader gives and every writer of points takes. */
 #pragma once
 
-#include "estimators/estimators.h"
-
 #include <glib.h>
 
 typedef enum {

@@ -1,6 +1,7 @@
 /* Data sets and ready models, loaded once and shared between threads. A hit never touches PostgreSQL. */
 #pragma once
 
+#include "engine/model/model.h"
 #include "schema/dataset.h"
 #include "schema/fields.h"
 #include "server/kind.h"

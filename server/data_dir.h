@@ -2,7 +2,7 @@
  * a replica that is given both a key and a database writes nothing to disk. */
 #pragma once
 
-#include "estimators/estimators.h"
+#include "base/fault.h"
 
 /* Keeps other instances out until the process ends. */
 bool data_dir_lock(const char *data_dir, Fault *fault);

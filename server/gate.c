@@ -1,5 +1,7 @@
 #include "server/gate.h"
 
+#include "base/clock.h"
+
 typedef struct {
     pthread_cond_t turn;
     bool admitted;

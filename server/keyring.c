@@ -1,5 +1,6 @@
 #include "server/keyring.h"
 
+#include "base/clock.h"
 #include "server/sync.h"
 
 enum { TRUST_SECONDS = 60 };

@@ -1,7 +1,7 @@
 /* The log: one JSON object a line, on standard error. Each line is one write, so lines never mix. */
 #pragma once
 
-#include "estimators/estimators.h"
+#include "base/fault.h"
 
 PRINTF_LIKE(1) void log_info(const char *format, ...);
 PRINTF_LIKE(1) void log_error(const char *format, ...);

@@ -1,4 +1,5 @@
 /* Starts the parts in order, tends them until a signal comes, and stops them in reverse. */
+#include "base/clock.h"
 #include "server/data_dir.h"
 #include "server/http/probe.h"
 #include "server/http/server.h"

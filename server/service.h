@@ -1,7 +1,7 @@
 /* The parts of a running service. Requests and jobs borrow them. */
 #pragma once
 
-#include "estimators/estimators.h"
+#include "base/fault.h"
 
 typedef struct {
     const struct Settings *settings;

@@ -1,7 +1,7 @@
 /* How the service is set up: by flags, else by the environment, else by default. */
 #pragma once
 
-#include "estimators/estimators.h"
+#include "base/fault.h"
 
 #include <netdb.h>
 

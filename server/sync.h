@@ -2,8 +2,6 @@
  * Times are seconds from `clock_seconds`. */
 #pragma once
 
-#include "estimators/estimators.h"
-
 #include <glib.h>
 #include <math.h>
 #include <pthread.h>

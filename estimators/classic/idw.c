@@ -1,6 +1,6 @@
 /* Inverse distance weighting: the mean of all rows with weights 1 / dᵖ. A measured place returns the mean
  * of its repeats. */
-#include "estimators/base/vector.h"
+#include "base/vector.h"
 #include "estimators/classic/sites.h"
 
 enum { POWER };

@@ -2,8 +2,8 @@
  * line have no triangles, and are a chain of segments. */
 #pragma once
 
-#include "estimators/base/archive.h"
-#include "estimators/base/fault.h"
+#include "base/archive.h"
+#include "base/fault.h"
 
 enum { NO_TRIANGLE = INT32_MAX };
 

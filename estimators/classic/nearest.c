@@ -1,7 +1,7 @@
 /* Distances to the sites, the search for the nearest, and predictions that are made of those. */
 #include "estimators/classic/sites.h"
 
-#include "estimators/base/vector.h"
+#include "base/vector.h"
 
 #include <string.h>
 

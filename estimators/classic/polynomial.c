@@ -2,9 +2,9 @@
  * a block at a time, so memory does not grow with them. Terms that the data cannot determine are left
  * out, the highest first, where a least-norm solution would spread the fit over them and swing between
  * the measured points. */
-#include "estimators/base/products.h"
-#include "estimators/base/vector.h"
+#include "base/vector.h"
 #include "estimators/method.h"
+#include "estimators/products.h"
 
 #include <cblas.h>
 #include <lapacke.h>

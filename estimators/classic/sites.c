@@ -1,8 +1,8 @@
 /* Gathers the sites and builds their tree; nearest.c searches it. */
 #include "estimators/classic/sites.h"
 
-#include "estimators/base/key_index.h"
-#include "estimators/base/random.h"
+#include "base/key_index.h"
+#include "base/random.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "estimators/classic/variogram.h"
 
-#include "estimators/base/random.h"
-#include "estimators/base/vector.h"
+#include "base/random.h"
+#include "base/vector.h"
 
 #include <cblas.h>
 #include <float.h>

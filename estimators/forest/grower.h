@@ -6,8 +6,8 @@
  * the one drawn first wins. Large nodes are split in grower.c; subtrees of a few rows grow in twig.c. */
 #pragma once
 
-#include "estimators/base/random.h"
-#include "estimators/base/vector.h"
+#include "base/random.h"
+#include "base/vector.h"
 #include "estimators/forest/features.h"
 #include "estimators/forest/tree.h"
 

@@ -2,9 +2,9 @@
  * no tree can split. */
 #pragma once
 
-#include "estimators/base/products.h"
 #include "estimators/forest/key.h"
 #include "estimators/method.h"
+#include "estimators/products.h"
 
 enum { MAX_FEATURES = 256, MAX_FOREST_DEGREE = 12 };
 

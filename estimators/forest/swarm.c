@@ -1,6 +1,6 @@
 #include "estimators/forest/swarm.h"
 
-#include "estimators/base/random.h"
+#include "base/random.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
  * with r₁ and r₂ uniform in 0..1. Those constants diverge, so velocities and positions are clamped. */
 #pragma once
 
-#include "estimators/base/fault.h"
+#include "base/fault.h"
 
 #include <stdint.h>
 

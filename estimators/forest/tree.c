@@ -1,6 +1,6 @@
 #include "estimators/forest/tree.h"
 
-#include "estimators/base/vector.h"
+#include "base/vector.h"
 
 enum {
     WALKERS = 8,          /* independent descents, which hide each other's loads */

@@ -1,8 +1,8 @@
 #include "estimators/gp/features.h"
 
-#include "estimators/base/clamp.h"
-#include "estimators/base/quantile.h"
-#include "estimators/base/vector.h"
+#include "base/clamp.h"
+#include "base/quantile.h"
+#include "base/vector.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Fits a mixture: pools the rows into sites, sets outliers aside, tunes each kind of surface, weighs them by
  * their leave-one-out errors, and widens the intervals until they cover those errors. */
-#include "estimators/base/random.h"
+#include "base/random.h"
 #include "estimators/gp/outliers.h"
 #include "estimators/gp/study.h"
 

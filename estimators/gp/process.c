@@ -1,6 +1,6 @@
 #include "estimators/gp/process.h"
 
-#include "estimators/base/vector.h"
+#include "base/vector.h"
 
 #include <cblas.h>
 #include <lapacke.h>

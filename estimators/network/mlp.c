@@ -1,7 +1,7 @@
 #include "estimators/network/mlp.h"
 
-#include "estimators/base/moments.h"
-#include "estimators/model/validation.h"
+#include "base/moments.h"
+#include "estimators/metrics.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
  * matrix [inputs + 1][stride of its units], then one row for the output. Gradients are laid out alike. */
 #pragma once
 
-#include "estimators/base/random.h"
+#include "base/random.h"
 #include "estimators/method.h"
 #include "estimators/network/product.h"
 

@@ -1,7 +1,7 @@
 /* The forward and backward passes. Rows go through the whole network a tile at a time. */
 #include "estimators/network/network.h"
 
-#include "estimators/base/vector.h"
+#include "base/vector.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "estimators/network/product.h"
 
-#include "estimators/base/vector.h"
+#include "base/vector.h"
 
 #include <cblas.h>
 

@@ -1,7 +1,7 @@
 /* The partially shared network of Lou et al. (ACS Omega, 2021); docs/network-paper.md describes it. */
 #pragma once
 
-#include "estimators/base/levels.h"
+#include "estimators/levels.h"
 #include "estimators/network/mlp.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * levels i and i + 1. */
 #pragma once
 
-#include "estimators/base/levels.h"
+#include "estimators/levels.h"
 
 typedef enum { SAMPLING_GAUSSIAN, SAMPLING_BOUNDS } Sampling;
 

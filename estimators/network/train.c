@@ -1,6 +1,6 @@
 #include "estimators/network/train.h"
 
-#include "estimators/base/vector.h"
+#include "base/vector.h"
 
 #include <string.h>
 

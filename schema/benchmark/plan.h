@@ -2,6 +2,7 @@
  * trial. Splits run by hold-out and then by repeat; trials by split and then by method. */
 #pragma once
 
+#include "engine/benchmark/benchmark.h"
 #include "schema/benchmark/presets.h"
 #include "schema/recipe.h"
 

@@ -1,6 +1,7 @@
 /* The papers' experiments, as the lists of methods that a user could have written. */
 #pragma once
 
+#include "estimators/method.h"
 #include "schema/fields.h"
 
 enum { MAX_CONTESTANTS = 64 };

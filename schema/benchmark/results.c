@@ -1,5 +1,7 @@
 #include "schema/benchmark/results.h"
 
+#include "estimators/metrics.h"
+
 #include <math.h>
 
 /* What is measured in each repeat, and reported as a mean and a deviation. */

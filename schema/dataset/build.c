@@ -1,6 +1,7 @@
 #include "schema/dataset/build.h"
 
-#include "schema/read/frame.h"
+#include "estimators/method.h"
+#include "formats/read/frame.h"
 
 #include <math.h>
 

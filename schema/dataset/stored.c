@@ -2,8 +2,8 @@
  * others is left out, and rebuilt on loading. */
 #include "schema/dataset.h"
 
+#include "formats/read/sheet.h"
 #include "schema/quantity.h"
-#include "schema/read/sheet.h"
 
 #include <math.h>
 

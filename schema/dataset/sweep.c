@@ -5,6 +5,8 @@
  * its products with speed and load, along which an optimum moves. */
 #include "schema/dataset/build.h"
 
+#include "base/random.h"
+#include "estimators/method.h"
 #include "schema/quantity.h"
 
 #include <math.h>

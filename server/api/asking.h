@@ -1,6 +1,7 @@
 /* What the routes that ask a model share. */
 #pragma once
 
+#include "engine/answers/map.h"
 #include "server/cache.h"
 #include "server/http/request.h"
 

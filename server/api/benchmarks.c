@@ -1,5 +1,5 @@
+#include "formats/write/points.h"
 #include "schema/benchmark/results.h"
-#include "schema/write/points.h"
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
 #include "server/jobs/benchmark.h"

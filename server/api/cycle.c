@@ -1,4 +1,5 @@
 /* POST /v1/models/{id}/cycle */
+#include "engine/answers/cycle.h"
 #include "schema/grid.h"
 #include "schema/query.h"
 #include "server/api/asking.h"

@@ -1,6 +1,6 @@
 /* Uploading a data set, and reading its points. */
+#include "formats/write/points.h"
 #include "schema/dataset/build.h"
-#include "schema/write/points.h"
 #include "server/api/handlers.h"
 #include "server/api/posted.h"
 #include "server/api/resources.h"

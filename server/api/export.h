@@ -1,7 +1,7 @@
 /* Sends a map, or calibration tables, as a download. */
 #pragma once
 
-#include "schema/write/map.h"
+#include "formats/write/map.h"
 #include "server/api/asking.h"
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* GET /v1/models/{id}/map */
+#include "engine/answers/simulator.h"
 #include "schema/grid.h"
 #include "schema/query.h"
 #include "server/api/export.h"

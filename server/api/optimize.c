@@ -1,7 +1,7 @@
 /* POST /v1/models/{id}/optimize */
+#include "formats/write/points.h"
 #include "schema/entries.h"
 #include "schema/query.h"
-#include "schema/write/points.h"
 #include "server/api/export.h"
 #include "server/api/handlers.h"
 

@@ -1,7 +1,7 @@
 /* The one way in for every route that takes a table. */
 #pragma once
 
-#include "schema/read/read.h"
+#include "formats/read/read.h"
 #include "server/http/request.h"
 
 typedef struct {

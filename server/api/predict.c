@@ -1,5 +1,5 @@
+#include "formats/write/points.h"
 #include "schema/query.h"
-#include "schema/write/points.h"
 #include "server/api/asking.h"
 #include "server/api/handlers.h"
 #include "server/api/posted.h"

@@ -1,5 +1,6 @@
 #include "server/api/resources.h"
 
+#include "base/clock.h"
 #include "server/api/handlers.h"
 #include "server/cache.h"
 #include "server/http/route.h"

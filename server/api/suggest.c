@@ -1,7 +1,8 @@
 /* POST /v1/models/{id}/suggest */
+#include "engine/suggest/suggest.h"
+#include "formats/read/read.h"
 #include "schema/entries.h"
 #include "schema/query.h"
-#include "schema/read/read.h"
 #include "schema/recipe.h"
 #include "server/api/asking.h"
 #include "server/api/handlers.h"

@@ -1,5 +1,6 @@
 #include "server/http/clients.h"
 
+#include "base/clock.h"
 #include "server/sync.h"
 
 #include <arpa/inet.h>

@@ -2,7 +2,7 @@
  * thread for ever, so each stage of a request has a deadline as a whole. */
 #pragma once
 
-#include "estimators/estimators.h"
+#include "base/context.h"
 
 #include <sys/socket.h>
 

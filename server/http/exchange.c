@@ -1,6 +1,7 @@
 /* The life of a request: admitted on its headers, received, handled, answered and logged. */
 #include "server/http/exchange.h"
 
+#include "base/clock.h"
 #include "server/jobs/pool.h"
 #include "server/log.h"
 #include "server/telemetry.h"

@@ -1,5 +1,5 @@
 /* Builds replies, and sends each with the headers that all of them carry. */
-#include "schema/write/points.h"
+#include "formats/write/points.h"
 #include "server/http/exchange.h"
 #include "server/log.h"
 

@@ -2,6 +2,7 @@
  * It answers with one of the reply_ functions, or returns false with `fault` set. */
 #pragma once
 
+#include "base/context.h"
 #include "schema/fields.h"
 #include "schema/table.h"
 #include "server/service.h"

@@ -1,5 +1,6 @@
 #include "server/jobs/jobs.h"
 
+#include "base/clock.h"
 #include "server/jobs/attempt.h"
 #include "server/jobs/pool.h"
 #include "server/settings.h"

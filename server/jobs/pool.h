@@ -2,7 +2,7 @@
  * thread; the pool's own threads join whichever loop has steps left. */
 #pragma once
 
-#include "estimators/estimators.h"
+#include "base/context.h"
 
 typedef struct Pool Pool;
 

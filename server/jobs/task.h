@@ -2,6 +2,7 @@
  * then one task that finishes it. A task may run more than once after a crash; only one result is kept. */
 #pragma once
 
+#include "base/context.h"
 #include "schema/fields.h"
 #include "server/service.h"
 

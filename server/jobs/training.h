@@ -1,6 +1,7 @@
 /* A request to train. The route reads it to refuse what is wrong, and the job reads it again to do it. */
 #pragma once
 
+#include "engine/model/validation.h"
 #include "server/cache.h"
 #include "server/service.h"
 

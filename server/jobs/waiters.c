@@ -1,5 +1,7 @@
 #include "server/jobs/waiters.h"
 
+#include "base/clock.h"
+
 enum { GLANCE_SECONDS = 1 }; /* at whether the client is still there */
 
 struct Waiters {

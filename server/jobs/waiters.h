@@ -1,6 +1,7 @@
 /* Requests that wait for a job to end. They hold no database connection meanwhile. */
 #pragma once
 
+#include "base/context.h"
 #include "server/sync.h"
 
 typedef struct Waiters Waiters;

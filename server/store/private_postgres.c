@@ -1,5 +1,6 @@
 #include "server/store/private_postgres.h"
 
+#include "base/clock.h"
 #include "server/log.h"
 #include "server/store/database.h"
 #include "server/sync.h"

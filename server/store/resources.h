@@ -1,6 +1,7 @@
 /* Data sets, models and benchmarks in the database. */
 #pragma once
 
+#include "estimators/method.h"
 #include "schema/fields.h"
 #include "server/secrets.h"
 #include "server/store/chunks.h"

@@ -1,5 +1,6 @@
 #include "server/store/statement.h"
 
+#include "base/clock.h"
 #include "server/log.h"
 
 #include <poll.h>

@@ -2,7 +2,7 @@
  * text. Nothing here blocks for ever: a server that is frozen, not dead, keeps its connections open. */
 #pragma once
 
-#include "estimators/estimators.h"
+#include "base/fault.h"
 
 #include <glib.h>
 #include <libpq-fe.h>

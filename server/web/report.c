@@ -2,7 +2,7 @@
  * run and nothing load. */
 #include "server/web/report.h"
 
-#include "schema/write/points.h"
+#include "formats/write/points.h"
 #include "server/api/asking.h"
 #include "server/embedded.h"
 #include "server/web/policy.h"

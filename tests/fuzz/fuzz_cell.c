@@ -1,8 +1,8 @@
 /* One cell's text: as a number, against strtod, and as a heading. */
 #include "tests/fuzz/fuzz.h"
 
+#include "formats/read/number.h"
 #include "schema/quantity.h"
-#include "schema/read/number.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

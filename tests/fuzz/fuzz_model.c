@@ -1,4 +1,5 @@
 /* A stored model: whatever loads is safe to predict with. */
+#include "engine/model/model.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { ROWS = 4 };

@@ -1,3 +1,4 @@
+#include "estimators/method.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char *const option_sets[] = {

@@ -11,7 +11,7 @@ target_compile_definitions(unit_support PUBLIC PROJECT_DIR="${PROJECT_SOURCE_DIR
 foreach(source IN LISTS tests)
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE unit_support schema estimators)
+    target_link_libraries(${name} PRIVATE unit_support ${below_server})
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "OPENBLAS_NUM_THREADS=1;G_SLICE=always-malloc")
 endforeach()

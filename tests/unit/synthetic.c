@@ -1,5 +1,6 @@
 #include "tests/unit/synthetic.h"
 
+#include "base/random.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* A synthetic engine's measurements, and a model's answer at one point, for the tests of models. */
 #pragma once
 
-#include "estimators/estimators.h"
+#include "engine/model/model.h"
 
 typedef struct {
     Arena arena;

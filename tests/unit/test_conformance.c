@@ -1,4 +1,6 @@
 /* What every registered method must do. A new method is tested here by being in the registry. */
+#include "base/random.h"
+#include "engine/model/validation.h"
 #include "server/jobs/pool.h"
 #include "tests/unit/synthetic.h"
 #include "tests/unit/unit.h"

@@ -1,4 +1,5 @@
 /* The Gaussian process's fast paths, against plain ones. */
+#include "base/random.h"
 #include "estimators/gp/tuning.h"
 #include "tests/unit/synthetic.h"
 #include "tests/unit/unit.h"

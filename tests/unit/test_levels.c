@@ -1,5 +1,5 @@
-#include "estimators/base/levels.h"
-#include "estimators/base/random.h"
+#include "base/random.h"
+#include "estimators/levels.h"
 #include "tests/unit/unit.h"
 
 enum { MOST_VALUES = 4000 };

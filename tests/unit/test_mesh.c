@@ -1,5 +1,5 @@
 /* Point sets that are awkward for triangles: many on one circle, or on one line. */
-#include "estimators/base/random.h"
+#include "base/random.h"
 #include "estimators/classic/mesh.h"
 #include "tests/unit/unit.h"
 

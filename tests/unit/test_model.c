@@ -1,5 +1,6 @@
 /* The layer above the methods: repeats, the measured region, idle and motoring, and the folds. */
-#include "estimators/model/folds.h"
+#include "base/random.h"
+#include "engine/model/folds.h"
 #include "tests/unit/synthetic.h"
 #include "tests/unit/unit.h"
 

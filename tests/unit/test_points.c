@@ -1,4 +1,6 @@
-#include "schema/write/points.h"
+#include "base/fault.h"
+#include "base/random.h"
+#include "formats/write/points.h"
 #include "tests/unit/unit.h"
 
 static int significant_figures(const char *text)

@@ -1,8 +1,8 @@
 /* Numbers as people write them; the fast path against strtod. */
-#include "schema/read/number.h"
+#include "base/fault.h"
+#include "base/random.h"
+#include "formats/read/number.h"
 #include "tests/unit/unit.h"
-
-#include "estimators/estimators.h"
 
 #include <glib.h>
 #include <inttypes.h>

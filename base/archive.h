@@ -1,0 +1,38 @@
+/* Saves and loads through the same calls, so that one function describes a stored format and the two
+ * directions cannot drift apart. Saving never writes to the values that it is given.
+ *
+ * Loading trusts nothing. After the first failure every call leaves zeros and NULLs, so a format checks
+ * `archive_require` before it follows a pointer or an index. Archive members one by one: a struct's
+ * padding is not a format. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdint.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored formats are little-endian");
+
+typedef struct {
+    bool loading, failed;
+    Arena *arena;         /* loading: owns the arrays */
+    const uint8_t *input; /* loading: the `size` bytes that are left */
+    uint8_t *output;      /* saving: the `size` bytes so far, which the caller must free() */
+    size_t size, capacity;
+} Archive;
+
+Archive archive_for_saving(void);
+Archive archive_for_loading(const void *bytes, size_t size, Arena *arena);
+
+void archive_bytes(Archive *archive, void *value, size_t size);
+void archive_count(Archive *archive, size_t *count, size_t least, size_t most);
+void archive_flag(Archive *archive, bool *flag);
+/* A string in a buffer of `capacity` bytes. */
+void archive_text(Archive *archive, char *text, size_t capacity);
+/* `address` is that of a pointer to the elements; loading allocates them. */
+void archive_elements(Archive *archive, void *address, size_t count, size_t size);
+/* Fails the archive unless `condition` holds. Returns whether it is still sound. */
+bool archive_require(Archive *archive, bool condition);
+
+/* For doubles, floats and integers of fixed width. */
+#define ARCHIVE_VALUE(archive, value) archive_bytes(archive, &(value), sizeof(value))
+#define ARCHIVE_ARRAY(archive, pointer, count) archive_elements(archive, &(pointer), count, sizeof *(pointer))

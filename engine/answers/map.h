@@ -1,0 +1,78 @@
+/* Predictions over a grid. Cells are stored a row for each y: [y][x]. */
+#pragma once
+
+#include "engine/model/model.h"
+
+/* Enough for the inputs of a model and of its baseline, a speed and all forms of the load. */
+enum { MAX_NAMED = 2 * MAX_INPUTS + ROLE_BMEP };
+
+typedef struct {
+    Input input;
+    size_t count;
+    const double *values; /* strictly rising */
+} Axis;
+
+/* The y of a grid that has one input: it has no name, and one value, which is NaN. */
+extern const Axis AXIS_ABSENT;
+
+/* Inputs go by name and the load by any of its forms, so one grid serves several models. */
+typedef struct {
+    Axis x, y;
+    size_t fixed_count;
+    Input fixed[MAX_NAMED];
+    double fixed_value[MAX_NAMED];
+} Grid;
+
+static inline size_t grid_cells(const Grid *grid)
+{
+    return grid->x.count * grid->y.count;
+}
+
+static inline bool grid_has_y(const Grid *grid)
+{
+    return grid->y.input.name[0] != '\0';
+}
+
+static inline bool grid_is_speed_by_load(const Grid *grid)
+{
+    return grid->x.input.role == ROLE_SPEED && role_is_load(grid->y.input.role);
+}
+
+/* Whether two inputs are one quantity, as all forms of the load are. */
+bool input_matches(const Input *a, const Input *b);
+/* The axis or fixed input that is the same quantity as `input`, or NULL. */
+const Input *grid_find(const Grid *grid, const Input *input);
+/* Gives each cell that is not `sound` the value of the nearest that is. False if none is. */
+bool grid_fill_from_nearest(const Grid *grid, const double *sound, double *values);
+/* `count` values at even steps, with both ends exact. */
+void axis_space_evenly(double *values, size_t count, double least, double most);
+
+/* `cells->inside` is required. Unless `fill` is set, the other arrays get NaN outside the measured region. */
+bool map_predict(const Model *model, const Grid *grid, bool fill, const Predictions *cells,
+                 const Context *context, Fault *fault);
+/* The inside cell of the lowest value that the engine can reach. False if there is none. */
+bool map_best_cell(const Grid *grid, const Predictions *cells, size_t *best);
+
+/* A map less its baseline, where both have data, and NaN elsewhere. */
+typedef struct {
+    double *value, *low, *high;
+    double *significant; /* 1 where the interval excludes zero, else 0 */
+} Difference;
+
+/* Half of a 95 % interval, for a model that gives none. NaN is unknown. */
+typedef struct {
+    double absolute;
+    double relative; /* a share of the value; preferred where known */
+} Margin;
+
+/* From validation errors. Those of BSFC grow with the value, so its margin is relative. */
+Margin margin_of_errors(const ModelFacts *facts, double rmse, double mape_pct);
+
+typedef struct {
+    const Model *baseline;
+    Margin margin, baseline_margin;
+} Comparison;
+
+/* `cells` must hold intervals, which may be NaN. */
+bool map_compare(const Comparison *comparison, const Grid *grid, const Predictions *cells,
+                 const Difference *out, const Context *context, Fault *fault);

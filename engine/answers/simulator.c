@@ -1,0 +1,113 @@
+#include "engine/answers/simulator.h"
+
+#include "base/clamp.h"
+#include "base/quantile.h"
+
+#include <math.h>
+
+static const Input TORQUE = {"torque_nm", ROLE_TORQUE};
+
+/* As shares of the top torque: the light load whose slope is followed down to zero fuel, and the range of
+ * real engines' friction, which holds the estimate where a model is flat or wild. */
+static const double LIGHT_LOAD = 0.1, LEAST_FRICTION = 0.02, MOST_FRICTION = 0.4;
+
+OperatingRange operating_range(const ModelFacts *facts)
+{
+    OperatingRange range = {.idle_rpm = fmin(facts->engine.idle_rpm, facts->least[facts->speed_input]),
+                            .top_rpm = facts->most[facts->speed_input],
+                            .top_nm = facts->most_load[ROLE_TORQUE]};
+    const Curve *curve = &facts->engine.full_load;
+    for (size_t point = 0; point < curve->count; point++) {
+        if (curve->speed_rpm[point] > 0)
+            range.idle_rpm = fmin(range.idle_rpm, curve->speed_rpm[point]);
+        range.top_rpm = fmax(range.top_rpm, curve->speed_rpm[point]);
+        range.top_nm = fmax(range.top_nm, curve->torque_nm[point]);
+    }
+    return range;
+}
+
+bool motoring_torques(const Model *model, const Grid *grid, double *torque_nm, Fault *fault)
+{
+    const ModelFacts *facts = model_facts(model);
+    size_t speeds = grid->x.count;
+    if (facts->engine.motoring.count > 0) {
+        for (size_t x = 0; x < speeds; x++)
+            torque_nm[x] = curve_torque_nm(&facts->engine.motoring, grid->x.values[x]);
+        return true;
+    }
+    /* Fuel flow is not straight over all loads, so the Willans line is drawn through light loads only. */
+    double top_nm = operating_range(facts).top_nm;
+    const double loads[] = {0, LIGHT_LOAD * top_nm};
+    Grid light = *grid;
+    light.y = (Axis){TORQUE, COUNT_OF(loads), loads};
+    SCRATCH(scratch);
+    Predictions cells = {.fuel_g_h = ARENA_UNSET(&scratch, double, grid_cells(&light)),
+                         .inside = ARENA_UNSET(&scratch, double, grid_cells(&light))};
+    if (scratch.failed)
+        return fault_no_memory(fault);
+    if (!map_predict(model, &light, true, &cells, &(Context){0}, fault))
+        return false;
+    for (size_t x = 0; x < speeds; x++) {
+        double unloaded = cells.fuel_g_h[x], rise = cells.fuel_g_h[speeds + x] - unloaded;
+        double friction = rise > 0 ? LIGHT_LOAD * unloaded / rise : MOST_FRICTION;
+        torque_nm[x] = -top_nm * clamp(friction, LEAST_FRICTION, MOST_FRICTION);
+    }
+    return true;
+}
+
+bool grid_span_loads(Grid *grid, const Model *model, size_t count, Arena *arena, Fault *fault)
+{
+    double *motoring = ARENA_UNSET(arena, double, grid->x.count), *values = ARENA_UNSET(arena, double, count);
+    if (arena->failed)
+        return fault_no_memory(fault);
+    if (!motoring_torques(model, grid, motoring, fault))
+        return false;
+    const ModelFacts *facts = model_facts(model);
+    OperatingRange range = operating_range(facts);
+    double load_per_nm =
+        engine_convert_load(&facts->engine, range.top_rpm, 1, ROLE_TORQUE, grid->y.input.role);
+    double top = range.top_nm * load_per_nm, lowest = -LEAST_FRICTION * top;
+    for (size_t x = 0; x < grid->x.count; x++)
+        lowest = fmin(lowest, motoring[x] * load_per_nm);
+    /* A model that knows no motoring burns nothing below zero. One row there makes a lookup ramp down. */
+    double share = facts->engine.motoring.count > 0 ? lowest / (lowest - top) : 0;
+    size_t below_zero = (size_t)fmin(1 + share * (double)(count - 1), (double)count - 2);
+    axis_space_evenly(values, below_zero + 1, lowest, 0);
+    axis_space_evenly(values + below_zero, count - below_zero, 0, top);
+    grid->y.count = count;
+    grid->y.values = values;
+    return true;
+}
+
+/* Scales the axis, adds two breakpoints, and rounds all to hundredths, each of which is kept once. */
+static void cover_axis(Axis *axis, double scale, double least, double most, double *values)
+{
+    for (size_t index = 0; index < axis->count; index++)
+        values[index] = axis->values[index] * scale;
+    values[axis->count] = least;
+    values[axis->count + 1] = most;
+    sort_numbers(values, axis->count + 2);
+    size_t kept = 0;
+    for (size_t index = 0; index < axis->count + 2; index++) {
+        double rounded = round(values[index] * 100) / 100;
+        if (kept == 0 || rounded > values[kept - 1])
+            values[kept++] = rounded;
+    }
+    axis->count = kept;
+    axis->values = values;
+}
+
+bool grid_cover_range(Grid *grid, const ModelFacts *facts, Arena *arena, Fault *fault)
+{
+    double *speeds = ARENA_UNSET(arena, double, grid->x.count + 2);
+    double *torques = ARENA_UNSET(arena, double, grid->y.count + 2);
+    if (arena->failed)
+        return fault_no_memory(fault);
+    OperatingRange range = operating_range(facts);
+    double nm_per_load =
+        engine_convert_load(&facts->engine, range.top_rpm, 1, grid->y.input.role, ROLE_TORQUE);
+    cover_axis(&grid->x, 1, range.idle_rpm, range.top_rpm, speeds);
+    cover_axis(&grid->y, nm_per_load, 0, range.top_nm, torques);
+    grid->y.input = TORQUE;
+    return true;
+}

@@ -1,0 +1,42 @@
+/* What is known of an engine besides its measurements, and the identities between its quantities. */
+#pragma once
+
+#include "base/archive.h"
+
+/* What an input is to the physics. The last three are forms of the load. */
+typedef enum { ROLE_OTHER, ROLE_SPEED, ROLE_TORQUE, ROLE_POWER, ROLE_BMEP } Role;
+
+typedef struct {
+    size_t count;      /* 0 if there is no curve */
+    double *speed_rpm; /* strictly rising */
+    double *torque_nm;
+} Curve;
+
+/* NaN stands for unknown, here and in all that follows from it. */
+typedef struct {
+    double displacement_l, strokes, fuel_density_kg_l, fuel_lhv_mj_kg, idle_rpm;
+    Curve full_load, motoring;
+} Engine;
+
+static inline bool role_is_load(Role role)
+{
+    return role >= ROLE_TORQUE;
+}
+
+static inline double power_kw(double speed_rpm, double torque_nm)
+{
+    return speed_rpm * torque_nm * (3.14159265358979323846 / 30000);
+}
+
+/* The load in another of its forms. */
+double engine_convert_load(const Engine *engine, double speed_rpm, double load, Role from, Role to);
+/* Efficiency (0 to 1) from BSFC, and equally BSFC from efficiency. */
+double engine_efficiency(const Engine *engine, double bsfc_g_kwh);
+void engine_archive(Engine *engine, Archive *archive);
+
+/* An empty curve, to which so many points can be appended. */
+Curve curve_with_room(size_t points, Arena *arena);
+void curve_append(Curve *curve, double speed_rpm, double torque_nm);
+void curve_archive(Curve *curve, Archive *archive);
+/* Linear between the curve's points and level beyond its ends; NaN if there is no curve. */
+double curve_torque_nm(const Curve *curve, double speed_rpm);

@@ -1,0 +1,228 @@
+#include "engine/model/measured.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Benches write "no load" as 0.01 Nm, or as the dynamometer's noise. Such a row's BSFC means nothing. */
+static const double NO_LOAD_EFFICIENCY = 0.015, NO_LOAD_SHARE = 0.02;
+/* Keeps sums of squares finite, in single precision too. */
+static const double LARGEST_VALUE = 1e15;
+
+const double *rows_gather(const double *column, const RowSet *rows, Arena *arena)
+{
+    if (!rows || !column)
+        return column;
+    double *values = ARENA_UNSET(arena, double, rows->count);
+    for (size_t i = 0; values && i < rows->count; i++)
+        values[i] = column[rows->index[i]];
+    return values;
+}
+
+/* A range starts as NaN, and a NaN leaves it as it is. */
+static void widen(double *least, double *most, double value)
+{
+    *least = value < *least || isnan(*least) ? value : *least;
+    *most = value > *most || isnan(*most) ? value : *most;
+}
+
+static void find_extremes(const double *column, const Selection *selection, double *least, double *most)
+{
+    double low = NAN, high = NAN;
+    for (size_t i = 0; column && i < selection->rows; i++)
+        widen(&low, &high, column[selection->row[i]]);
+    *least = low;
+    *most = high;
+}
+
+void selection_find_range(Selection *selection, size_t input)
+{
+    find_extremes(selection->x[input], selection, &selection->least[input], &selection->most[input]);
+}
+
+bool selection_filter(const Selection *from, const bool *keep, Arena *arena, Selection *to)
+{
+    Selection kept = *from;
+    kept.rows = 0;
+    kept.row = ARENA_UNSET(arena, size_t, from->rows);
+    if (!kept.row)
+        return false;
+    for (size_t i = 0; i < from->rows; i++)
+        if (keep[from->row[i]])
+            kept.row[kept.rows++] = from->row[i];
+    for (size_t input = 0; input < kept.inputs && kept.rows < from->rows; input++)
+        selection_find_range(&kept, input);
+    *to = kept;
+    return true;
+}
+
+bool selection_varies(const Selection *selection, size_t input)
+{
+    double least = selection->least[input], most = selection->most[input];
+    return selection->role[input] == ROLE_OTHER ? most > least : isnan(set_point(least, most));
+}
+
+static bool name_inputs(const Measurements *data, ModelFacts *facts, Fault *fault)
+{
+    *facts = (ModelFacts){.inputs = data->inputs,
+                          .speed_input = NO_INPUT,
+                          .load_input = NO_INPUT,
+                          .target_is_bsfc = data->target_is_bsfc,
+                          .engine = *data->engine};
+    snprintf(facts->target_name, sizeof facts->target_name, "%s", data->target_name);
+    for (size_t input = 0; input < data->inputs; input++) {
+        facts->input[input] = data->input[input];
+        if (data->input[input].role == ROLE_SPEED)
+            facts->speed_input = (int)input;
+        if (!role_is_load(data->input[input].role))
+            continue;
+        if (facts->load_input != NO_INPUT)
+            return fault_in_member(fault, "/inputs", "%s and %s are two forms of the load. Keep one of them.",
+                                   data->input[facts->load_input].name, data->input[input].name);
+        facts->load_input = (int)input;
+    }
+    return true;
+}
+
+static const double *linear_loads(const Measurements *data, const ModelFacts *facts, Arena *arena)
+{
+    const double *given = data->x[facts->load_input];
+    Role own = data->input[facts->load_input].role, linear = facts_linear_role(facts);
+    if (own == linear)
+        return given;
+    double *load = ARENA_UNSET(arena, double, data->rows);
+    for (size_t row = 0; load && row < data->rows; row++)
+        load[row] =
+            engine_convert_load(data->engine, data->x[facts->speed_input][row], given[row], own, linear);
+    return load;
+}
+
+/* NaN where a row says nothing of fuel, as when the engine was off. */
+static double fuel_at(const Measurements *data, size_t row, double load, Role form)
+{
+    if (load > 0)
+        return data->target[row] > 0 ? data->target[row] * load : NAN;
+    double flow = data->fuel_g_h ? data->fuel_g_h[row] : NAN;
+    if (isnan(flow) || (flow <= 0 && load == 0))
+        return NAN;
+    double speed = data->speed_rpm ? data->speed_rpm[row] : NAN;
+    return fmax(flow, 0) / engine_convert_load(data->engine, speed, 1, form, ROLE_POWER);
+}
+
+static bool refuse_large(const char *name, size_t row, Fault *fault)
+{
+    return fault_in_cell(fault, FAULT_UNUSABLE, row + 1, name,
+                         "In row %zu, %s is too large to be a measurement. Correct or exclude that row.",
+                         row + 1, name);
+}
+
+static bool select_complete(const Measurements *data, const RowSet *rows, Measured *measured, Fault *fault)
+{
+    Selection *all = &measured->all;
+    const double *y = measured->fuel ? measured->fuel : data->target;
+    for (size_t i = 0; i < (rows ? rows->count : data->rows); i++) {
+        size_t row = rows ? rows->index[i] : i;
+        bool complete = isfinite(y[row]);
+        for (size_t input = 0; input < all->inputs; input++)
+            complete &= isfinite(all->x[input][row]) != 0;
+        if (!complete)
+            continue;
+        all->row[all->rows++] = row;
+        for (size_t input = 0; input < all->inputs; input++)
+            if (fabs(all->x[input][row]) > LARGEST_VALUE)
+                return refuse_large(data->input[input].name, row, fault);
+        if (fabs(y[row]) > LARGEST_VALUE)
+            return refuse_large(data->target_name, row, fault);
+    }
+    for (size_t input = 0; input < all->inputs; input++)
+        selection_find_range(all, input);
+    return true;
+}
+
+static void mark_cases(const Measurements *data, Measured *measured, bool *is_case)
+{
+    const Selection *all = &measured->all;
+    int input = measured->facts.load_input;
+    double idle_bsfc = engine_efficiency(data->engine, NO_LOAD_EFFICIENCY);
+    for (size_t i = 0; i < all->rows; i++) {
+        size_t row = all->row[i];
+        double load = measured->fuel ? all->x[input][row] : 1, bsfc = data->target[row];
+        bool light = !measured->fuel || load < NO_LOAD_SHARE * all->most[input];
+        bool loaded = load > 0 && bsfc > 0 && bsfc < LARGEST_VALUE && !(light && bsfc > idle_bsfc);
+        is_case[row] = !data->target_is_bsfc || loaded;
+        measured->cases += is_case[row];
+    }
+}
+
+static void find_operating_range(const Measurements *data, const Selection *all, ModelFacts *facts)
+{
+    find_extremes(data->speed_rpm, all, &facts->least_speed_rpm, &facts->most_speed_rpm);
+    find_extremes(facts->load_input == NO_INPUT ? data->torque_nm : NULL, all, &facts->least_torque_nm,
+                  &facts->most_torque_nm);
+    facts->fixed_speed_rpm =
+        facts->speed_input == NO_INPUT ? set_point(facts->least_speed_rpm, facts->most_speed_rpm) : NAN;
+}
+
+static void find_ranges(const Measurements *data, const Selection *all, ModelFacts *facts)
+{
+    Query query = {.rows = data->rows};
+    memcpy(query.x, data->x, sizeof query.x);
+    for (Role form = ROLE_OTHER; form <= ROLE_BMEP; form++) {
+        double least = NAN, most = NAN;
+        for (size_t i = 0; role_is_load(form) && i < all->rows; i++)
+            widen(&least, &most, query_load(facts, &query, all->row[i], form));
+        facts->least_load[form] = least;
+        facts->most_load[form] = most;
+    }
+    for (size_t input = 0; input < all->inputs; input++) {
+        Role role = all->role[input];
+        facts->least[input] = role_is_load(role) ? facts->least_load[role] : all->least[input];
+        facts->most[input] = role_is_load(role) ? facts->most_load[role] : all->most[input];
+    }
+}
+
+bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, Measured *measured,
+                   Fault *fault)
+{
+    *measured = (Measured){.all.inputs = data->inputs};
+    ModelFacts *facts = &measured->facts;
+    Selection *all = &measured->all;
+    if (!name_inputs(data, facts, fault))
+        return false;
+    for (size_t input = 0; input < data->inputs; input++) {
+        all->role[input] = data->input[input].role;
+        all->x[input] = role_is_load(all->role[input]) ? linear_loads(data, facts, arena) : data->x[input];
+    }
+    all->row = ARENA_UNSET(arena, size_t, rows ? rows->count : data->rows);
+    bool *is_case = ARENA_NEW(arena, bool, data->rows);
+    double *fuel = facts_follow_fuel(facts) ? ARENA_UNSET(arena, double, data->rows) : NULL;
+    if (arena->failed)
+        return fault_no_memory(fault);
+    for (size_t row = 0; fuel && row < data->rows; row++)
+        fuel[row] = fuel_at(data, row, all->x[facts->load_input][row], facts_linear_role(facts));
+    measured->fuel = fuel;
+    measured->is_case = is_case;
+    if (!select_complete(data, rows, measured, fault))
+        return false;
+    mark_cases(data, measured, is_case);
+    if (measured->cases == 0)
+        return fault_set(fault, FAULT_UNUSABLE,
+                         "There are too few points: no row has a value for %s and for every input%s.",
+                         data->target_name, data->target_is_bsfc ? ", under load" : "");
+    find_operating_range(data, all, facts);
+    find_ranges(data, all, facts);
+    return true;
+}
+
+bool cases_find(const Measurements *data, const RowSet *rows, Arena *arena, Cases *cases, Fault *fault)
+{
+    SCRATCH(scratch);
+    Measured measured;
+    Selection chosen;
+    if (!measured_find(data, rows, &scratch, &measured, fault))
+        return false;
+    size_t *group = ARENA_UNSET(arena, size_t, measured.cases);
+    if (!group || !selection_filter(&measured.all, measured.is_case, arena, &chosen))
+        return fault_no_memory(fault);
+    *cases = (Cases){chosen.rows, repeats_group(&chosen, group), chosen.row, group};
+    return cases->groups > 0 || fault_no_memory(fault);
+}

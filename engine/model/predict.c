@@ -1,0 +1,286 @@
+/* From a query to the method's points, and from its answers to predictions that obey the physics. */
+#include "engine/model/internal.h"
+#include "engine/model/tour.h"
+
+#include <float.h>
+
+enum { ROWS_WORTH_A_TOUR = 256 };
+
+/* A method is asked no further from its samples than this many times their range. */
+static const double REACH = 10;
+/* How far off the fuel at idle may be, as a share of it. */
+static const double IDLE_DOUBT = 0.3;
+static const double SECONDS_PER_ROW = 1e-6, SECONDS_PER_EDGE = 1e-9, ROUNDING = 1e-9;
+
+double query_speed_rpm(const ModelFacts *facts, const Query *query, size_t row)
+{
+    if (facts->speed_input != NO_INPUT)
+        return query->x[facts->speed_input][row];
+    return query->speed_rpm && !isnan(query->speed_rpm[row]) ? query->speed_rpm[row] : facts->fixed_speed_rpm;
+}
+
+double query_load(const ModelFacts *facts, const Query *query, size_t row, Role form)
+{
+    if (facts->load_input == NO_INPUT)
+        return NAN;
+    Role given = query->load_role == ROLE_OTHER ? facts->input[facts->load_input].role : query->load_role;
+    double load = query->x[facts->load_input][row];
+    if (given == form)
+        return load;
+    double speed = query_speed_rpm(facts, query, row);
+    /* An engine at rest gives no power and takes no torque. */
+    if (speed == 0 && load == 0)
+        speed = 1;
+    return engine_convert_load(&facts->engine, speed, load, given, form);
+}
+
+static Role own_role(const Model *model)
+{
+    return model->facts.input[model->facts.load_input].role;
+}
+
+/* The least load at which a method that models BSFC is asked, in the model's own form. */
+static double lightest_asked(const Model *model, double speed_rpm)
+{
+    const ModelFacts *facts = &model->facts;
+    double load = engine_convert_load(&facts->engine, speed_rpm, model->lightest, facts_linear_role(facts),
+                                      own_role(model));
+    return load < model->lightest_own ? load : model->lightest_own;
+}
+
+static double asked_at(const Model *model, const MethodAxis *axis, const Query *query, size_t row)
+{
+    const ModelFacts *facts = &model->facts;
+    double least = axis->least - REACH * axis->span, most = axis->least + (1 + REACH) * axis->span;
+    if ((int)axis->input != facts->load_input)
+        return clamp(query->x[axis->input][row], least, most);
+    if (model->is_fuel)
+        return clamp(query_load(facts, query, row, facts_linear_role(facts)), 0, most);
+    if (facts->target_is_bsfc && !query->bare)
+        least = fmax(least, lightest_asked(model, query_speed_rpm(facts, query, row)));
+    return clamp(query_load(facts, query, row, own_role(model)), least, most);
+}
+
+Points model_empty_points(const Model *model, size_t rows)
+{
+    Points points = {
+        .rows = rows, .inputs = model->axis_count, .speed_input = NO_INPUT, .load_input = NO_INPUT};
+    for (size_t a = 0; a < model->axis_count; a++) {
+        if ((int)model->axes[a].input == model->facts.speed_input)
+            points.speed_input = (int)a;
+        if ((int)model->axes[a].input == model->facts.load_input)
+            points.load_input = (int)a;
+    }
+    return points;
+}
+
+/* At `rows` places of the tour, or of the query if that is NULL. `room` holds 2 × axes × rows numbers. */
+static Points points_at(const Model *model, const Query *query, const size_t *tour, size_t first, size_t rows,
+                        double *room)
+{
+    Points points = model_empty_points(model, rows);
+    for (size_t a = 0; a < model->axis_count; a++) {
+        const MethodAxis *axis = &model->axes[a];
+        double *x = room + 2 * a * rows, *unit = x + rows;
+        for (size_t i = 0; i < rows; i++) {
+            x[i] = asked_at(model, axis, query, tour ? tour[first + i] : first + i);
+            unit[i] = (x[i] - axis->least) / axis->span;
+        }
+        points.x[a] = x;
+        points.unit[a] = unit;
+    }
+    return points;
+}
+
+bool model_points(const Model *model, const Query *query, Arena *arena, Points *points)
+{
+    double *room = ARENA_UNSET(arena, double, 2 * model->axis_count * query->rows);
+    if (room)
+        *points = points_at(model, query, NULL, 0, query->rows, room);
+    return room != NULL;
+}
+
+typedef struct {
+    double value, margin; /* NaN without load */
+    double fuel;          /* as in Measured */
+} Estimate;
+
+static Estimate from_fuel(const Model *model, const Query *query, size_t row, double load, double fuel,
+                          double margin)
+{
+    if (load <= 0)
+        return (Estimate){NAN, NAN, fuel};
+    const MethodAxis *axis = model->axes;
+    while ((int)axis->input != model->facts.load_input)
+        axis++;
+    double asked = asked_at(model, axis, query, row);
+    return (Estimate){fuel / asked, margin / asked, fuel};
+}
+
+/* Below the lightest measured load, fuel runs along a straight line to its value at idle. */
+static Estimate from_bsfc(const Model *model, const Query *query, size_t row, double load, double bsfc,
+                          double margin)
+{
+    const ModelFacts *facts = &model->facts;
+    double speed = query_speed_rpm(facts, query, row), idle = unloaded_idle_fuel(&model->unloaded, speed);
+    if (load <= 0)
+        return (Estimate){NAN, NAN, idle};
+    double share = query_load(facts, query, row, own_role(model)) / lightest_asked(model, speed);
+    if (!(share < 1) || query->bare)
+        return (Estimate){bsfc, margin, idle};
+    double rise = idle * (1 - share) / load;
+    return (Estimate){fmax(bsfc, model->floor) + rise, margin + IDLE_DOUBT * rise, idle};
+}
+
+/* Where the load is no input: the torque that was given, or the one measured; else NaN. */
+static double torque_beside(const ModelFacts *facts, const Query *query, size_t row)
+{
+    bool given = query->torque_nm && !isnan(query->torque_nm[row]);
+    return given ? query->torque_nm[row] : set_point(facts->least_torque_nm, facts->most_torque_nm);
+}
+
+static void put(double *column, size_t row, double value)
+{
+    if (column)
+        column[row] = isnan(value) ? NAN : clamp(value, -DBL_MAX, DBL_MAX);
+}
+
+void model_interpret(const Model *model, const Query *query, size_t row, double mean, double margin,
+                     const Predictions *out)
+{
+    const ModelFacts *facts = &model->facts;
+    Role linear = facts_linear_role(facts);
+    double speed = query_speed_rpm(facts, query, row), load = query_load(facts, query, row, linear);
+    double floor = query->bare ? -INFINITY : model->floor, fuel_g_h = NAN;
+    Estimate estimate = {isfinite(mean) ? mean : model->typical, margin, NAN};
+    if (facts_follow_fuel(facts))
+        estimate = (model->is_fuel ? from_fuel : from_bsfc)(model, query, row, load, estimate.value, margin);
+    double value = estimate.value < floor ? floor : estimate.value;
+    if (facts_follow_fuel(facts) && speed == 0) {
+        value = NAN;
+        fuel_g_h = 0;
+    } else if (facts_follow_fuel(facts) && out->fuel_g_h) {
+        double share = load < 0 ? unloaded_share(&model->unloaded, speed, load) : 1;
+        double fuel = load > 0 && isfinite(value) ? value * load : share * fmax(estimate.fuel, 0);
+        fuel_g_h = engine_convert_load(&facts->engine, speed, fuel, linear, ROLE_POWER);
+    } else if (facts->target_is_bsfc && facts->load_input == NO_INPUT) {
+        double power = power_kw(speed, torque_beside(facts, query, row));
+        fuel_g_h = power > 0 ? value * power : NAN;
+    }
+    double low = value - estimate.margin;
+    put(out->value, row, value);
+    put(out->low, row, low < floor ? floor : low);
+    put(out->high, row, value + estimate.margin);
+    put(out->fuel_g_h, row, fuel_g_h);
+}
+
+/* False if any of them is unknown. */
+static bool strays(double value, double least, double most)
+{
+    return value < least - SET_POINT_SCATTER * fabs(least) || value > most + SET_POINT_SCATTER * fabs(most);
+}
+
+static double excess_at(const Model *model, const Query *query, size_t row, bool summed)
+{
+    const ModelFacts *facts = &model->facts;
+    double speed = query_speed_rpm(facts, query, row), point[MAX_INPUTS];
+    bool astray =
+        (facts->speed_input == NO_INPUT && strays(speed, facts->least_speed_rpm, facts->most_speed_rpm)) ||
+        strays(torque_beside(facts, query, row), facts->least_torque_nm, facts->most_torque_nm);
+    for (size_t input = 0; input < facts->inputs; input++)
+        point[input] = (int)input == facts->load_input
+                           ? query_load(facts, query, row, facts_linear_role(facts))
+                           : query->x[input][row];
+    return astray + region_excess(&model->region, facts, point, summed);
+}
+
+static double reachability(const ModelFacts *facts, const Query *query, size_t row)
+{
+    const Curve *curve = &facts->engine.full_load;
+    if (curve->count == 0)
+        return NAN;
+    double speed = query_speed_rpm(facts, query, row), torque = query_load(facts, query, row, ROLE_TORQUE);
+    if (isnan(speed) || isnan(torque))
+        return NAN;
+    double top_speed = fmax(curve->speed_rpm[curve->count - 1], facts->most_speed_rpm);
+    return speed <= top_speed * (1 + SET_POINT_SCATTER) &&
+           torque <= curve_torque_nm(curve, speed) * (1 + ROUNDING);
+}
+
+typedef struct {
+    const Model *model;
+    const Query *query;
+    const Predictions *out;
+    const size_t *tour; /* the order in which the method sees the rows, or NULL */
+} Batch;
+
+static bool asks_method(const Predictions *out)
+{
+    return out->value || out->low || out->high || out->fuel_g_h;
+}
+
+static bool predict_block(void *argument, size_t block, Fault *fault)
+{
+    const Batch *batch = argument;
+    const Model *model = batch->model;
+    const Query *query = batch->query;
+    const Predictions *out = batch->out;
+    size_t first = block * PREDICT_BLOCK;
+    size_t rows = query->rows - first < PREDICT_BLOCK ? query->rows - first : PREDICT_BLOCK;
+    for (size_t row = first; out->inside && row < first + rows; row++)
+        out->inside[row] = excess_at(model, query, row, false) == 0;
+    for (size_t row = first; out->beyond && row < first + rows; row++)
+        out->beyond[row] = excess_at(model, query, row, true);
+    for (size_t row = first; out->reachable && row < first + rows; row++)
+        out->reachable[row] = reachability(&model->facts, query, row);
+    if (!asks_method(out))
+        return true;
+
+    SCRATCH(scratch);
+    double *mean = ARENA_UNSET(&scratch, double, (2 + 2 * model->axis_count) * rows);
+    if (!mean)
+        return fault_no_memory(fault);
+    const Method *method = model->facts.method;
+    double *margin = method->has_margin && (out->low || out->high) ? mean + rows : NULL;
+    Points points = points_at(model, query, batch->tour, first, rows, mean + 2 * rows);
+    if (!method->predict(model->state, &points, mean, margin, &scratch))
+        return fault_no_memory(fault);
+    for (size_t i = 0; i < rows; i++)
+        model_interpret(model, query, batch->tour ? batch->tour[first + i] : first + i, mean[i],
+                        margin ? margin[i] : NAN, out);
+    return true;
+}
+
+bool model_predict(const Model *model, const Query *query, const Predictions *out, const Context *context,
+                   Fault *fault)
+{
+    SCRATCH(scratch);
+    Batch batch = {model, query, out, NULL};
+    if (model->facts.method->likes_neighbours && query->rows >= ROWS_WORTH_A_TOUR && asks_method(out))
+        batch.tour = tour_of(&model->facts, query, &scratch);
+    return context_for(context, (query->rows + PREDICT_BLOCK - 1) / PREDICT_BLOCK, predict_block, &batch,
+                       fault);
+}
+
+bool model_predict_rows(const Model *model, const Measurements *data, const RowSet *rows, bool bare,
+                        const Predictions *out, const Context *context, Fault *fault)
+{
+    SCRATCH(scratch);
+    int load = model->facts.load_input;
+    Query query = {.rows = rows ? rows->count : data->rows,
+                   .load_role = load == NO_INPUT ? ROLE_OTHER : data->input[load].role,
+                   .speed_rpm = rows_gather(data->speed_rpm, rows, &scratch),
+                   .bare = bare};
+    for (size_t input = 0; input < data->inputs; input++)
+        query.x[input] = rows_gather(data->x[input], rows, &scratch);
+    return scratch.failed ? fault_no_memory(fault) : model_predict(model, &query, out, context, fault);
+}
+
+double model_predict_seconds(const Model *model, bool intervals)
+{
+    const Method *method = model->facts.method;
+    double seconds = SECONDS_PER_ROW;
+    if (method->predict_seconds)
+        seconds = method->predict_seconds(model->state, intervals && method->has_margin);
+    return seconds + SECONDS_PER_EDGE * (double)model->region.edge_count;
+}

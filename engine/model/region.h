@@ -1,0 +1,27 @@
+/* The measured region: each input's range and each pair's convex hull, with a tolerance, so that every
+ * measured point is inside. The load is in its linear form. */
+#pragma once
+
+#include "engine/model/followers.h"
+#include "engine/model/hull.h"
+
+typedef struct {
+    size_t inputs;
+    double least[MAX_INPUTS], most[MAX_INPUTS];
+    bool varies[MAX_INPUTS];
+    size_t pair_count, edge_count;
+    struct Pair *pairs;
+    Edge *edges;
+    /* Where each speed has one load, as in a full-load pull, the region is a band around that curve. */
+    Curve line;
+    double line_reach;
+    Followers followers;
+} Region;
+
+/* Warns where the points lie on a line, and of inputs that follow speed and load. */
+bool region_find(Region *region, const Measured *measured, const Context *context, Arena *arena, Notes *notes,
+                 Fault *fault);
+/* 0 inside. Outside it is positive and, if `summed`, the distances beyond all edges in shares of the ranges.
+ */
+double region_excess(const Region *region, const ModelFacts *facts, const double *point, bool summed);
+void region_archive(Region *region, size_t inputs, Archive *archive);

@@ -1,0 +1,62 @@
+#include "engine/model/tour.h"
+
+#include <math.h>
+
+enum { ROWS_IN_A_CELL = 32 };
+
+typedef struct {
+    const double *x;
+    double least, span;
+    double share; /* of the measured range */
+} Extent;
+
+static Extent extent_of(const ModelFacts *facts, const Query *query, size_t input)
+{
+    const double *x = query->x[input];
+    double least = x[0], most = x[0];
+    for (size_t row = 1; row < query->rows; row++) {
+        least = x[row] < least ? x[row] : least;
+        most = x[row] > most ? x[row] : most;
+    }
+    return (Extent){x, least, most - least, (most - least) / (facts->most[input] - facts->least[input])};
+}
+
+/* Cuts each row's cell into parts, which every other cell counts backwards. */
+static void divide_cells(const Extent *extent, size_t parts, size_t rows, uint32_t *cell)
+{
+    double scale = (double)parts / extent->span;
+    for (size_t row = 0; row < rows; row++) {
+        double place = (extent->x[row] - extent->least) * scale;
+        size_t part = place < (double)parts ? (size_t)place : parts - 1;
+        cell[row] = cell[row] * parts + (cell[row] % 2 ? parts - 1 - part : part);
+    }
+}
+
+const size_t *tour_of(const ModelFacts *facts, const Query *query, Arena *arena)
+{
+    size_t rows = query->rows, cells = 1 + rows / ROWS_IN_A_CELL;
+    uint32_t *cell = ARENA_NEW(arena, uint32_t, rows);
+    size_t *start = ARENA_NEW(arena, size_t, cells + 1), *tour = ARENA_UNSET(arena, size_t, rows);
+    if (arena->failed)
+        return NULL;
+    Extent extent[2];
+    size_t found = 0;
+    for (size_t input = 0; input < facts->inputs && found < COUNT_OF(extent); input++) {
+        extent[found] = extent_of(facts, query, input);
+        found += extent[found].span > 0 && facts->most[input] > facts->least[input];
+    }
+    size_t columns = cells;
+    if (found == 2) /* so that the cells are square in the measured ranges */
+        columns =
+            (size_t)fmin(fmax(sqrt((double)cells * extent[0].share / extent[1].share), 1), (double)cells);
+    for (size_t i = 0; i < found; i++)
+        divide_cells(&extent[i], i == 0 ? columns : cells / columns, rows, cell);
+
+    for (size_t row = 0; row < rows; row++) /* a counting sort */
+        start[cell[row] + 1]++;
+    for (size_t c = 0; c < cells; c++)
+        start[c + 1] += start[c];
+    for (size_t row = 0; row < rows; row++)
+        tour[start[cell[row]]++] = row;
+    return tour;
+}

@@ -1,0 +1,21 @@
+/* The engine without load, for every method: what it burns at zero torque, and where under motoring it burns
+ * nothing. Loads are in their linear form and fuel is as in Measured, so only the speeds have a unit. */
+#pragma once
+
+#include "engine/model/measured.h"
+
+typedef struct {
+    Curve idle;     /* fuel at zero load: from idle rows, else where the Willans line meets it */
+    Curve motoring; /* the load at which fuel reaches zero; empty if nothing shows it */
+} Unloaded;
+
+/* For a model that follows fuel. Fails only when `arena` does. */
+bool unloaded_find(Unloaded *unloaded, const Measured *measured, Arena *arena);
+void unloaded_archive(Unloaded *unloaded, Archive *archive);
+
+/* `speed_rpm` may be NaN. */
+double unloaded_idle_fuel(const Unloaded *unloaded, double speed_rpm);
+/* The share of that fuel that is burnt at a negative load. */
+double unloaded_share(const Unloaded *unloaded, double speed_rpm, double load);
+/* Whether a load is clearly below the motoring curve. */
+bool unloaded_is_beyond(const Unloaded *unloaded, double speed_rpm, double load);

@@ -1,0 +1,25 @@
+/* What to measure next: the points that most lower a model's uncertainty where it matters. */
+#pragma once
+
+#include "engine/answers/optimize.h"
+
+enum { MAX_SUGGESTIONS = 200 };
+
+typedef struct {
+    const Model *model;
+    const Measurements *data; /* that the model was trained on */
+    const bool *excluded;     /* [row] of that */
+    size_t count;
+    Limits limits;
+    Query candidates; /* without rows: anywhere in the operating region */
+    Query focus;      /* without rows: accuracy matters everywhere within the limits */
+} Wish;
+
+typedef struct {
+    Query points;     /* best first; fewer than wished for if the candidates run out */
+    double *gain_pct; /* [point]: by how much it lowers the present uncertainty, given the others before it */
+} Suggestions;
+
+/* The same wish always gets the same answer. The arena owns it. */
+bool suggest_measurements(const Wish *wish, Suggestions *suggestions, const Context *context, Arena *arena,
+                          Fault *fault);

@@ -1,0 +1,48 @@
+#include "formats/read/frame.h"
+
+Frame *frame_new(Sheet *sheet, size_t columns)
+{
+    Frame *frame = g_new(Frame, 1);
+    *frame = (Frame){
+        .sheet = sheet,
+        .headings = g_new0(Heading, columns),
+        .columns = columns,
+        .rows = g_new(uint32_t, sheet->row_count),
+        .point_is_usual = sheet->delimiter == ',',
+    };
+    return frame;
+}
+
+void frame_take_all_rows(Frame *frame)
+{
+    for (; frame->row_count < frame->sheet->row_count; frame->row_count++)
+        frame->rows[frame->row_count] = (uint32_t)frame->row_count;
+}
+
+void frame_free(Frame *frame)
+{
+    if (!frame)
+        return;
+    for (size_t column = 0; column < frame->columns; column++) {
+        g_free(frame->headings[column].text);
+        g_free(frame->headings[column].unit);
+        g_free(frame->headings[column].name);
+    }
+    g_free(frame->headings);
+    g_free(frame->rows);
+    sheet_free(frame->sheet);
+    g_free(frame);
+}
+
+Frame *frame_of_sheet(Sheet *sheet, const Layout *layout, const char *title, const ReadOptions *options,
+                      Report *report)
+{
+    report_dialect(report, "layout", layout->is_matrix ? "matrix" : "list");
+    if (layout->names != NO_ROW)
+        json_object_set_new(report->dialect, "header_line", json_integer(sheet->rows[layout->names].line));
+    report_note(report, title);
+    /* The first row of a list may have a column of units. */
+    layout_note_rows(sheet, 0, layout->is_matrix ? sheet->row_count : layout->first + 1, report);
+    return layout->is_matrix ? frame_of_matrix(sheet, layout, title, report)
+                             : frame_of_list(sheet, layout, options, report);
+}

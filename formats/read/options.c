@@ -1,0 +1,82 @@
+/* The options that settle what a file leaves open. */
+#include "formats/read/read.h"
+
+#include "schema/quantity.h"
+
+#define STATED_PREFIX "col."
+
+/* Any other name renames a column; one that starts like a quantity's is rather a mistyped unit. */
+static bool check_name(Fields *fields, const char *option, const char *name)
+{
+    if (quantity_named(name).claim)
+        return true;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (QuantityId id = QUANTITY_SPEED; id < QUANTITY_COUNT; id++)
+        for (const Unit *unit = quantities[id].units; unit->suffix; unit++)
+            if (g_str_has_prefix(name, quantities[id].stem))
+                g_string_append_printf(known, "%s%s_%s", known->len ? ", " : "", quantities[id].stem,
+                                       unit->suffix);
+    if (known->len > 0 && !g_str_has_prefix(name, "fuel_temp") && !g_str_has_prefix(name, "fuel_pressure"))
+        return fields_refuse(fields, option, "has no known unit. After col., use one of: %s.", known->str);
+    g_autofree char *plain = heading_snake_case(name);
+    return (*name && g_str_equal(plain, name)) ||
+           fields_refuse(fields, option, "must end with a name in snake case, such as col.torque_lb_ft.");
+}
+
+/* Text, or a number as text. */
+static bool spell(Fields *fields, const char *option, const json_t *value, char *text, size_t size)
+{
+    if (json_is_integer(value))
+        return snprintf(text, size, "%" JSON_INTEGER_FORMAT, json_integer_value(value)) > 0;
+    return (json_string_length(value) > 0 && g_strlcpy(text, json_string_value(value), size) < size) ||
+           fields_refuse(fields, option, "must be a name of under %zu bytes, or a number from 1.", size);
+}
+
+static void take_stated(ReadOptions *options, Fields *fields)
+{
+    const char *option = NULL;
+    json_t *value = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(fields->object, next, option, value)
+    {
+        if (!g_str_has_prefix(option, STATED_PREFIX))
+            continue;
+        if (!options->stated)
+            options->stated = g_array_new(FALSE, FALSE, sizeof(StatedColumn));
+        if (options->stated->len == MAX_STATED_COLUMNS) {
+            fields_refuse(fields, option, "is one too many: at most %d columns can be stated.",
+                          MAX_STATED_COLUMNS);
+            return;
+        }
+        StatedColumn stated;
+        const char *name = option + strlen(STATED_PREFIX);
+        if (!check_name(fields, option, name) ||
+            !spell(fields, option, value, stated.header, sizeof stated.header))
+            return;
+        g_strlcpy(stated.name, name, sizeof stated.name);
+        g_array_append_val(options->stated, stated);
+        json_object_del(fields->object, option);
+    }
+}
+
+void read_options_take(ReadOptions *options, Fields *fields)
+{
+    /* Points and commas alternate. */
+    static const char *const marks[] = {"point", "comma", ".", ",", "dot", NULL};
+    int mark = fields_choice(fields, "decimal", marks, -1);
+    if (mark >= 0)
+        options->decimal = mark % 2 ? ',' : '.';
+    options->sheet = fields_text(fields, "sheet", NULL);
+    options->encoding = fields_text(fields, "encoding", NULL);
+    /* ICU would take other characters for options, or for the path of a table. */
+    const char *name = options->encoding;
+    if (name && (!*name || name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_")]))
+        fields_refuse(fields, "encoding",
+                      "must be the name of an encoding, such as windows-1252 or gb18030.");
+    take_stated(options, fields);
+}
+
+void read_options_clear(ReadOptions *options)
+{
+    g_clear_pointer(&options->stated, g_array_unref);
+}

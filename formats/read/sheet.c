@@ -1,0 +1,178 @@
+#include "formats/read/sheet.h"
+
+#include "formats/read/number.h"
+
+GString *cell_pool_new(size_t expected_bytes)
+{
+    return g_string_append_c(g_string_sized_new(expected_bytes + 1), '\0');
+}
+
+/* The length of a leading space: plain, no-break, ideographic, or a stray byte-order mark. */
+static size_t space_length(const char *text, size_t length)
+{
+    if (length >= 1 && (unsigned char)*text <= ' ')
+        return 1;
+    if (length >= 2 && memcmp(text, "\u00a0", 2) == 0)
+        return 2;
+    return length >= 3 && (memcmp(text, "\u3000", 3) == 0 || memcmp(text, "\ufeff", 3) == 0) ? 3 : 0;
+}
+
+static size_t trailing_space_length(const char *text, size_t length)
+{
+    for (size_t size = 1; size <= MIN(length, 3); size++)
+        if (space_length(text + length - size, size) == size)
+            return size;
+    return 0;
+}
+
+static bool is_visible_ascii(char letter)
+{
+    return letter > ' ' && letter <= '~';
+}
+
+Cell cell_of_text(GString *pool, const char *text, size_t length)
+{
+    for (size_t size; length > 0 && !is_visible_ascii(*text) && (size = space_length(text, length));) {
+        text += size;
+        length -= size;
+    }
+    for (size_t size;
+         length > 0 && !is_visible_ascii(text[length - 1]) && (size = trailing_space_length(text, length));)
+        length -= size;
+    if (length == 0)
+        return 0;
+    size_t start = pool->len, end = start + length + 1;
+    if (end >= pool->allocated_len)
+        g_string_set_size(pool, end);
+    pool->len = end;
+    memcpy(pool->str + start, text, length);
+    pool->str[end - 1] = '\0';
+    return (Cell)start;
+}
+
+Cell cell_of_number(GString *pool, double number)
+{
+    Cell cell = (Cell)pool->len | CELL_NUMBER;
+    g_string_append_len(pool, (const char *)&number, sizeof number);
+    return cell;
+}
+
+Sheet *sheet_new(GString *pool, Fault *fault)
+{
+    Sheet *sheet = g_new(Sheet, 1);
+    *sheet = (Sheet){.pool = pool, .fault = fault};
+    return sheet;
+}
+
+void sheet_free(Sheet *sheet)
+{
+    if (!sheet)
+        return;
+    g_free(sheet->cells);
+    g_free(sheet->rows);
+    g_free(sheet);
+}
+
+static bool refuse_size(Fault *fault, int limit, const char *things, const char *remedy)
+{
+    return fault_set(fault, FAULT_UNUSABLE, "The table has more than %d %s, which is the limit. %s", limit,
+                     things, remedy);
+}
+
+static bool refuse_cells(Fault *fault)
+{
+    return refuse_size(fault, MAX_TABLE_CELLS, "cells", "Leave out the columns that are not needed.");
+}
+
+bool sheet_check_size(size_t rows, size_t columns, Fault *fault)
+{
+    if (rows > MAX_TABLE_ROWS)
+        return refuse_size(fault, MAX_TABLE_ROWS, "rows", "Average or thin out the samples.");
+    if (columns > MAX_TABLE_COLUMNS)
+        return refuse_size(fault, MAX_TABLE_COLUMNS, "columns", "Leave out those that are not needed.");
+    return rows * columns <= MAX_TABLE_CELLS || refuse_cells(fault);
+}
+
+/* Makes room for a whole row, so that `sheet_put` seldom has to. */
+static bool reserve_row(Sheet *sheet)
+{
+    if (sheet->open > MAX_TABLE_CELLS + MAX_PREAMBLE_ROWS * MAX_TABLE_COLUMNS)
+        return refuse_cells(sheet->fault);
+    sheet->cell_capacity = MIN(2 * sheet->open, sheet->open + MAX_TABLE_CELLS / 16) + 2 * MAX_TABLE_COLUMNS;
+    sheet->cells = g_renew(Cell, sheet->cells, sheet->cell_capacity);
+    return true;
+}
+
+void sheet_put(Sheet *sheet, size_t column, Cell cell)
+{
+    if (!cell || (column >= MAX_TABLE_COLUMNS && !sheet_check_size(0, column + 1, sheet->fault)))
+        return;
+    size_t index = sheet->open + column;
+    if (index >= sheet->cell_capacity && !reserve_row(sheet))
+        return;
+    while (sheet->cell_count < index)
+        sheet->cells[sheet->cell_count++] = 0;
+    sheet->cells[index] = cell;
+    sheet->cell_count = MAX(sheet->cell_count, index + 1);
+}
+
+void sheet_end_row(Sheet *sheet, size_t line)
+{
+    if (sheet->row_count == MAX_TABLE_ROWS + 2 * MAX_PREAMBLE_ROWS) {
+        sheet_check_size(sheet->row_count, 0, sheet->fault);
+        return;
+    }
+    if (sheet->row_count == sheet->row_capacity) {
+        sheet->row_capacity = 2 * sheet->row_count + 16;
+        sheet->rows = g_renew(SheetRow, sheet->rows, sheet->row_capacity);
+    }
+    sheet->rows[sheet->row_count++] = (SheetRow){
+        .first = (uint32_t)sheet->open,
+        .line = (uint32_t)line,
+        .width = (uint16_t)(sheet->cell_count - sheet->open),
+    };
+    sheet->open = sheet->cell_count;
+}
+
+void sheet_end_line(Sheet *sheet, size_t line, size_t fields)
+{
+    if (sheet->cell_count == sheet->open)
+        return;
+    sheet_end_row(sheet, line);
+    sheet->rows[sheet->row_count - 1].fields = (uint16_t)MIN(fields, UINT16_MAX);
+}
+
+bool cell_parse(const Sheet *sheet, Cell cell, char decimal, double *number)
+{
+    if (!(cell & CELL_NUMBER))
+        return cell && number_parse(sheet->pool->str + cell, decimal, number);
+    memcpy(number, sheet->pool->str + (cell & ~CELL_NUMBER), sizeof *number);
+    return true;
+}
+
+char *cell_spelled(const Sheet *sheet, Cell cell)
+{
+    double number = 0;
+    if (cell & CELL_NUMBER && cell_parse(sheet, cell, '.', &number))
+        return g_strdup_printf("%.15g", number);
+    return g_strdup(cell_text(sheet, cell));
+}
+
+Content sheet_content(const Sheet *sheet, size_t row, size_t column)
+{
+    Cell cell = sheet_cell(sheet, row, column);
+    if (!cell)
+        return HOLDS_NOTHING;
+    const char *text = cell_text(sheet, cell);
+    if (cell & CELL_NUMBER || number_is_possible(text))
+        return HOLDS_NUMBER;
+    return number_is_absent(text) || number_is_not_finite(text) ? HOLDS_NOTHING : HOLDS_WORDS;
+}
+
+size_t sheet_count(const Sheet *sheet, size_t row, Content content)
+{
+    size_t count = 0;
+    for (size_t column = 0; column < sheet->rows[row].width; column++)
+        count += sheet_content(sheet, row, column) == content;
+    return count;
+}

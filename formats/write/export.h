@@ -1,0 +1,23 @@
+/* What the writers of maps share. */
+#pragma once
+
+#include "formats/write/map.h"
+
+/* Lines that say which model and data a map came from. Each is one line, whatever the names hold. */
+GPtrArray *export_origin(const Map *map);
+/* Adds lines that list the cells that are not sound. */
+void export_list_unsound(GPtrArray *lines, const Map *map);
+/* The corner of a matrix: what it holds, and what runs down and across it. */
+char *export_corner(const Grid *grid, const Column *layer);
+/* A name as C and MATLAB take it. Names that need more than ASCII are told apart by a checksum. */
+char *export_identifier(const char *name);
+
+/* A file in memory, for the libraries that can only write to a path. */
+typedef struct {
+    int descriptor;
+    char path[32];
+} MemoryFile;
+
+bool memory_file_open(MemoryFile *file, Fault *fault);
+/* Closes the file, and appends its bytes to `out` if they are `complete`. */
+bool memory_file_finish(MemoryFile *file, bool complete, GString *out, Fault *fault);

@@ -1,0 +1,98 @@
+/* DCM, the calibration exchange format of ETAS INCA and Vector's tools: a KENNFELD for each layer that is
+ * shown, or a KENNLINIE if the grid has one input. */
+#include "formats/write/export.h"
+#include "formats/write/points.h"
+
+#include <math.h>
+
+enum { VALUES_PER_LINE = 6 };
+
+/* A name carries its unit. */
+static const char *unit_of(const char *name)
+{
+    static const char *const UNITS[][2] = {
+        {"_rpm", "rpm"}, {"_nm", "Nm"},       {"_kw", "kW"},   {"_bar", "bar"},
+        {"_kpa", "kPa"}, {"_g_kwh", "g/kWh"}, {"_g_h", "g/h"}, {"_g_s", "g/s"},
+        {"_deg", "deg"}, {"_c", "degC"},      {"_pct", "%"},   {"_ms", "ms"},
+    };
+    for (size_t index = 0; index < COUNT_OF(UNITS); index++)
+        if (g_str_has_suffix(name, UNITS[index][0]))
+            return UNITS[index][1];
+    return "-";
+}
+
+static void list_append(GString *out, const char *keyword, const double *values, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        if (index % VALUES_PER_LINE == 0) {
+            g_string_append(out, index > 0 ? "\n   " : "   ");
+            g_string_append(out, keyword);
+        }
+        g_string_append_c(out, ' ');
+        number_append(out, values[index]);
+    }
+    g_string_append_c(out, '\n');
+}
+
+static char *label_of(const Map *map, const Column *layer)
+{
+    if (map->label && map->shown_count == 1)
+        return g_strdup(map->label);
+    g_autofree char *name = export_identifier(g_str_equal(layer->name, "bsfc_g_kwh") ? "bsfc" : layer->name);
+    g_autofree char *upper = g_ascii_strup(name, -1);
+    if (map->label)
+        return g_strconcat(map->label, "_", upper, NULL);
+    return g_strconcat(upper, grid_has_y(map->grid) ? "_MAP" : "_CURVE", NULL);
+}
+
+static void layer_append(GString *out, const Map *map, const Column *layer)
+{
+    const Grid *grid = map->grid;
+    g_autofree char *label = label_of(map, layer), *name = export_identifier(layer->name);
+    if (grid_has_y(grid))
+        g_string_append_printf(out, "\nKENNFELD %s %zu %zu\n", label, grid->x.count, grid->y.count);
+    else
+        g_string_append_printf(out, "\nKENNLINIE %s %zu\n", label, grid->x.count);
+    g_string_append_printf(out, "   LANGNAME \"%s\"\n",
+                           g_str_equal(name, "bsfc_g_kwh") ? "Brake specific fuel consumption" : name);
+    g_string_append_printf(out, "   EINHEIT_X \"%s\"\n", unit_of(grid->x.input.name));
+    if (grid_has_y(grid))
+        g_string_append_printf(out, "   EINHEIT_Y \"%s\"\n", unit_of(grid->y.input.name));
+    g_string_append_printf(out, "   EINHEIT_W \"%s\"\n", unit_of(layer->name));
+    list_append(out, "ST/X", grid->x.values, grid->x.count);
+    for (size_t y = 0; y < grid->y.count; y++) {
+        if (grid_has_y(grid))
+            list_append(out, "ST/Y", &grid->y.values[y], 1);
+        list_append(out, "WERT", layer->values + y * grid->x.count, grid->x.count);
+    }
+    g_string_append(out, "END\n");
+}
+
+static bool check_filled(const Column *layer, size_t cells, Fault *fault)
+{
+    for (size_t cell = 0; cell < cells; cell++)
+        if (!isfinite(layer->values[cell]))
+            return fault_set(fault, FAULT_UNUSABLE,
+                             "DCM has no blank cells, and %s has no value in some: BSFC has none without "
+                             "load, nor a difference outside either model's data. Choose breakpoints where "
+                             "it has one, or another quantity, such as quantity=fuel_g_h.",
+                             layer->name);
+    return true;
+}
+
+bool map_write_dcm(GString *out, const Map *map, Fault *fault)
+{
+    g_string_append(out, "KONSERVIERUNG_FORMAT 2.0\n\n");
+    g_autoptr(GPtrArray) comments = export_origin(map);
+    export_list_unsound(comments, map);
+    for (guint line = 0; line < comments->len; line++) {
+        g_autofree char *ascii = g_str_to_ascii(comments->pdata[line], "C");
+        g_string_append_printf(out, "* %s\n", ascii);
+    }
+    for (size_t layer = 0; layer < map->shown_count; layer++) {
+        if (!check_filled(map->shown[layer], grid_cells(map->grid), fault))
+            return false;
+        layer_append(out, map, map->shown[layer]);
+    }
+    return true;
+}

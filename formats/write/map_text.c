@@ -1,0 +1,158 @@
+/* A map as JSON and as CSV. */
+#include "formats/write/export.h"
+#include "formats/write/points.h"
+
+enum { MOST_CSV_FIELDS = 12000000 };
+
+static void key_append(GString *out, const char *name)
+{
+    text_append(out, name, SYNTAX_JSON);
+    g_string_append_c(out, ':');
+}
+
+static void array_append(GString *out, const double *values, size_t count, ColumnType type)
+{
+    g_string_append_c(out, '[');
+    values_append(out, values, count, type, SYNTAX_JSON);
+    g_string_append_c(out, ']');
+}
+
+static void axis_append(GString *out, const Axis *axis)
+{
+    g_string_append(out, "{\"name\":");
+    text_append(out, axis->input.name, SYNTAX_JSON);
+    g_string_append(out, ",\"values\":");
+    array_append(out, axis->values, axis->count, COLUMN_NUMBER);
+    g_string_append_c(out, '}');
+}
+
+void grid_append_json(GString *out, const Grid *grid)
+{
+    g_string_append(out, "\"x\":");
+    axis_append(out, &grid->x);
+    g_string_append(out, ",\"y\":");
+    if (grid_has_y(grid))
+        axis_append(out, &grid->y);
+    else
+        g_string_append(out, "null");
+}
+
+void layer_append_json(GString *out, const Grid *grid, const Column *layer)
+{
+    key_append(out, layer->name);
+    for (size_t y = 0; y < grid->y.count; y++) {
+        g_string_append_c(out, y == 0 ? '[' : ',');
+        array_append(out, layer->values + y * grid->x.count, grid->x.count, layer->type);
+    }
+    g_string_append_c(out, ']');
+}
+
+static void fixed_append(GString *out, const Grid *grid)
+{
+    g_string_append(out, ",\"fixed\":{");
+    for (size_t fixed = 0; fixed < grid->fixed_count; fixed++) {
+        g_string_append(out, fixed > 0 ? "," : "");
+        key_append(out, grid->fixed[fixed].name);
+        number_append(out, grid->fixed_value[fixed]);
+    }
+    g_string_append_c(out, '}');
+}
+
+static void full_load_append(GString *out, const Map *map)
+{
+    const Engine *engine = &map->facts->engine;
+    const Curve *curve = &engine->full_load;
+    const Input *load = &map->grid->y.input;
+    g_string_append(out, ",\"full_load\":");
+    if (curve->count == 0 || !grid_is_speed_by_load(map->grid)) {
+        g_string_append(out, "null");
+        return;
+    }
+    g_autofree double *loads = g_new(double, curve->count);
+    for (size_t point = 0; point < curve->count; point++)
+        loads[point] = engine_convert_load(engine, curve->speed_rpm[point], curve->torque_nm[point],
+                                           ROLE_TORQUE, load->role);
+    g_string_append(out, "{\"speed_rpm\":");
+    array_append(out, curve->speed_rpm, curve->count, COLUMN_NUMBER);
+    g_string_append_c(out, ',');
+    key_append(out, load->name);
+    array_append(out, loads, curve->count, COLUMN_NUMBER);
+    g_string_append_c(out, '}');
+}
+
+bool map_write_json(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
+{
+    g_string_append(out, "{\"model\":");
+    text_append(out, json_string_value(json_object_get(map->model, "id")), SYNTAX_JSON);
+    g_string_append(out, ",\"baseline\":");
+    text_append(out, map->baseline, SYNTAX_JSON);
+    g_string_append(out, ",\"target\":");
+    text_append(out, map->facts->target_name, SYNTAX_JSON);
+    g_string_append(out, ",\"best\":");
+    if (map->best)
+        point_append_json(out, map->best, 0);
+    else
+        g_string_append(out, "null");
+    fixed_append(out, map->grid);
+    full_load_append(out, map);
+    g_string_append_c(out, ',');
+    grid_append_json(out, map->grid);
+    for (size_t layer = 0; layer < map->layers->columns->len; layer++) {
+        g_string_append_c(out, ',');
+        layer_append_json(out, map->grid, table_column(map->layers, layer));
+    }
+    g_string_append_c(out, '}');
+    return true;
+}
+
+static void csv_row_append(GString *out, const double *values, size_t count, ColumnType type)
+{
+    g_string_append_c(out, ',');
+    values_append(out, values, count, type, SYNTAX_CSV);
+    g_string_append_c(out, '\n');
+}
+
+bool map_write_csv(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
+{
+    const Grid *grid = map->grid;
+    const Column *layer = map->shown[0];
+    g_autofree char *corner = export_corner(grid, layer);
+    text_append(out, corner, SYNTAX_CSV);
+    csv_row_append(out, grid->x.values, grid->x.count, COLUMN_NUMBER);
+    for (size_t y = 0; y < grid->y.count; y++) {
+        values_append(out, &grid->y.values[y], 1, COLUMN_NUMBER, SYNTAX_CSV);
+        csv_row_append(out, layer->values + y * grid->x.count, grid->x.count, layer->type);
+    }
+    return true;
+}
+
+bool map_write_csv_long(GString *out, const Map *map, Fault *fault)
+{
+    if (grid_cells(map->grid) * (2 + map->grid->fixed_count + map->layers->columns->len) > MOST_CSV_FIELDS)
+        return fault_set(fault, FAULT_UNUSABLE, "csv_long holds at most %d fields. Lower nx or ny.",
+                         MOST_CSV_FIELDS);
+    g_autoptr(Table) places = grid_places(map->grid, 0, grid_cells(map->grid));
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    g_ptr_array_extend(columns, places->columns, NULL, NULL);
+    g_ptr_array_extend(columns, map->layers->columns, NULL, NULL);
+    points_append_csv(out, &(Table){places->rows, columns});
+    return true;
+}
+
+Table *grid_places(const Grid *grid, size_t first, size_t count)
+{
+    Table *table = table_new(count);
+    double *x = table_add(table, grid->x.input.name, COLUMN_NUMBER)->values;
+    double *y = grid_has_y(grid) ? table_add(table, grid->y.input.name, COLUMN_NUMBER)->values : NULL;
+    for (size_t row = 0; row < count; row++) {
+        x[row] = grid->x.values[(first + row) % grid->x.count];
+        if (y)
+            y[row] = grid->y.values[(first + row) / grid->x.count];
+    }
+    for (size_t fixed = 0; fixed < grid->fixed_count; fixed++) {
+        double *values = table_add(table, grid->fixed[fixed].name, COLUMN_NUMBER)->values;
+        for (size_t row = 0; row < count; row++)
+            values[row] = grid->fixed_value[fixed];
+    }
+    return table;
+}

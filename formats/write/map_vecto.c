@@ -1,0 +1,108 @@
+/* VECTO's fuel map and full-load curve. VECTO interpolates in triangles and never extrapolates, so the map is
+ * padded on all sides after Regulation (EU) 2017/2400, Annex V, Appendix 8. */
+#include "formats/write/export.h"
+#include "formats/write/points.h"
+
+#include <math.h>
+
+static const double BELOW_IDLE_RPM = 100, ABOVE_TOP_RPM = 500, ABOVE_TOP_TORQUE = 1.1,
+                    BELOW_MOTORING_NM = 100;
+enum { LINE_POINTS = 3 };
+
+static void head_append(GString *out, const char *header, const Map *map, GPtrArray *comments)
+{
+    g_string_append_printf(out, "%s\n", header);
+    if (map->facts->engine.motoring.count == 0)
+        g_ptr_array_add(comments,
+                        g_strdup("No motoring curve was measured: the motoring torque is estimated as "
+                                 "where the model's fuel flow at light load runs down to zero."));
+    for (guint line = 0; line < comments->len; line++)
+        g_string_append_printf(out, "# %s\n", (const char *)comments->pdata[line]);
+}
+
+static void row_append(GString *out, double speed_rpm, double second, double third)
+{
+    const double values[] = {speed_rpm, second, third};
+    values_append(out, values, COUNT_OF(values), COLUMN_NUMBER, SYNTAX_CSV);
+    g_string_append_c(out, '\n');
+}
+
+static double hundredths(double value)
+{
+    return round(value * 100) / 100;
+}
+
+/* Along the least-squares line through the top points of the speed `x`, but never downward. */
+static double fuel_above_top(const Grid *grid, const double *fuel_g_h, size_t x, double torque_nm)
+{
+    size_t rows = grid->y.count, count = MIN(rows, LINE_POINTS);
+    const double *torque = grid->y.values;
+    double mean_torque = 0, mean_fuel = 0, covariance = 0, variance = 0;
+    for (size_t y = rows - count; y < rows; y++) {
+        mean_torque += torque[y] / (double)count;
+        mean_fuel += fuel_g_h[y * grid->x.count + x] / (double)count;
+    }
+    for (size_t y = rows - count; y < rows; y++) {
+        covariance += (torque[y] - mean_torque) * fuel_g_h[y * grid->x.count + x];
+        variance += (torque[y] - mean_torque) * (torque[y] - mean_torque);
+    }
+    return fmax(mean_fuel + covariance / variance * (torque_nm - mean_torque),
+                fuel_g_h[(rows - 1) * grid->x.count + x]);
+}
+
+/* The grid's column `x`, from below motoring to above the top, written at `speed_rpm`. */
+static void speed_append(GString *out, const Map *map, size_t x, double speed_rpm, double bottom_nm)
+{
+    const Grid *grid = map->grid;
+    const double *fuel_g_h = table_numbers(map->layers, "fuel_g_h");
+    double motoring_nm = fmin(hundredths(map->motoring_nm[x]), -1);
+    row_append(out, speed_rpm, bottom_nm, 0);
+    row_append(out, speed_rpm, motoring_nm, 0);
+    for (size_t y = 0; y < grid->y.count; y++) {
+        double torque_nm = grid->y.values[y], fuel = fuel_g_h[y * grid->x.count + x];
+        /* Where the model knows nothing of motoring, the line to the motoring torque stands in. */
+        if (torque_nm >= 0 || (torque_nm > motoring_nm && fuel > 0))
+            row_append(out, speed_rpm, torque_nm, fuel);
+    }
+    double above_nm = ceil(ABOVE_TOP_TORQUE * grid->y.values[grid->y.count - 1]);
+    row_append(out, speed_rpm, above_nm, fuel_above_top(grid, fuel_g_h, x, above_nm));
+}
+
+bool map_write_vmap(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
+{
+    const Axis *speeds = &map->grid->x;
+    size_t last = speeds->count - 1;
+    g_autoptr(GPtrArray) comments = export_origin(map);
+    g_ptr_array_add(comments, g_strdup("This is an engineering map and not a certified one."));
+    g_ptr_array_add(comments, g_strdup("The first and last speed and each speed's two lowest torques and "
+                                       "highest torque are padding."));
+    if (map->facts->engine.full_load.count == 0)
+        g_ptr_array_add(
+            comments,
+            g_strdup("There is no full-load curve: it is padded from the highest measured torques."));
+    export_list_unsound(comments, map);
+    head_append(out, "engine speed [rpm],torque [Nm],fuel consumption [g/h]", map, comments);
+
+    double lowest_nm = 0, idle_rpm = speeds->values[0];
+    for (size_t x = 0; x <= last; x++)
+        lowest_nm = fmin(lowest_nm, map->motoring_nm[x]);
+    double bottom_nm = floor(lowest_nm - BELOW_MOTORING_NM);
+    if (idle_rpm > 1)
+        speed_append(out, map, 0, hundredths(fmax(idle_rpm - BELOW_IDLE_RPM, idle_rpm / 2)), bottom_nm);
+    for (size_t x = 0; x <= last; x++)
+        speed_append(out, map, x, speeds->values[x], bottom_nm);
+    speed_append(out, map, last, hundredths(speeds->values[last] + ABOVE_TOP_RPM), bottom_nm);
+    return true;
+}
+
+bool map_write_vfld(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
+{
+    g_autoptr(GPtrArray) comments = export_origin(map);
+    head_append(out, "engine speed [1/min],full load torque [Nm],motoring torque [Nm]", map, comments);
+    for (size_t x = 0; x < map->grid->x.count; x++) {
+        double speed_rpm = map->grid->x.values[x];
+        row_append(out, speed_rpm, curve_torque_nm(&map->facts->engine.full_load, speed_rpm),
+                   hundredths(map->motoring_nm[x]));
+    }
+    return true;
+}
