@@ -56,13 +56,13 @@ void archive_bytes(Archive *archive, void *value, size_t size)
         save(archive, value, size);
 }
 
-void archive_count(Archive *archive, size_t *count, size_t least, size_t most)
+void archive_count(Archive *archive, size_t *count, size_t min, size_t max)
 {
     uint64_t stored = archive->loading ? 0 : *count;
     ARCHIVE_VALUE(archive, stored);
-    bool sound = archive_require(archive, least <= stored && stored <= most);
+    bool valid = archive_require(archive, min <= stored && stored <= max);
     if (archive->loading)
-        *count = sound ? stored : 0;
+        *count = valid ? stored : 0;
 }
 
 void archive_flag(Archive *archive, bool *flag)

@@ -24,7 +24,7 @@ Archive archive_for_saving(void);
 Archive archive_for_loading(const void *bytes, size_t size, Arena *arena);
 
 void archive_bytes(Archive *archive, void *value, size_t size);
-void archive_count(Archive *archive, size_t *count, size_t least, size_t most);
+void archive_count(Archive *archive, size_t *count, size_t min, size_t max);
 void archive_flag(Archive *archive, bool *flag);
 /* A string in a buffer of `capacity` bytes. */
 void archive_text(Archive *archive, char *text, size_t capacity);

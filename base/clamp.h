@@ -1,7 +1,7 @@
 #pragma once
 
-/* NaN becomes `least`. */
-static inline double clamp(double value, double least, double most)
+/* NaN becomes `min`. */
+static inline double clamp(double value, double min, double max)
 {
-    return value >= least ? (value <= most ? value : most) : least;
+    return value >= min ? (value <= max ? value : max) : min;
 }

@@ -12,12 +12,12 @@ typedef struct {
     uint32_t *slot; /* a number + 1, or 0 if free */
 } KeyIndex;
 
-static inline KeyIndex key_index_new(size_t most_keys, Arena *arena)
+static inline KeyIndex key_index_new(size_t max_keys, Arena *arena)
 {
     size_t slots = 2;
-    while (slots < 2 * most_keys)
+    while (slots < 2 * max_keys)
         slots *= 2;
-    return (KeyIndex){0, slots - 1, ARENA_UNSET(arena, uint64_t, most_keys),
+    return (KeyIndex){0, slots - 1, ARENA_UNSET(arena, uint64_t, max_keys),
                       ARENA_NEW(arena, uint32_t, slots)};
 }
 

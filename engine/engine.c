@@ -3,19 +3,19 @@
 #include <math.h>
 
 /* How much of a form of the load one Nm is. */
-static double load_per_nm(const Engine *engine, double speed_rpm, Role role)
+static double load_per_nm(const Engine *engine, double speed_rpm, InputKind kind)
 {
-    switch (role) {
-    case ROLE_POWER:
+    switch (kind) {
+    case INPUT_POWER:
         return power_kw(speed_rpm, 1);
-    case ROLE_BMEP:
+    case INPUT_BMEP:
         return M_PI * engine->strokes / (engine->displacement_l * 100);
     default:
         return 1;
     }
 }
 
-double engine_convert_load(const Engine *engine, double speed_rpm, double load, Role from, Role to)
+double engine_convert_load(const Engine *engine, double speed_rpm, double load, InputKind from, InputKind to)
 {
     if (from == to)
         return load;

@@ -4,7 +4,7 @@
 #include "base/archive.h"
 
 /* What an input is to the physics. The last three are forms of the load. */
-typedef enum { ROLE_OTHER, ROLE_SPEED, ROLE_TORQUE, ROLE_POWER, ROLE_BMEP } Role;
+typedef enum { INPUT_OTHER, INPUT_SPEED, INPUT_TORQUE, INPUT_POWER, INPUT_BMEP } InputKind;
 
 typedef struct {
     size_t count;      /* 0 if there is no curve */
@@ -18,9 +18,9 @@ typedef struct {
     Curve full_load, motoring;
 } Engine;
 
-static inline bool role_is_load(Role role)
+static inline bool kind_is_load(InputKind kind)
 {
-    return role >= ROLE_TORQUE;
+    return kind >= INPUT_TORQUE;
 }
 
 static inline double power_kw(double speed_rpm, double torque_nm)
@@ -29,7 +29,7 @@ static inline double power_kw(double speed_rpm, double torque_nm)
 }
 
 /* The load in another of its forms. */
-double engine_convert_load(const Engine *engine, double speed_rpm, double load, Role from, Role to);
+double engine_convert_load(const Engine *engine, double speed_rpm, double load, InputKind from, InputKind to);
 /* Efficiency (0 to 1) from BSFC, and equally BSFC from efficiency. */
 double engine_efficiency(const Engine *engine, double bsfc_g_kwh);
 void engine_archive(Engine *engine, Archive *archive);

@@ -10,7 +10,7 @@
 enum {
     QUANTILE_LEVELS = 9,
     GAP_STEPS = 16,
-    LEAST_LEVEL_ROWS = 2, /* on average: a set point is visited more than once */
+    MIN_LEVEL_ROWS = 2, /* on average: a set point is visited more than once */
 };
 
 static const double GAP_FACTOR = 0.7; /* from one gap that is tried to the next */
@@ -67,13 +67,13 @@ static void absorb_strays(Runs *runs)
 
 static void cut_at_quantiles(Runs *runs)
 {
-    size_t least_rows = runs->total / QUANTILE_LEVELS;
-    if (least_rows < LEAST_LEVEL_ROWS)
-        least_rows = LEAST_LEVEL_ROWS;
+    size_t min_rows = runs->total / QUANTILE_LEVELS;
+    if (min_rows < MIN_LEVEL_ROWS)
+        min_rows = MIN_LEVEL_ROWS;
     runs->count = 1;
-    for (size_t i = 1; i + least_rows <= runs->total && runs->count < QUANTILE_LEVELS; i++) {
+    for (size_t i = 1; i + min_rows <= runs->total && runs->count < QUANTILE_LEVELS; i++) {
         bool due = i >= runs->count * runs->total / QUANTILE_LEVELS;
-        if (due && i - runs->start[runs->count - 1] >= least_rows && gap_before(runs, i) > 0)
+        if (due && i - runs->start[runs->count - 1] >= min_rows && gap_before(runs, i) > 0)
             runs->start[runs->count++] = i;
     }
     runs->start[runs->count] = runs->total;
@@ -95,7 +95,7 @@ static Levels describe(const Runs *runs, bool continuous)
 /* The worst ratio of a run's deviation to the way to its nearer neighbour. */
 static double looseness(const Runs *runs, double blur)
 {
-    if (runs->count < 2 || runs->count > MAX_LEVELS || runs->count * LEAST_LEVEL_ROWS > runs->total)
+    if (runs->count < 2 || runs->count > MAX_LEVELS || runs->count * MIN_LEVEL_ROWS > runs->total)
         return INFINITY;
     Levels levels = describe(runs, false);
     double worst = 0;

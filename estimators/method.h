@@ -32,8 +32,8 @@ typedef struct {
 typedef struct {
     const char *name, *help;
     ParamType type;
-    ParamValue standard;        /* the default */
-    double least, most;         /* inclusive */
+    ParamValue default_value;
+    double min, max;            /* inclusive */
     const char *const *choices; /* ends with NULL */
 } Param;
 

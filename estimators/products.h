@@ -19,11 +19,11 @@ static inline size_t products_count(size_t inputs, size_t degree)
     return with_constant - 1;
 }
 
-/* The highest degree from 1 to `wanted` that has at most `most` monomials; 1 if none has. */
-static inline size_t products_highest_degree(size_t inputs, size_t wanted, size_t most)
+/* The highest degree from 1 to `wanted` that has at most `max` monomials; 1 if none has. */
+static inline size_t products_highest_degree(size_t inputs, size_t wanted, size_t max)
 {
     size_t degree = 1;
-    while (degree < wanted && products_count(inputs, degree + 1) <= most)
+    while (degree < wanted && products_count(inputs, degree + 1) <= max)
         degree++;
     return degree;
 }

@@ -32,6 +32,6 @@ Params method_defaults(const Method *method)
 {
     Params params = {0};
     for (size_t i = 0; i < method->param_count; i++)
-        params.at[i] = method->params[i].standard;
+        params.at[i] = method->params[i].default_value;
     return params;
 }

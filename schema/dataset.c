@@ -23,22 +23,22 @@ size_t dataset_bytes(const Dataset *dataset)
            table->columns->len * (sizeof(Column) + NAME_SIZE + table->rows * sizeof(double));
 }
 
-static const QuantityId quantity_of_role[] = {
-    [ROLE_OTHER] = QUANTITY_NONE,  [ROLE_SPEED] = QUANTITY_SPEED, [ROLE_TORQUE] = QUANTITY_TORQUE,
-    [ROLE_POWER] = QUANTITY_POWER, [ROLE_BMEP] = QUANTITY_BMEP,
+static const QuantityId quantity_of_kind[] = {
+    [INPUT_OTHER] = QUANTITY_NONE,  [INPUT_SPEED] = QUANTITY_SPEED, [INPUT_TORQUE] = QUANTITY_TORQUE,
+    [INPUT_POWER] = QUANTITY_POWER, [INPUT_BMEP] = QUANTITY_BMEP,
 };
 
-const char *role_name(Role role)
+const char *input_kind_name(InputKind kind)
 {
-    return quantities[quantity_of_role[role]].name;
+    return quantities[quantity_of_kind[kind]].name;
 }
 
-Role role_of(const char *name)
+InputKind input_kind_of(const char *name)
 {
-    for (Role role = ROLE_SPEED; role <= ROLE_BMEP; role++)
-        if (g_str_equal(name, role_name(role)))
-            return role;
-    return ROLE_OTHER;
+    for (InputKind kind = INPUT_SPEED; kind <= INPUT_BMEP; kind++)
+        if (g_str_equal(name, input_kind_name(kind)))
+            return kind;
+    return INPUT_OTHER;
 }
 
 bool dataset_varies(const Dataset *dataset, const char *name)
@@ -54,14 +54,14 @@ bool dataset_varies(const Dataset *dataset, const char *name)
     return false;
 }
 
-Role dataset_load_role(const Dataset *dataset)
+InputKind dataset_load_form(const Dataset *dataset)
 {
-    for (Role role = ROLE_TORQUE; role <= ROLE_BMEP; role++) {
-        const Column *column = table_find(dataset->table, role_name(role));
+    for (InputKind kind = INPUT_TORQUE; kind <= INPUT_BMEP; kind++) {
+        const Column *column = table_find(dataset->table, input_kind_name(kind));
         if (column && column->source)
-            return role;
+            return kind;
     }
-    return ROLE_OTHER;
+    return INPUT_OTHER;
 }
 
 /* Whether a column says which row it is, or when it was measured. Scripts leave their counter unnamed. */
@@ -76,7 +76,8 @@ static bool is_bookkeeping(const Table *table, const Column *column)
 
 bool dataset_may_be_setting(const Table *table, const Column *column)
 {
-    if (role_of(column->name) || is_bookkeeping(table, column) || g_str_has_prefix(column->name, "bsfc_"))
+    if (input_kind_of(column->name) || is_bookkeeping(table, column) ||
+        g_str_has_prefix(column->name, "bsfc_"))
         return false;
     /* It may hold a quantity that another column has won. */
     Meaning meaning = heading_meaning(column->name, column->source_unit ? column->source_unit : "");
@@ -89,12 +90,12 @@ bool dataset_may_be_setting(const Table *table, const Column *column)
 GStrv dataset_all_inputs(const Dataset *dataset)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    Role load = dataset_load_role(dataset);
+    InputKind load = dataset_load_form(dataset);
     for (size_t i = 0; i < dataset->table->columns->len; i++) {
         const Column *column = table_column(dataset->table, i);
-        Role role = role_of(column->name);
+        InputKind kind = input_kind_of(column->name);
         bool eligible =
-            role ? role == ROLE_SPEED || role == load : dataset_may_be_setting(dataset->table, column);
+            kind ? kind == INPUT_SPEED || kind == load : dataset_may_be_setting(dataset->table, column);
         if (eligible && dataset_varies(dataset, column->name))
             g_strv_builder_add(names, column->name);
     }

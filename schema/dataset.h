@@ -29,8 +29,8 @@ Dataset *dataset_load(GBytes *bytes, Fault *fault);
 
 /* Whether there is such a column, with two different values. */
 bool dataset_varies(const Dataset *dataset, const char *name);
-/* The form of the load that the file gave: torque before power before BMEP; ROLE_OTHER for none. */
-Role dataset_load_role(const Dataset *dataset);
+/* The form of the load that the file gave: torque before power before BMEP; INPUT_OTHER for none. */
+InputKind dataset_load_form(const Dataset *dataset);
 /* Whether a column is a measurement other than speed, load and fuel, and no counter or clock. */
 bool dataset_may_be_setting(const Table *table, const Column *column);
 /* What `inputs=all` means: speed, the load that was given, and every possible setting, as far as they vary.
@@ -40,6 +40,6 @@ GStrv dataset_all_inputs(const Dataset *dataset);
 /* `count` rows, evenly spread over the `span` rows from `first` on. Quantities that are unknown are null. */
 Table *dataset_points(const Dataset *dataset, size_t first, size_t span, size_t count);
 
-/* From a canonical column name to its role, and back (NULL for ROLE_OTHER). */
-Role role_of(const char *name);
-const char *role_name(Role role);
+/* From a canonical column name to its role, and back (NULL for INPUT_OTHER). */
+InputKind input_kind_of(const char *name);
+const char *input_kind_name(InputKind kind);

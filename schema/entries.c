@@ -18,10 +18,10 @@ typedef struct {
     Arena *arena;
 } Reading;
 
-static size_t slot_of(const ModelFacts *facts, const Input *input)
+static size_t slot_of(const Domain *domain, const Input *input)
 {
-    return input->role != ROLE_OTHER ? input->role
-                                     : limit_slot(facts, (size_t)query_input_index(facts, input->name));
+    return input->kind != INPUT_OTHER ? input->kind
+                                      : limit_slot(domain, (size_t)query_input_index(domain, input->name));
 }
 
 static void read_given(const Reading *reading, Fields *fields, Demand *demand)
@@ -30,7 +30,7 @@ static void read_given(const Reading *reading, Fields *fields, Demand *demand)
     for (const Input *input = nameable->input; input < nameable->input + nameable->count; input++) {
         double value = input_read_value(fields, input);
         if (!isnan(value))
-            demand->given[slot_of(reading->entries->facts, input)] = value;
+            demand->given[slot_of(reading->entries->domain, input)] = value;
     }
     input_allow_unused(fields, reading->document);
 }
@@ -50,9 +50,9 @@ static void read_bounds(const Reading *reading, Fields *parent, Demand *demand)
             continue;
         Limit limit = {bound_or(json_array_get(pair, 0), -INFINITY),
                        bound_or(json_array_get(pair, 1), INFINITY)};
-        if (json_array_size(pair) != 2 || !(limit.least <= limit.most))
+        if (json_array_size(pair) != 2 || !(limit.min <= limit.max))
             fields_refuse(&bounds, input->name, "must be [least, most], in that order. Either may be null.");
-        demand->bounds.slot[slot_of(reading->entries->facts, input)] = limit;
+        demand->bounds.slot[slot_of(reading->entries->domain, input)] = limit;
     }
     fields_finish(&bounds);
 }
@@ -70,18 +70,18 @@ static bool read_common(const Reading *reading, Fields *body, Demand *common)
 }
 
 /* A value that is given outside its bounds leaves a limit that nothing meets. */
-static bool limits_of(const Demand *demand, const ModelFacts *facts, const char *pointer, Limits *limits,
+static bool limits_of(const Demand *demand, const Domain *domain, const char *pointer, Limits *limits,
                       Fault *fault)
 {
     for (size_t slot = 0; slot < LIMIT_SLOTS; slot++) {
         Limit bound = demand->bounds.slot[slot];
         limits->slot[slot] =
-            (Limit){fmax(demand->given[slot], bound.least), fmin(demand->given[slot], bound.most)};
+            (Limit){fmax(demand->given[slot], bound.min), fmin(demand->given[slot], bound.max)};
     }
     size_t fixed_loads = 0;
-    for (Role form = ROLE_TORQUE; form <= ROLE_BMEP; form++) {
+    for (InputKind form = INPUT_TORQUE; form <= INPUT_BMEP; form++) {
         fixed_loads += limit_is_fixed(limits->slot[form]);
-        if (!limit_is_open(limits->slot[form]) && !query_check_load(facts, form, false, fault))
+        if (!limit_is_open(limits->slot[form]) && !query_check_load(domain, form, false, fault))
             return false;
     }
     return fixed_loads <= 1 ||
@@ -90,20 +90,20 @@ static bool limits_of(const Demand *demand, const ModelFacts *facts, const char 
                            pointer);
 }
 
-bool limits_read(Limits *limits, Fields *body, const ModelFacts *facts, const json_t *document)
+bool limits_read(Limits *limits, Fields *body, const Domain *domain, const json_t *document)
 {
-    Entries none = {.facts = facts};
-    nameable_add(&none.nameable, facts);
+    Entries none = {.domain = domain};
+    nameable_add(&none.nameable, domain);
     Demand demand;
     return read_common(&(Reading){&none, document, NULL}, body, &demand) &&
-           limits_of(&demand, facts, "/fixed", limits, body->fault);
+           limits_of(&demand, domain, "/fixed", limits, body->fault);
 }
 
 static bool store_entry(Entries *entries, size_t entry, const Demand *demand, const char *pointer,
                         Fault *fault)
 {
     memcpy(entries->given + entry * LIMIT_SLOTS, demand->given, sizeof demand->given);
-    return limits_of(demand, entries->facts, pointer, &entries->limits[entry], fault);
+    return limits_of(demand, entries->domain, pointer, &entries->limits[entry], fault);
 }
 
 static bool make_room(const Reading *reading, size_t count, Fault *fault)
@@ -147,7 +147,7 @@ static bool read_axes(const Reading *reading, Fields *body, const Demand *common
         const Input *input = nameable_find(&entries->nameable, name);
         if (!input)
             return fields_refuse(&axes, name, "is not an input of the model.");
-        if (!isnan(common->given[slot_of(entries->facts, input)]))
+        if (!isnan(common->given[slot_of(entries->domain, input)]))
             return fields_refuse(&axes, name, "is in \"fixed\" too. Give it once.");
         axis->input = *input;
         if (!fields_require(&axes, name) || !axis_read_values(axis, &axes, name, reading->arena))
@@ -169,25 +169,25 @@ static bool read_grid(const Reading *reading, Fields *body, const Demand *common
     for (size_t index = 0; index < entries->nameable.count; index++) {
         grid->fixed[grid->fixed_count] = entries->nameable.input[index];
         grid->fixed_value[grid->fixed_count] =
-            common->given[slot_of(entries->facts, &entries->nameable.input[index])];
+            common->given[slot_of(entries->domain, &entries->nameable.input[index])];
         grid->fixed_count += !isnan(grid->fixed_value[grid->fixed_count]);
     }
     Demand demand = *common;
     for (size_t cell = 0; cell < entries->count; cell++) {
-        demand.given[slot_of(entries->facts, &grid->x.input)] = grid->x.values[cell % grid->x.count];
+        demand.given[slot_of(entries->domain, &grid->x.input)] = grid->x.values[cell % grid->x.count];
         if (grid_has_y(grid))
-            demand.given[slot_of(entries->facts, &grid->y.input)] = grid->y.values[cell / grid->x.count];
+            demand.given[slot_of(entries->domain, &grid->y.input)] = grid->y.values[cell / grid->x.count];
         if (!store_entry(entries, cell, &demand, "/grid", body->fault))
             return false;
     }
     return true;
 }
 
-bool entries_read(Entries *entries, Fields *body, const ModelFacts *facts, const json_t *document,
-                  Arena *arena)
+bool entries_read(Entries *entries, Fields *body, const Domain *domain, const json_t *document, Arena *arena)
 {
-    *entries = (Entries){.facts = facts, .is_grid = fields_take(body, "grid") != NULL, .grid.y = AXIS_ABSENT};
-    nameable_add(&entries->nameable, facts);
+    *entries =
+        (Entries){.domain = domain, .is_grid = fields_take(body, "grid") != NULL, .grid.y = AXIS_ABSENT};
+    nameable_add(&entries->nameable, domain);
     const Reading reading = {entries, document, arena};
     Demand common;
     return read_common(&reading, body, &common) &&
@@ -197,10 +197,10 @@ bool entries_read(Entries *entries, Fields *body, const ModelFacts *facts, const
 static Table *predict_optima(const Optimization *problem, const Optimum *optima, const Context *context,
                              Fault *fault)
 {
-    const ModelFacts *facts = model_facts(problem->model);
-    g_autofree double *columns = g_new(double, facts->inputs * problem->entries);
+    const Domain *domain = model_domain(problem->model);
+    g_autofree double *columns = g_new(double, domain->inputs * problem->entries);
     Query query = {.rows = problem->entries};
-    for (size_t input = 0; input < facts->inputs; input++) {
+    for (size_t input = 0; input < domain->inputs; input++) {
         query.x[input] = columns + input * query.rows;
         for (size_t row = 0; row < query.rows; row++)
             columns[input * query.rows + row] = optima[row].x[input];
@@ -208,13 +208,13 @@ static Table *predict_optima(const Optimization *problem, const Optimum *optima,
     g_autoptr(Table) points = query_answer(problem->model, &query, context, fault);
     for (size_t index = 0; points && index < problem->constraint_count; index++) {
         const Model *limited = problem->constraint[index].model;
-        if (table_find(points, model_facts(limited)->target_name))
+        if (table_find(points, model_domain(limited)->target_name))
             continue;
         SCRATCH(scratch);
         Query same;
         Predictions out = {.value =
-                               table_add(points, model_facts(limited)->target_name, COLUMN_NUMBER)->values};
-        if (!query_from_table(model_facts(limited), points, &scratch, &same, fault) ||
+                               table_add(points, model_domain(limited)->target_name, COLUMN_NUMBER)->values};
+        if (!query_from_table(model_domain(limited), points, &scratch, &same, fault) ||
             !model_predict(limited, &same, &out, context, fault))
             return NULL;
     }
@@ -227,7 +227,7 @@ static void show_given(const Entries *entries, const Optimum *optima, Table *poi
     for (size_t index = 0; index < points->columns->len; index++) {
         const Column *column = table_column(points, index);
         const Input *input = nameable_find(&entries->nameable, column->name);
-        size_t slot = input ? slot_of(entries->facts, input) : ROLE_OTHER;
+        size_t slot = input ? slot_of(entries->domain, input) : INPUT_OTHER;
         for (size_t row = 0; row < points->rows; row++) {
             double given = entries->given[row * LIMIT_SLOTS + slot];
             if (!isnan(given) || optima[row].outcome != OUTCOME_FOUND)
@@ -239,19 +239,19 @@ static void show_given(const Entries *entries, const Optimum *optima, Table *poi
 static bool touches(Limit limit, double value)
 {
     return !limit_is_fixed(limit) &&
-           fmin(value - limit.least, limit.most - value) <= TOUCHING_SHARE * fabs(value);
+           fmin(value - limit.min, limit.max - value) <= TOUCHING_SHARE * fabs(value);
 }
 
 /* The search knows the model's own inputs. Any other form of the load is named if it meets its own bounds. */
 static char *names_at_bound(const Entries *entries, const Optimum *optimum, const Table *points, size_t row)
 {
-    const ModelFacts *facts = entries->facts;
+    const Domain *domain = entries->domain;
     GString *names = g_string_new(NULL);
     for (size_t index = 0; index < entries->nameable.count; index++) {
         const Input *input = &entries->nameable.input[index];
         const double *values = table_numbers(points, input->name);
-        if (index < facts->inputs ? optimum->at_bound[index]
-                                  : values && touches(entries->limits[row].slot[input->role], values[row]))
+        if (index < domain->inputs ? optimum->at_bound[index]
+                                   : values && touches(entries->limits[row].slot[input->kind], values[row]))
             g_string_append_printf(names, "%s%s", names->len > 0 ? "," : "", input->name);
     }
     return g_string_free(names, FALSE);

@@ -8,7 +8,7 @@
 enum { MAX_ENTRIES = 4096 };
 
 typedef struct {
-    const ModelFacts *facts;
+    const Domain *domain;
     Nameable nameable;
     size_t count;
     Limits *limits; /* [entry] */
@@ -18,11 +18,10 @@ typedef struct {
 } Entries;
 
 /* `document` is the model's. The arena owns the arrays. The caller finishes the fields. */
-bool entries_read(Entries *entries, Fields *body, const ModelFacts *facts, const json_t *document,
-                  Arena *arena);
+bool entries_read(Entries *entries, Fields *body, const Domain *domain, const json_t *document, Arena *arena);
 
 /* Reads `fixed` and `bounds` alone. The caller finishes the fields. */
-bool limits_read(Limits *limits, Fields *body, const ModelFacts *facts, const json_t *document);
+bool limits_read(Limits *limits, Fields *body, const Domain *domain, const json_t *document);
 
 /* A flat point for each entry: its inputs, its prediction and its constraints', `feasible`, `at_bound`, and
  * the `reason` if it is not feasible. */

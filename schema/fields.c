@@ -109,33 +109,33 @@ static double number_in(const Fields *fields, json_t *value)
 }
 
 /* `what` completes "must be". */
-static bool check_range(Fields *fields, const char *name, const char *what, double number, double least,
-                        double most)
+static bool check_range(Fields *fields, const char *name, const char *what, double number, double min,
+                        double max)
 {
-    if (isfinite(number) && least <= number && number <= most)
+    if (isfinite(number) && min <= number && number <= max)
         return true;
-    if (isinf(least) && isinf(most))
+    if (isinf(min) && isinf(max))
         return fields_refuse(fields, name, "must be %s.", what);
-    if (isinf(most))
-        return fields_refuse(fields, name, "must be %s, at least %.16g.", what, least);
-    return fields_refuse(fields, name, "must be %s from %.16g to %.16g.", what, least, most);
+    if (isinf(max))
+        return fields_refuse(fields, name, "must be %s, at least %.16g.", what, min);
+    return fields_refuse(fields, name, "must be %s from %.16g to %.16g.", what, min, max);
 }
 
-double fields_number(Fields *fields, const char *name, double fallback, double least, double most)
+double fields_number(Fields *fields, const char *name, double fallback, double min, double max)
 {
     json_t *value = fields_take(fields, name);
     double number = number_in(fields, value);
-    return value && check_range(fields, name, "a number", number, least, most) ? number : fallback;
+    return value && check_range(fields, name, "a number", number, min, max) ? number : fallback;
 }
 
-int64_t fields_integer(Fields *fields, const char *name, int64_t fallback, int64_t least, int64_t most)
+int64_t fields_integer(Fields *fields, const char *name, int64_t fallback, int64_t min, int64_t max)
 {
     const double largest_exact = 0x1p53 - 1;
     json_t *value = fields_take(fields, name);
     double number = number_in(fields, value);
-    bool sound = value && check_range(fields, name, "a whole number", number == floor(number) ? number : NAN,
-                                      fmax((double)least, -largest_exact), fmin((double)most, largest_exact));
-    return sound ? (int64_t)number : fallback;
+    bool valid = value && check_range(fields, name, "a whole number", number == floor(number) ? number : NAN,
+                                      fmax((double)min, -largest_exact), fmin((double)max, largest_exact));
+    return valid ? (int64_t)number : fallback;
 }
 
 bool fields_flag(Fields *fields, const char *name, bool fallback)
@@ -164,49 +164,49 @@ int fields_choice(Fields *fields, const char *name, const char *const *choices, 
     return fallback;
 }
 
-static bool check_length(Fields *fields, const char *name, const json_t *value, size_t most_items)
+static bool check_length(Fields *fields, const char *name, const json_t *value, size_t max_items)
 {
-    return (json_is_array(value) && json_array_size(value) <= most_items) ||
-           fields_refuse(fields, name, "must be a list of at most %zu items.", most_items);
+    return (json_is_array(value) && json_array_size(value) <= max_items) ||
+           fields_refuse(fields, name, "must be a list of at most %zu items.", max_items);
 }
 
-json_t *fields_array(Fields *fields, const char *name, size_t most_items)
+json_t *fields_array(Fields *fields, const char *name, size_t max_items)
 {
     json_t *value = fields_take(fields, name);
-    return value && check_length(fields, name, value, most_items) ? value : NULL;
+    return value && check_length(fields, name, value, max_items) ? value : NULL;
 }
 
 /* A new reference to the member's items, with text split at its commas. */
-static json_t *take_list(Fields *fields, const char *name, size_t most_items)
+static json_t *take_list(Fields *fields, const char *name, size_t max_items)
 {
     json_t *value = fields_take(fields, name);
     if (!json_is_string(value))
-        return json_incref(fields_array(fields, name, most_items));
-    g_auto(GStrv) items = g_strsplit(json_string_value(value), ",", (int)MIN(most_items, G_MAXINT - 1) + 1);
+        return json_incref(fields_array(fields, name, max_items));
+    g_auto(GStrv) items = g_strsplit(json_string_value(value), ",", (int)MIN(max_items, G_MAXINT - 1) + 1);
     g_autoptr(json_t) list = json_array();
     for (char **item = items; *item; item++)
         json_array_append_new(list, json_string(g_strstrip(*item)));
-    return check_length(fields, name, list, most_items) ? g_steal_pointer(&list) : NULL;
+    return check_length(fields, name, list, max_items) ? g_steal_pointer(&list) : NULL;
 }
 
-GArray *fields_numbers(Fields *fields, const char *name, size_t most_items, double least, double most)
+GArray *fields_numbers(Fields *fields, const char *name, size_t max_items, double min, double max)
 {
-    g_autoptr(json_t) list = take_list(fields, name, most_items);
+    g_autoptr(json_t) list = take_list(fields, name, max_items);
     if (!list)
         return NULL;
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
     for (size_t i = 0; i < json_array_size(list); i++) {
         double number = number_in(fields, json_array_get(list, i));
-        if (!check_range(fields, name, "a list of numbers", number, least, most))
+        if (!check_range(fields, name, "a list of numbers", number, min, max))
             return NULL;
         g_array_append_val(numbers, number);
     }
     return g_steal_pointer(&numbers);
 }
 
-GStrv fields_names(Fields *fields, const char *name, size_t most_items)
+GStrv fields_names(Fields *fields, const char *name, size_t max_items)
 {
-    g_autoptr(json_t) list = take_list(fields, name, most_items);
+    g_autoptr(json_t) list = take_list(fields, name, max_items);
     if (!list)
         return NULL;
     g_auto(GStrv) names = g_new0(char *, json_array_size(list) + 1);

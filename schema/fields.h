@@ -48,17 +48,17 @@ json_t *fields_take(Fields *fields, const char *name);
 bool fields_require(Fields *fields, const char *name);
 
 const char *fields_text(Fields *fields, const char *name, const char *fallback);
-double fields_number(Fields *fields, const char *name, double fallback, double least, double most);
-int64_t fields_integer(Fields *fields, const char *name, int64_t fallback, int64_t least, int64_t most);
+double fields_number(Fields *fields, const char *name, double fallback, double min, double max);
+int64_t fields_integer(Fields *fields, const char *name, int64_t fallback, int64_t min, int64_t max);
 bool fields_flag(Fields *fields, const char *name, bool fallback);
 /* An index into `choices`, which ends with NULL. */
 int fields_choice(Fields *fields, const char *name, const char *const *choices, int fallback);
-/* An array of at most `most_items` items, borrowed; NULL if absent. */
-json_t *fields_array(Fields *fields, const char *name, size_t most_items);
+/* An array of at most `max_items` items, borrowed; NULL if absent. */
+json_t *fields_array(Fields *fields, const char *name, size_t max_items);
 /* A new array of doubles, from an array or, in a query, a comma-separated list; NULL if absent. */
-GArray *fields_numbers(Fields *fields, const char *name, size_t most_items, double least, double most);
+GArray *fields_numbers(Fields *fields, const char *name, size_t max_items, double min, double max);
 /* New strings, from an array or a comma-separated list; NULL if absent. */
-GStrv fields_names(Fields *fields, const char *name, size_t most_items);
+GStrv fields_names(Fields *fields, const char *name, size_t max_items);
 
 /* Blames a member: the sentence is its name followed by the text. Returns false. */
 PRINTF_LIKE(3) bool fields_refuse(Fields *fields, const char *name, const char *format, ...);

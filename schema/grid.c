@@ -12,7 +12,7 @@ typedef struct {
     Grid *grid;
     Fields *fields;
     const GridDefaults *defaults;
-    const ModelFacts *facts;
+    const Domain *domain;
     Arena *arena;
 } Reading;
 
@@ -23,10 +23,10 @@ typedef struct {
 
 static const AxisNames X = {"x", "nx", "x_values"}, Y = {"y", "ny", "y_values"};
 
-static Input input_of_role(Role role)
+static Input input_of_kind(InputKind kind)
 {
-    Input input = {.role = role};
-    g_strlcpy(input.name, role_name(role), sizeof input.name);
+    Input input = {.kind = kind};
+    g_strlcpy(input.name, input_kind_name(kind), sizeof input.name);
     return input;
 }
 
@@ -44,22 +44,22 @@ static void nameable_add_one(Nameable *nameable, Input input)
         nameable->input[nameable->count++] = input;
 }
 
-void nameable_add(Nameable *nameable, const ModelFacts *facts)
+void nameable_add(Nameable *nameable, const Domain *domain)
 {
-    for (size_t input = 0; input < facts->inputs; input++)
-        nameable_add_one(nameable, facts->input[input]);
-    for (Role role = ROLE_SPEED; facts->load_input != NO_INPUT && role <= ROLE_BMEP; role++)
-        nameable_add_one(nameable, input_of_role(role));
+    for (size_t input = 0; input < domain->inputs; input++)
+        nameable_add_one(nameable, domain->input[input]);
+    for (InputKind kind = INPUT_SPEED; domain->load_input != NO_INPUT && kind <= INPUT_BMEP; kind++)
+        nameable_add_one(nameable, input_of_kind(kind));
 }
 
-static double least_value(const Input *input)
+static double min_value(const Input *input)
 {
-    return input->role == ROLE_SPEED ? 0 : -LARGEST_VALUE;
+    return input->kind == INPUT_SPEED ? 0 : -LARGEST_VALUE;
 }
 
 double input_read_value(Fields *fields, const Input *input)
 {
-    return fields_number(fields, input->name, NAN, least_value(input), LARGEST_VALUE);
+    return fields_number(fields, input->name, NAN, min_value(input), LARGEST_VALUE);
 }
 
 void input_allow_unused(Fields *fields, const json_t *model)
@@ -75,7 +75,7 @@ void input_allow_unused(Fields *fields, const json_t *model)
 bool axis_read_values(Axis *axis, Fields *fields, const char *name, Arena *arena)
 {
     g_autoptr(GArray) given =
-        fields_numbers(fields, name, MAX_BREAKPOINTS, least_value(&axis->input), LARGEST_VALUE);
+        fields_numbers(fields, name, MAX_BREAKPOINTS, min_value(&axis->input), LARGEST_VALUE);
     if (!given)
         return false;
     if (given->len == 0)
@@ -140,10 +140,10 @@ static bool read_fixed(const Reading *reading, const Nameable *nameable)
     return true;
 }
 
-static bool gives_fuel_by_torque(const ModelFacts *facts)
+static bool gives_fuel_by_torque(const Domain *domain)
 {
-    return facts->target_is_bsfc && facts->speed_input != NO_INPUT && facts->load_input != NO_INPUT &&
-           facts->most_load[ROLE_TORQUE] > 0;
+    return domain->target_is_bsfc && domain->speed_input != NO_INPUT && domain->load_input != NO_INPUT &&
+           domain->max_load[INPUT_TORQUE] > 0;
 }
 
 /* Makes an input the axis, unless the axis or the input is taken. */
@@ -155,21 +155,21 @@ static void offer(const Reading *reading, Axis *axis, const Input *input)
 
 static void choose_default_axes(const Reading *reading)
 {
-    const ModelFacts *facts = reading->facts;
+    const Domain *domain = reading->domain;
     Grid *grid = reading->grid;
     bool y_was_named = grid_has_y(grid);
-    Input speed = input_of_role(ROLE_SPEED), torque = input_of_role(ROLE_TORQUE);
-    if (facts->speed_input != NO_INPUT)
+    Input speed = input_of_kind(INPUT_SPEED), torque = input_of_kind(INPUT_TORQUE);
+    if (domain->speed_input != NO_INPUT)
         offer(reading, &grid->x, &speed);
-    if (reading->defaults->span == SPAN_OPERATING && gives_fuel_by_torque(facts))
+    if (reading->defaults->span == SPAN_OPERATING && gives_fuel_by_torque(domain))
         offer(reading, &grid->y, &torque);
-    if (facts->load_input != NO_INPUT)
-        offer(reading, &grid->y, &facts->input[facts->load_input]);
-    for (size_t input = 0; input < facts->inputs; input++) {
-        offer(reading, &grid->x, &facts->input[input]);
-        offer(reading, &grid->y, &facts->input[input]);
+    if (domain->load_input != NO_INPUT)
+        offer(reading, &grid->y, &domain->input[domain->load_input]);
+    for (size_t input = 0; input < domain->inputs; input++) {
+        offer(reading, &grid->x, &domain->input[input]);
+        offer(reading, &grid->y, &domain->input[input]);
     }
-    if (grid_has_y(grid) && isfinite(facts->fixed_speed_rpm))
+    if (grid_has_y(grid) && isfinite(domain->fixed_speed_rpm))
         offer(reading, &grid->x, &speed);
     if (!grid->x.input.name[0] && !y_was_named) {
         grid->x.input = grid->y.input;
@@ -177,50 +177,50 @@ static void choose_default_axes(const Reading *reading)
     }
 }
 
-static bool check_complete(const Reading *reading, const ModelFacts *facts)
+static bool check_complete(const Reading *reading, const Domain *domain)
 {
     const Grid *grid = reading->grid;
-    for (const Input *input = facts->input; input < facts->input + facts->inputs; input++)
+    for (const Input *input = domain->input; input < domain->input + domain->inputs; input++)
         if (!grid_find(grid, input))
             return fields_refuse(
                 reading->fields, input->name,
                 "is missing. An input that is neither x nor y needs a value: it was measured "
                 "from %g to %g.",
-                facts->least[input - facts->input], facts->most[input - facts->input]);
-    if (facts->load_input == NO_INPUT)
+                domain->min[input - domain->input], domain->max[input - domain->input]);
+    if (domain->load_input == NO_INPUT)
         return true;
-    Input speed = input_of_role(ROLE_SPEED);
-    return query_check_load(facts, grid_find(grid, &facts->input[facts->load_input])->role,
+    Input speed = input_of_kind(INPUT_SPEED);
+    return query_check_load(domain, grid_find(grid, &domain->input[domain->load_input])->kind,
                             grid_find(grid, &speed) != NULL, reading->fields->fault);
 }
 
-bool grid_suits_simulators(const Grid *grid, const ModelFacts *facts)
+bool grid_suits_simulators(const Grid *grid, const Domain *domain)
 {
-    return grid_is_speed_by_load(grid) && gives_fuel_by_torque(facts);
+    return grid_is_speed_by_load(grid) && gives_fuel_by_torque(domain);
 }
 
 static bool spans_operating_range(const Reading *reading)
 {
-    return reading->defaults->span == SPAN_OPERATING && grid_suits_simulators(reading->grid, reading->facts);
+    return reading->defaults->span == SPAN_OPERATING && grid_suits_simulators(reading->grid, reading->domain);
 }
 
 static Limit default_range(const Reading *reading, const Input *input, size_t count)
 {
-    const ModelFacts *facts = reading->facts;
-    if (input->role == ROLE_SPEED && spans_operating_range(reading)) {
-        OperatingRange range = operating_range(facts);
+    const Domain *domain = reading->domain;
+    if (input->kind == INPUT_SPEED && spans_operating_range(reading)) {
+        OperatingRange range = operating_range(domain);
         return (Limit){range.idle_rpm, range.top_rpm};
     }
-    if (role_is_load(input->role)) {
-        Limit range = {facts->least_load[input->role], facts->most_load[input->role]};
-        if (reading->defaults->span == SPAN_LOADED && range.least <= 0)
-            range.least = range.most / (double)count;
+    if (kind_is_load(input->kind)) {
+        Limit range = {domain->min_load[input->kind], domain->max_load[input->kind]};
+        if (reading->defaults->span == SPAN_LOADED && range.min <= 0)
+            range.min = range.max / (double)count;
         return range;
     }
-    int index = query_input_index(facts, input->name);
+    int index = query_input_index(domain, input->name);
     if (index == NO_INPUT)
-        return (Limit){facts->fixed_speed_rpm, facts->fixed_speed_rpm};
-    return (Limit){facts->least[index], facts->most[index]};
+        return (Limit){domain->fixed_speed_rpm, domain->fixed_speed_rpm};
+    return (Limit){domain->min[index], domain->max[index]};
 }
 
 static bool read_breakpoints(const Reading *reading, const AxisNames *names, Axis *axis)
@@ -233,18 +233,18 @@ static bool read_breakpoints(const Reading *reading, const AxisNames *names, Axi
                                           MAX_BREAKPOINTS);
     if (fields->fault->kind != FAULT_NONE)
         return false;
-    if (role_is_load(axis->input.role) && spans_operating_range(reading))
+    if (kind_is_load(axis->input.kind) && spans_operating_range(reading))
         return grid_span_loads(reading->grid, reading->defaults->model, count, reading->arena, fields->fault);
 
     Limit range = default_range(reading, &axis->input, count);
-    if (!(range.least <= range.most))
+    if (!(range.min <= range.max))
         return fields_refuse(fields, names->values, "is required, as the data gives no range of %s.",
                              axis->input.name);
     axis->count = limit_is_fixed(range) ? 1 : count;
     double *values = ARENA_UNSET(reading->arena, double, axis->count);
     if (!values)
         return fault_no_memory(fields->fault);
-    axis_space_evenly(values, axis->count, range.least, range.most);
+    axis_space_evenly(values, axis->count, range.min, range.max);
     axis->values = values;
     return true;
 }
@@ -252,25 +252,25 @@ static bool read_breakpoints(const Reading *reading, const AxisNames *names, Axi
 bool grid_read(Grid *grid, Fields *fields, const GridDefaults *defaults, Arena *arena)
 {
     *grid = (Grid){.y = AXIS_ABSENT};
-    const Reading reading = {grid, fields, defaults, model_facts(defaults->model), arena};
+    const Reading reading = {grid, fields, defaults, model_domain(defaults->model), arena};
     /* The fields remember the names that were asked for, so these must last as long. */
     Nameable *nameable = ARENA_NEW(arena, Nameable, 1);
     if (!nameable)
         return fault_no_memory(fields->fault);
-    nameable_add(nameable, reading.facts);
+    nameable_add(nameable, reading.domain);
     if (!read_axis_input(&reading, &X, nameable, &grid->x) ||
         !read_axis_input(&reading, &Y, nameable, &grid->y))
         return false;
     if (defaults->baseline)
-        nameable_add(nameable, model_facts(defaults->baseline));
+        nameable_add(nameable, model_domain(defaults->baseline));
     if (!read_fixed(&reading, nameable))
         return false;
     choose_default_axes(&reading);
     if (!grid->x.input.name[0])
         return fields_refuse(fields, X.input,
                              "has no input left to be. Leave one that is neither y nor fixed.");
-    if (!check_complete(&reading, reading.facts) ||
-        (defaults->baseline && !check_complete(&reading, model_facts(defaults->baseline))) ||
+    if (!check_complete(&reading, reading.domain) ||
+        (defaults->baseline && !check_complete(&reading, model_domain(defaults->baseline))) ||
         !read_breakpoints(&reading, &X, &grid->x) ||
         (grid_has_y(grid) && !read_breakpoints(&reading, &Y, &grid->y)))
         return false;

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Real points take about 10 bytes of memory for each byte of JSON; "[{},{},…]" takes 80. */
-enum { BUDGET_PER_BYTE = 24, LEAST_BUDGET = 8 << 20 };
+enum { BUDGET_PER_BYTE = 24, MIN_BUDGET = 8 << 20 };
 
 /* Only counts: jansson does not survive every failed allocation. `feed` ends the input instead. */
 static _Thread_local size_t allocated;
@@ -51,7 +51,7 @@ json_t *json_read(const char *text, size_t size, Fault *fault)
         return NULL;
     }
     size_t mark = byte_order_mark_size(text, size);
-    Source source = {text + mark, size - mark, LEAST_BUDGET + size * BUDGET_PER_BYTE};
+    Source source = {text + mark, size - mark, MIN_BUDGET + size * BUDGET_PER_BYTE};
     json_error_t error;
     allocated = 0;
     json_t *value = json_load_callback(feed, &source, JSON_REJECT_DUPLICATES, &error);

@@ -49,7 +49,7 @@ static const double *find_column(const Table *table, const char *name, const cha
     }
     fault_in_member(
         fault, pointer, "The data set has no column of numbers named \"%.100s\". It has: %.800s.%s", name,
-        known->str, role_of(name) == ROLE_BMEP ? " For BMEP, upload it with displacement_l." : "");
+        known->str, input_kind_of(name) == INPUT_BMEP ? " For BMEP, upload it with displacement_l." : "");
     g_strlcpy(fault->column, name, sizeof fault->column);
     return NULL;
 }
@@ -70,7 +70,7 @@ static bool add_input(Measurements *data, const Table *table, const char *name, 
             return fault_in_member(fault, "/inputs", "The inputs name %s twice.", name);
     Input *input = &data->input[data->inputs];
     g_strlcpy(input->name, name, sizeof input->name);
-    input->role = role_of(name);
+    input->kind = input_kind_of(name);
     data->x[data->inputs++] = values;
     return true;
 }
@@ -103,7 +103,7 @@ bool measurements_of(const Dataset *dataset, char *const *inputs, const char *ta
 
 static void read_integers(Fields *fields, const Param *param, ParamValue *value)
 {
-    g_autoptr(GArray) items = fields_numbers(fields, param->name, MAX_PARAM_ITEMS, param->least, param->most);
+    g_autoptr(GArray) items = fields_numbers(fields, param->name, MAX_PARAM_ITEMS, param->min, param->max);
     if (!items)
         return;
     bool whole = items->len > 0;
@@ -122,7 +122,7 @@ static int read_input(Fields *fields, const char *name, const Measurements *data
     int load = 0;
     for (size_t input = 0; input < data->inputs; input++) {
         names[input] = data->input[input].name;
-        load = role_is_load(data->input[input].role) ? (int)input : load;
+        load = kind_is_load(data->input[input].kind) ? (int)input : load;
     }
     return fields_choice(fields, name, names, load);
 }
@@ -132,11 +132,11 @@ static void read_param(Fields *fields, const Param *param, const Measurements *d
     const char *name = param->name;
     switch (param->type) {
     case PARAM_INTEGER:
-        value->number = (double)fields_integer(fields, name, (int64_t)value->number, (int64_t)param->least,
-                                               (int64_t)param->most);
+        value->number = (double)fields_integer(fields, name, (int64_t)value->number, (int64_t)param->min,
+                                               (int64_t)param->max);
         break;
     case PARAM_REAL:
-        value->number = fields_number(fields, name, value->number, param->least, param->most);
+        value->number = fields_number(fields, name, value->number, param->min, param->max);
         break;
     case PARAM_FLAG:
         value->number = fields_flag(fields, name, value->number != 0);
@@ -206,13 +206,14 @@ json_t *recipe_params_json(const Recipe *recipe, const Measurements *data)
 
 static json_t *param_json(const Param *param)
 {
-    json_t *object = json_pack("{ss ss so ss}", "name", param->name, "type", type_names[param->type],
-                               "default", value_json(param, &param->standard, NULL), "help", param->help);
+    json_t *object =
+        json_pack("{ss ss so ss}", "name", param->name, "type", type_names[param->type], "default",
+                  value_json(param, &param->default_value, NULL), "help", param->help);
     if (param->type == PARAM_CHOICE)
         json_object_set_new(object, "choices", json_names_or_null((char *const *)param->choices));
     if (param->type == PARAM_INTEGER || param->type == PARAM_INTEGERS || param->type == PARAM_REAL) {
-        json_object_set_new(object, "min", json_number_or_null(param->least));
-        json_object_set_new(object, "max", json_number_or_null(param->most));
+        json_object_set_new(object, "min", json_number_or_null(param->min));
+        json_object_set_new(object, "max", json_number_or_null(param->max));
     }
     if (param->type == PARAM_INTEGERS)
         json_object_set_new(object, "max_items", json_integer(MAX_PARAM_ITEMS));

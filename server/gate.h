@@ -1,6 +1,8 @@
 /* Lets a bounded number of threads in at once, first come first served. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "server/sync.h"
 
 typedef struct {

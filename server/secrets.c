@@ -52,7 +52,7 @@ void id_generate(char id[ID_SIZE], const char *prefix)
     generate(id, ID_SIZE, prefix, ID_BYTES);
 }
 
-bool id_is_sound(const char *text)
+bool id_is_valid(const char *text)
 {
     size_t length = ID_PREFIX_LENGTH + 2 * ID_BYTES;
     return strlen(text) == length && text[ID_PREFIX_LENGTH - 1] == '_' &&

@@ -24,5 +24,5 @@ bool hash_equal(const Hash *a, const Hash *b);
 /* A prefix of two letters, an underscore and 80 random bits. */
 void id_generate(char id[ID_SIZE], const char *prefix);
 /* Whether the text has that form, and so is safe to look up, log and repeat. */
-bool id_is_sound(const char *text);
+bool id_is_valid(const char *text);
 void key_generate(char key[KEY_SIZE]);

@@ -1,6 +1,8 @@
 /* The parts of a running service. Requests and jobs borrow them. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/fault.h"
 
 typedef struct {

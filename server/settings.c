@@ -8,7 +8,7 @@
 typedef struct {
     const char *flag, *argument, *help;
     size_t offset;
-    size_t least, most;  /* of a number; text has neither */
+    size_t min, max;     /* of a number; text has neither */
     const char *synonym; /* a further environment variable */
 } Setting;
 
@@ -21,7 +21,7 @@ static const Setting table[] = {
     {"database-url", "URL", "Use this PostgreSQL, not a private one", AT(database_url),
      .synonym = "DATABASE_URL"},
     {"postgres-bin", "DIR", "The private PostgreSQL's programs (Debian's)", AT(postgres_bin)},
-    {"workers", "N", "Cores to train on (all); 0 serves without training", AT(workers), .most = MAX_WORKERS},
+    {"workers", "N", "Cores to train on (all); 0 serves without training", AT(workers), .max = MAX_WORKERS},
     {"tls-cert", "FILE", "Serve HTTPS with this PEM certificate chain", AT(tls_cert)},
     {"tls-key", "FILE", "The certificate's PEM key", AT(tls_key)},
     {"cors-origins", "LIST", "Web origins that may call the API, comma-separated (any)", AT(cors_origins)},
@@ -50,7 +50,7 @@ static Settings defaults(void)
 
 static bool is_text(const Setting *setting)
 {
-    return setting->most == 0;
+    return setting->max == 0;
 }
 
 static void *member_of(Settings *settings, const Setting *setting)
@@ -77,9 +77,9 @@ static bool assign(Settings *settings, const Setting *setting, const char *value
         return true;
     }
     guint64 number = 0;
-    if (!g_ascii_string_to_unsigned(value, 10, setting->least, setting->most, &number, NULL))
+    if (!g_ascii_string_to_unsigned(value, 10, setting->min, setting->max, &number, NULL))
         return fault_set(fault, FAULT_UNUSABLE, "--%s must be a whole number from %zu to %zu.", setting->flag,
-                         setting->least, setting->most);
+                         setting->min, setting->max);
     *(size_t *)member_of(settings, setting) = number;
     return true;
 }
@@ -132,15 +132,15 @@ bool settings_read(Settings *settings, char **arguments, Fault *fault)
 {
     *settings = defaults();
     char *values[COUNT_OF(table)] = {0};
-    bool sound = parse_flags(settings, arguments, values, fault);
+    bool valid = parse_flags(settings, arguments, values, fault);
     for (size_t i = 0; i < COUNT_OF(table); i++) {
-        sound =
-            sound && assign(settings, &table[i], values[i] ? values[i] : from_environment(&table[i]), fault);
+        valid =
+            valid && assign(settings, &table[i], values[i] ? values[i] : from_environment(&table[i]), fault);
         g_free(values[i]);
     }
     if (!settings->tls_cert != !settings->tls_key)
         return fault_set(fault, FAULT_UNUSABLE, "--tls-cert and --tls-key go together.");
-    return sound && resolve_address(settings, fault);
+    return valid && resolve_address(settings, fault);
 }
 
 void settings_clear(Settings *settings)

@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdbool.h>
 
 typedef struct {
     pthread_mutex_t *mutex;

@@ -34,8 +34,8 @@ static void add_sample(CycleTotals *totals, const Predictions *at, size_t row, d
 bool cycle_total(const Model *model, const Query *trace, const double *time_s, CycleTotals *totals,
                  const Context *context, Fault *fault)
 {
-    const ModelFacts *facts = model_facts(model);
-    if (!facts->target_is_bsfc || facts->load_input == NO_INPUT)
+    const Domain *domain = model_domain(model);
+    if (!domain->target_is_bsfc || domain->load_input == NO_INPUT)
         return fault_set(fault, FAULT_UNUSABLE,
                          "A cycle needs a model of BSFC with a load among its inputs.");
     size_t rows = trace->rows;
@@ -48,16 +48,16 @@ bool cycle_total(const Model *model, const Query *trace, const double *time_s, C
     if (!check_times(time_s, rows, fault) || !model_predict(model, trace, &at, context, fault))
         return false;
 
-    double running_rpm = fmin(CRANKING_RPM, facts->engine.idle_rpm / 2);
+    double running_rpm = fmin(CRANKING_RPM, domain->engine.idle_rpm / 2);
     *totals = (CycleTotals){.duration_s = time_s[rows - 1] - time_s[0]};
     for (size_t row = 0; row < rows; row++) {
         /* The trapezoid rule: a sample stands for half the step on either side of it. */
         double seconds = (time_s[row + 1 < rows ? row + 1 : row] - time_s[row > 0 ? row - 1 : row]) / 2;
-        double speed = query_speed_rpm(facts, trace, row);
+        double speed = query_speed_rpm(domain, trace, row);
         if (speed <= 0 || speed < running_rpm)
             totals->engine_off_s += seconds;
         else
-            add_sample(totals, &at, row, query_load(facts, trace, row, ROLE_POWER), seconds);
+            add_sample(totals, &at, row, query_load(domain, trace, row, INPUT_POWER), seconds);
     }
     return isfinite(totals->fuel_g + totals->work_kwh) ||
            fault_set(fault, FAULT_UNUSABLE,

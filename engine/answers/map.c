@@ -16,11 +16,11 @@ typedef struct {
     const Predictions *cells;
 } Mapping;
 
-void axis_space_evenly(double *values, size_t count, double least, double most)
+void axis_space_evenly(double *values, size_t count, double min, double max)
 {
     for (size_t index = 0; index + 1 < count; index++)
-        values[index] = least + (most - least) * (double)index / (double)(count - 1);
-    values[count - 1] = most;
+        values[index] = min + (max - min) * (double)index / (double)(count - 1);
+    values[count - 1] = max;
 }
 
 const Input *grid_find(const Grid *grid, const Input *input)
@@ -33,15 +33,15 @@ const Input *grid_find(const Grid *grid, const Input *input)
     return input_matches(&grid->y.input, input) ? &grid->y.input : NULL;
 }
 
-bool grid_fill_from_nearest(const Grid *grid, const double *sound, double *values)
+bool grid_fill_from_nearest(const Grid *grid, const double *valid, double *values)
 {
     for (size_t cell = 0; cell < grid_cells(grid); cell++) {
         ldiv_t here = ldiv((long)cell, (long)grid->x.count);
-        double nearest = sound[cell] != 0 ? 0 : INFINITY;
+        double nearest = valid[cell] != 0 ? 0 : INFINITY;
         for (size_t other = 0; nearest > 0 && other < grid_cells(grid); other++) {
             ldiv_t there = ldiv((long)other, (long)grid->x.count);
             double distance = (double)(labs(here.quot - there.quot) + labs(here.rem - there.rem));
-            if (sound[other] != 0 && distance < nearest) {
+            if (valid[other] != 0 && distance < nearest) {
                 nearest = distance;
                 values[cell] = values[other];
             }
@@ -146,11 +146,11 @@ bool map_best_cell(const Grid *grid, const Predictions *cells, size_t *best)
     return lowest < INFINITY;
 }
 
-Margin margin_of_errors(const ModelFacts *facts, double rmse, double mape_pct)
+Margin margin_of_errors(const Domain *domain, double rmse, double mape_pct)
 {
     /* The mean size of normal errors is √(2/π) of their deviation. */
     double deviation = mape_pct / 100 / sqrt(M_2_PI);
-    return (Margin){NORMAL_95 * rmse, facts->target_is_bsfc ? NORMAL_95 * deviation : NAN};
+    return (Margin){NORMAL_95 * rmse, domain->target_is_bsfc ? NORMAL_95 * deviation : NAN};
 }
 
 /* How far an end of an interval lies from its value. */

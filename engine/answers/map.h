@@ -4,7 +4,7 @@
 #include "engine/model/model.h"
 
 /* Enough for the inputs of a model and of its baseline, a speed and all forms of the load. */
-enum { MAX_NAMED = 2 * MAX_INPUTS + ROLE_BMEP };
+enum { MAX_NAMED = 2 * MAX_INPUTS + INPUT_BMEP };
 
 typedef struct {
     Input input;
@@ -35,17 +35,17 @@ static inline bool grid_has_y(const Grid *grid)
 
 static inline bool grid_is_speed_by_load(const Grid *grid)
 {
-    return grid->x.input.role == ROLE_SPEED && role_is_load(grid->y.input.role);
+    return grid->x.input.kind == INPUT_SPEED && kind_is_load(grid->y.input.kind);
 }
 
 /* Whether two inputs are one quantity, as all forms of the load are. */
 bool input_matches(const Input *a, const Input *b);
 /* The axis or fixed input that is the same quantity as `input`, or NULL. */
 const Input *grid_find(const Grid *grid, const Input *input);
-/* Gives each cell that is not `sound` the value of the nearest that is. False if none is. */
-bool grid_fill_from_nearest(const Grid *grid, const double *sound, double *values);
+/* Gives each cell that is not `valid` the value of the nearest that is. False if none is. */
+bool grid_fill_from_nearest(const Grid *grid, const double *valid, double *values);
 /* `count` values at even steps, with both ends exact. */
-void axis_space_evenly(double *values, size_t count, double least, double most);
+void axis_space_evenly(double *values, size_t count, double min, double max);
 
 /* `cells->inside` is required. Unless `fill` is set, the other arrays get NaN outside the measured region. */
 bool map_predict(const Model *model, const Grid *grid, bool fill, const Predictions *cells,
@@ -66,7 +66,7 @@ typedef struct {
 } Margin;
 
 /* From validation errors. Those of BSFC grow with the value, so its margin is relative. */
-Margin margin_of_errors(const ModelFacts *facts, double rmse, double mape_pct);
+Margin margin_of_errors(const Domain *domain, double rmse, double mape_pct);
 
 typedef struct {
     const Model *baseline;

@@ -4,7 +4,7 @@
 
 bool input_matches(const Input *a, const Input *b)
 {
-    return (role_is_load(a->role) && role_is_load(b->role)) || strcmp(a->name, b->name) == 0;
+    return (kind_is_load(a->kind) && kind_is_load(b->kind)) || strcmp(a->name, b->name) == 0;
 }
 
 void named_add(NamedPoints *points, const Input *input, size_t capacity, Arena *arena)
@@ -16,21 +16,21 @@ void named_add(NamedPoints *points, const Input *input, size_t capacity, Arena *
 bool named_predict(const NamedPoints *points, const Model *model, const Predictions *out,
                    const Context *context, Fault *fault)
 {
-    const ModelFacts *facts = model_facts(model);
+    const Domain *domain = model_domain(model);
     Query query = {.rows = points->rows};
     for (size_t column = 0; column < points->count; column++) {
         const Input *given = points->input[column];
-        if (given->role == ROLE_SPEED && facts->speed_input == NO_INPUT)
+        if (given->kind == INPUT_SPEED && domain->speed_input == NO_INPUT)
             query.speed_rpm = points->x[column];
-        if (role_is_load(given->role) && facts->load_input != NO_INPUT)
-            query.load_role = given->role;
-        for (size_t input = 0; input < facts->inputs; input++)
-            if (input_matches(given, &facts->input[input]))
+        if (kind_is_load(given->kind) && domain->load_input != NO_INPUT)
+            query.load_form = given->kind;
+        for (size_t input = 0; input < domain->inputs; input++)
+            if (input_matches(given, &domain->input[input]))
                 query.x[input] = points->x[column];
     }
-    for (size_t input = 0; input < facts->inputs; input++)
+    for (size_t input = 0; input < domain->inputs; input++)
         if (!query.x[input])
             return fault_set(fault, FAULT_UNUSABLE, "The model of %s needs a value for %s.",
-                             facts->target_name, facts->input[input].name);
+                             domain->target_name, domain->input[input].name);
     return model_predict(model, &query, out, context, fault);
 }

@@ -41,18 +41,18 @@ static bool search_pending(Work *work, Fault *fault)
 static bool take_margins_from_intervals(Work *work, Fault *fault)
 {
     const Optimization *problem = work->problem;
-    const ModelFacts *facts = model_facts(problem->model);
+    const Domain *domain = model_domain(problem->model);
     size_t rows = problem->entries;
     SCRATCH(scratch);
     NamedPoints points = {.rows = rows};
-    for (size_t input = 0; input < facts->inputs; input++)
-        named_add(&points, &facts->input[input], rows, &scratch);
+    for (size_t input = 0; input < domain->inputs; input++)
+        named_add(&points, &domain->input[input], rows, &scratch);
     Predictions at = {.value = ARENA_UNSET(&scratch, double, rows),
                       .low = ARENA_UNSET(&scratch, double, rows),
                       .high = ARENA_UNSET(&scratch, double, rows)};
     if (scratch.failed)
         return fault_no_memory(fault);
-    for (size_t input = 0; input < facts->inputs; input++)
+    for (size_t input = 0; input < domain->inputs; input++)
         for (size_t row = 0; row < rows; row++)
             points.x[input][row] = work->optima[row].x[input];
 
@@ -66,7 +66,7 @@ static bool take_margins_from_intervals(Work *work, Fault *fault)
             if (work->optima[row].outcome != OUTCOME_FOUND)
                 continue;
             work->entries[row].margin[index] = fmax(at.high[row] - at.value[row], 0);
-            if (at.high[row] > constraint->limit.most || at.low[row] < constraint->limit.least)
+            if (at.high[row] > constraint->limit.max || at.low[row] < constraint->limit.min)
                 work->entries[row].pending = true;
         }
     }
@@ -76,17 +76,17 @@ static bool take_margins_from_intervals(Work *work, Fault *fault)
 static bool want_smooth_tables(Work *work, Fault *fault)
 {
     const Optimization *problem = work->problem;
-    const ModelFacts *facts = model_facts(problem->model);
+    const Domain *domain = model_domain(problem->model);
     SCRATCH(scratch);
     double *table = ARENA_UNSET(&scratch, double, problem->entries);
     if (!table)
         return fault_no_memory(fault);
-    for (size_t input = 0; input < facts->inputs; input++) {
+    for (size_t input = 0; input < domain->inputs; input++) {
         for (size_t cell = 0; cell < problem->entries; cell++) {
             work->entries[cell].pending = work->optima[cell].outcome == OUTCOME_FOUND;
             table[cell] = work->entries[cell].pending ? work->optima[cell].x[input] : NAN;
         }
-        if (limits_leave_free(problem->limits, facts, input) &&
+        if (limits_leave_free(problem->limits, domain, input) &&
             !table_smooth(table, problem->grid, problem->smoothing, fault))
             return false;
         for (size_t cell = 0; cell < problem->entries; cell++)

@@ -8,33 +8,33 @@
 enum { MAX_CONSTRAINTS = 8 };
 
 typedef struct {
-    double least, most; /* equal if the quantity is fixed; infinite if it is not limited */
+    double min, max; /* equal if the quantity is fixed; infinite if it is not limited */
 } Limit;
 
-/* Speed and each form of the load have the slot of their Role; the model's other inputs follow. */
-enum { FIRST_OTHER_SLOT = ROLE_BMEP + 1, LIMIT_SLOTS = FIRST_OTHER_SLOT + MAX_INPUTS };
+/* Speed and each form of the load have the slot of their InputKind; the model's other inputs follow. */
+enum { FIRST_OTHER_SLOT = INPUT_BMEP + 1, LIMIT_SLOTS = FIRST_OTHER_SLOT + MAX_INPUTS };
 
 typedef struct {
     Limit slot[LIMIT_SLOTS];
 } Limits;
 
-static inline size_t limit_slot(const ModelFacts *facts, size_t input)
+static inline size_t limit_slot(const Domain *domain, size_t input)
 {
-    return facts->input[input].role != ROLE_OTHER ? facts->input[input].role : FIRST_OTHER_SLOT + input;
+    return domain->input[input].kind != INPUT_OTHER ? domain->input[input].kind : FIRST_OTHER_SLOT + input;
 }
 
 static inline bool limit_is_fixed(Limit limit)
 {
-    return limit.least == limit.most;
+    return limit.min == limit.max;
 }
 
 static inline bool limit_is_open(Limit limit)
 {
-    return limit.least == -INFINITY && limit.most == INFINITY;
+    return limit.min == -INFINITY && limit.max == INFINITY;
 }
 
 /* Whether the limits leave an input to be chosen. */
-bool limits_leave_free(const Limits *limits, const ModelFacts *facts, size_t input);
+bool limits_leave_free(const Limits *limits, const Domain *domain, size_t input);
 
 /* A limit on another model, which has no inputs but those of the first. */
 typedef struct {

@@ -12,19 +12,19 @@
 enum {
     /* The entries of a request share its samples, so that a single one is searched thoroughly. */
     SHARED_SAMPLES = 1 << 15,
-    LEAST_SAMPLES = 192,
-    MOST_SAMPLES = 4096,
+    MIN_SAMPLES = 192,
+    MAX_SAMPLES = 4096,
     DRAWS_PER_SAMPLE = 8, /* at most: a draw that is not allowed costs no prediction */
     ROOT_STEPS = 40,
-    LEAST_POPULATION = 24,
+    MIN_POPULATION = 24,
     SAMPLES_PER_MEMBER = 32,
-    LEAST_GENERATIONS = 20,
+    MIN_GENERATIONS = 20,
     GENERATIONS_PER_INPUT = 8,
     LEADER_SHARE = 4, /* a member moves toward one of the best quarter */
 };
-_Static_assert(MOST_SAMPLES / SAMPLES_PER_MEMBER <= SPACE_BATCH, "a generation is one batch");
+_Static_assert(MAX_SAMPLES / SAMPLES_PER_MEMBER <= SPACE_BATCH, "a generation is one batch");
 
-static const double CROSSOVER = 0.9, LEAST_STEP = 0.4, MOST_STEP = 0.9;
+static const double CROSSOVER = 0.9, MIN_STEP = 0.4, MAX_STEP = 0.9;
 static const double SETTLED = 5e-6;     /* the relative spread of the scores at which breeding ends */
 static const double BOUND_PROBE = 5e-3; /* a limit within this share of an input's range counts as hit */
 
@@ -34,16 +34,16 @@ typedef struct {
 
 static Effort effort_for(const Optimization *problem, size_t entry)
 {
-    const ModelFacts *facts = model_facts(problem->model);
+    const Domain *domain = model_domain(problem->model);
     size_t free_count = 0;
-    for (size_t input = 0; input < facts->inputs; input++)
-        free_count += limits_leave_free(&problem->limits[entry], facts, input);
+    for (size_t input = 0; input < domain->inputs; input++)
+        free_count += limits_leave_free(&problem->limits[entry], domain, input);
     if (free_count == 0)
         return (Effort){.samples = 1, .population = 1};
-    double samples = clamp(SHARED_SAMPLES / (double)problem->entries, LEAST_SAMPLES, MOST_SAMPLES);
+    double samples = clamp(SHARED_SAMPLES / (double)problem->entries, MIN_SAMPLES, MAX_SAMPLES);
     return (Effort){.samples = (size_t)samples,
-                    .population = (size_t)fmax(samples / SAMPLES_PER_MEMBER, LEAST_POPULATION),
-                    .generations = LEAST_GENERATIONS + GENERATIONS_PER_INPUT * free_count};
+                    .population = (size_t)fmax(samples / SAMPLES_PER_MEMBER, MIN_POPULATION),
+                    .generations = MIN_GENERATIONS + GENERATIONS_PER_INPUT * free_count};
 }
 
 double search_predictions(const Optimization *problem, size_t entry)
@@ -123,7 +123,7 @@ static void breed(Search *search, const Candidate *parent, Candidate *child)
     const Candidate *leader = &search->members[random_below(random, 1 + search->count / LEADER_SHARE)];
     const Candidate *from = &search->members[random_below(random, search->count)];
     const Candidate *to = &search->members[random_below(random, search->count)];
-    double step = LEAST_STEP + (MOST_STEP - LEAST_STEP) * random_uniform(random);
+    double step = MIN_STEP + (MAX_STEP - MIN_STEP) * random_uniform(random);
     size_t always = random_below(random, search->space.free_count);
     for (size_t free = 0; free < search->space.free_count; free++) {
         double unit = parent->unit[free];
@@ -213,7 +213,7 @@ bool search_run(const Goal *goal, Optimum *optimum, Fault *fault)
         return true;
     if (violation > 0) {
         *optimum = (Optimum){.outcome = isinf(violation) ? OUTCOME_OUTSIDE : OUTCOME_CONSTRAINED};
-        memcpy(optimum->x, search.space.facts->most, sizeof optimum->x);
+        memcpy(optimum->x, search.space.domain->max, sizeof optimum->x);
         return true;
     }
     *optimum = (Optimum){.outcome = OUTCOME_FOUND};

@@ -5,18 +5,18 @@
 
 #include <math.h>
 
-static const Input TORQUE = {"torque_nm", ROLE_TORQUE};
+static const Input TORQUE = {"torque_nm", INPUT_TORQUE};
 
 /* As shares of the top torque: the light load whose slope is followed down to zero fuel, and the range of
  * real engines' friction, which holds the estimate where a model is flat or wild. */
-static const double LIGHT_LOAD = 0.1, LEAST_FRICTION = 0.02, MOST_FRICTION = 0.4;
+static const double LIGHT_LOAD = 0.1, MIN_FRICTION = 0.02, MAX_FRICTION = 0.4;
 
-OperatingRange operating_range(const ModelFacts *facts)
+OperatingRange operating_range(const Domain *domain)
 {
-    OperatingRange range = {.idle_rpm = fmin(facts->engine.idle_rpm, facts->least[facts->speed_input]),
-                            .top_rpm = facts->most[facts->speed_input],
-                            .top_nm = facts->most_load[ROLE_TORQUE]};
-    const Curve *curve = &facts->engine.full_load;
+    OperatingRange range = {.idle_rpm = fmin(domain->engine.idle_rpm, domain->min[domain->speed_input]),
+                            .top_rpm = domain->max[domain->speed_input],
+                            .top_nm = domain->max_load[INPUT_TORQUE]};
+    const Curve *curve = &domain->engine.full_load;
     for (size_t point = 0; point < curve->count; point++) {
         if (curve->speed_rpm[point] > 0)
             range.idle_rpm = fmin(range.idle_rpm, curve->speed_rpm[point]);
@@ -28,15 +28,15 @@ OperatingRange operating_range(const ModelFacts *facts)
 
 bool motoring_torques(const Model *model, const Grid *grid, double *torque_nm, Fault *fault)
 {
-    const ModelFacts *facts = model_facts(model);
+    const Domain *domain = model_domain(model);
     size_t speeds = grid->x.count;
-    if (facts->engine.motoring.count > 0) {
+    if (domain->engine.motoring.count > 0) {
         for (size_t x = 0; x < speeds; x++)
-            torque_nm[x] = curve_torque_nm(&facts->engine.motoring, grid->x.values[x]);
+            torque_nm[x] = curve_torque_nm(&domain->engine.motoring, grid->x.values[x]);
         return true;
     }
     /* Fuel flow is not straight over all loads, so the Willans line is drawn through light loads only. */
-    double top_nm = operating_range(facts).top_nm;
+    double top_nm = operating_range(domain).top_nm;
     const double loads[] = {0, LIGHT_LOAD * top_nm};
     Grid light = *grid;
     light.y = (Axis){TORQUE, COUNT_OF(loads), loads};
@@ -49,8 +49,8 @@ bool motoring_torques(const Model *model, const Grid *grid, double *torque_nm, F
         return false;
     for (size_t x = 0; x < speeds; x++) {
         double unloaded = cells.fuel_g_h[x], rise = cells.fuel_g_h[speeds + x] - unloaded;
-        double friction = rise > 0 ? LIGHT_LOAD * unloaded / rise : MOST_FRICTION;
-        torque_nm[x] = -top_nm * clamp(friction, LEAST_FRICTION, MOST_FRICTION);
+        double friction = rise > 0 ? LIGHT_LOAD * unloaded / rise : MAX_FRICTION;
+        torque_nm[x] = -top_nm * clamp(friction, MIN_FRICTION, MAX_FRICTION);
     }
     return true;
 }
@@ -62,15 +62,15 @@ bool grid_span_loads(Grid *grid, const Model *model, size_t count, Arena *arena,
         return fault_no_memory(fault);
     if (!motoring_torques(model, grid, motoring, fault))
         return false;
-    const ModelFacts *facts = model_facts(model);
-    OperatingRange range = operating_range(facts);
+    const Domain *domain = model_domain(model);
+    OperatingRange range = operating_range(domain);
     double load_per_nm =
-        engine_convert_load(&facts->engine, range.top_rpm, 1, ROLE_TORQUE, grid->y.input.role);
-    double top = range.top_nm * load_per_nm, lowest = -LEAST_FRICTION * top;
+        engine_convert_load(&domain->engine, range.top_rpm, 1, INPUT_TORQUE, grid->y.input.kind);
+    double top = range.top_nm * load_per_nm, lowest = -MIN_FRICTION * top;
     for (size_t x = 0; x < grid->x.count; x++)
         lowest = fmin(lowest, motoring[x] * load_per_nm);
     /* A model that knows no motoring burns nothing below zero. One row there makes a lookup ramp down. */
-    double share = facts->engine.motoring.count > 0 ? lowest / (lowest - top) : 0;
+    double share = domain->engine.motoring.count > 0 ? lowest / (lowest - top) : 0;
     size_t below_zero = (size_t)fmin(1 + share * (double)(count - 1), (double)count - 2);
     axis_space_evenly(values, below_zero + 1, lowest, 0);
     axis_space_evenly(values + below_zero, count - below_zero, 0, top);
@@ -80,12 +80,12 @@ bool grid_span_loads(Grid *grid, const Model *model, size_t count, Arena *arena,
 }
 
 /* Scales the axis, adds two breakpoints, and rounds all to hundredths, each of which is kept once. */
-static void cover_axis(Axis *axis, double scale, double least, double most, double *values)
+static void cover_axis(Axis *axis, double scale, double min, double max, double *values)
 {
     for (size_t index = 0; index < axis->count; index++)
         values[index] = axis->values[index] * scale;
-    values[axis->count] = least;
-    values[axis->count + 1] = most;
+    values[axis->count] = min;
+    values[axis->count + 1] = max;
     sort_numbers(values, axis->count + 2);
     size_t kept = 0;
     for (size_t index = 0; index < axis->count + 2; index++) {
@@ -97,15 +97,15 @@ static void cover_axis(Axis *axis, double scale, double least, double most, doub
     axis->values = values;
 }
 
-bool grid_cover_range(Grid *grid, const ModelFacts *facts, Arena *arena, Fault *fault)
+bool grid_cover_range(Grid *grid, const Domain *domain, Arena *arena, Fault *fault)
 {
     double *speeds = ARENA_UNSET(arena, double, grid->x.count + 2);
     double *torques = ARENA_UNSET(arena, double, grid->y.count + 2);
     if (arena->failed)
         return fault_no_memory(fault);
-    OperatingRange range = operating_range(facts);
+    OperatingRange range = operating_range(domain);
     double nm_per_load =
-        engine_convert_load(&facts->engine, range.top_rpm, 1, grid->y.input.role, ROLE_TORQUE);
+        engine_convert_load(&domain->engine, range.top_rpm, 1, grid->y.input.kind, INPUT_TORQUE);
     cover_axis(&grid->x, 1, range.idle_rpm, range.top_rpm, speeds);
     cover_axis(&grid->y, nm_per_load, 0, range.top_nm, torques);
     grid->y.input = TORQUE;

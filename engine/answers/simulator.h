@@ -9,7 +9,7 @@ typedef struct {
     double top_nm; /* the highest of the full-load curve and the measurements */
 } OperatingRange;
 
-OperatingRange operating_range(const ModelFacts *facts);
+OperatingRange operating_range(const Domain *domain);
 
 /* The torque, below zero, at which fuel flow ends, for each speed of the grid's x. Its y is not used.
  * Without a motoring curve this is an estimate. */
@@ -20,4 +20,4 @@ bool grid_span_loads(Grid *grid, const Model *model, size_t count, Arena *arena,
 
 /* Turns a grid of speed and any load into one of speed and torque in whole hundredths, and adds the
  * breakpoints that it lacks to reach idle, top speed, zero torque and top torque. */
-bool grid_cover_range(Grid *grid, const ModelFacts *facts, Arena *arena, Fault *fault);
+bool grid_cover_range(Grid *grid, const Domain *domain, Arena *arena, Fault *fault);

@@ -8,72 +8,72 @@ static const double UNKNOWN_VIOLATION = 1e100;
 
 static bool within(Limit limit, double value)
 {
-    return limit.least <= value && value <= limit.most;
+    return limit.min <= value && value <= limit.max;
 }
 
 /* The form that is fixed, or else one that is limited, so that the search meets its limits exactly. */
-static Role searched_form(const Limits *limits, Role own)
+static InputKind searched_form(const Limits *limits, InputKind own)
 {
-    Role form = own;
-    for (Role role = ROLE_TORQUE; role <= ROLE_BMEP; role++)
-        if (limit_is_fixed(limits->slot[role]) ||
-            (limit_is_open(limits->slot[form]) && !limit_is_open(limits->slot[role])))
-            form = role;
+    InputKind form = own;
+    for (InputKind kind = INPUT_TORQUE; kind <= INPUT_BMEP; kind++)
+        if (limit_is_fixed(limits->slot[kind]) ||
+            (limit_is_open(limits->slot[form]) && !limit_is_open(limits->slot[kind])))
+            form = kind;
     return form;
 }
 
-bool limits_leave_free(const Limits *limits, const ModelFacts *facts, size_t input)
+bool limits_leave_free(const Limits *limits, const Domain *domain, size_t input)
 {
-    Role role = facts->input[input].role;
-    size_t slot = role_is_load(role) ? searched_form(limits, role) : limit_slot(facts, input);
+    InputKind kind = domain->input[input].kind;
+    size_t slot = kind_is_load(kind) ? searched_form(limits, kind) : limit_slot(domain, input);
     return !limit_is_fixed(limits->slot[slot]);
 }
 
 bool space_open(Space *space, const Goal *goal, Arena *arena)
 {
-    const ModelFacts *facts = model_facts(goal->problem->model);
-    *space = (Space){.goal = goal, .facts = facts, .limits = &goal->problem->limits[goal->entry]};
-    Limit speed = space->limits->slot[ROLE_SPEED];
-    bool roomy = facts->speed_input != NO_INPUT ||
-                 !(speed.most < facts->least_speed_rpm || speed.least > facts->most_speed_rpm);
-    for (size_t input = 0; input < facts->inputs; input++) {
-        Limit limit = space->limits->slot[limit_slot(facts, input)];
-        Limit measured = {facts->least[input], facts->most[input]};
-        if ((int)input == facts->load_input) {
-            space->load_form = searched_form(space->limits, facts->input[input].role);
+    const Domain *domain = model_domain(goal->problem->model);
+    *space = (Space){.goal = goal, .domain = domain, .limits = &goal->problem->limits[goal->entry]};
+    Limit speed = space->limits->slot[INPUT_SPEED];
+    bool roomy = domain->speed_input != NO_INPUT ||
+                 !(speed.max < domain->min_speed_rpm || speed.min > domain->max_speed_rpm);
+    for (size_t input = 0; input < domain->inputs; input++) {
+        Limit limit = space->limits->slot[limit_slot(domain, input)];
+        Limit measured = {domain->min[input], domain->max[input]};
+        if ((int)input == domain->load_input) {
+            space->load_form = searched_form(space->limits, domain->input[input].kind);
             limit = space->limits->slot[space->load_form];
-            measured = (Limit){facts->least_load[space->load_form], facts->most_load[space->load_form]};
+            measured = (Limit){domain->min_load[space->load_form], domain->max_load[space->load_form]};
         }
         if (!limit_is_fixed(limit))
-            limit = (Limit){fmax(limit.least, measured.least), fmin(limit.most, measured.most)};
-        if (limit.least < limit.most)
+            limit = (Limit){fmax(limit.min, measured.min), fmin(limit.max, measured.max)};
+        if (limit.min < limit.max)
             space->free_input[space->free_count++] = input;
-        roomy = roomy && limit.least <= limit.most;
+        roomy = roomy && limit.min <= limit.max;
         space->box[input] = limit;
-        named_add(&space->batch, &facts->input[input], SPACE_BATCH, arena);
+        named_add(&space->batch, &domain->input[input], SPACE_BATCH, arena);
     }
     return roomy;
 }
 
-static double convert_load(const Space *space, const double *x, Role from, Role to)
+static double convert_load(const Space *space, const double *x, InputKind from, InputKind to)
 {
-    const ModelFacts *facts = space->facts;
-    double speed = facts->speed_input != NO_INPUT ? x[facts->speed_input] : facts->fixed_speed_rpm;
-    return engine_convert_load(&facts->engine, speed, x[facts->load_input], from, to);
+    const Domain *domain = space->domain;
+    double speed = domain->speed_input != NO_INPUT ? x[domain->speed_input] : domain->fixed_speed_rpm;
+    return engine_convert_load(&domain->engine, speed, x[domain->load_input], from, to);
 }
 
 void space_place(const Space *space, const Candidate *candidate, double *x)
 {
-    for (size_t input = 0; input < space->facts->inputs; input++)
-        x[input] = space->box[input].least;
+    for (size_t input = 0; input < space->domain->inputs; input++)
+        x[input] = space->box[input].min;
     for (size_t free = 0; free < space->free_count; free++) {
         Limit box = space->box[space->free_input[free]];
         double unit = candidate->unit[free];
-        x[space->free_input[free]] = unit == 1 ? box.most : box.least + unit * (box.most - box.least);
+        x[space->free_input[free]] = unit == 1 ? box.max : box.min + unit * (box.max - box.min);
     }
-    int load = space->facts->load_input;
+    int load = space->domain->load_input;
     if (load != NO_INPUT)
-        x[load] = convert_load(space, x, space->load_form, space->facts->input[load].role);
+        x[load] = convert_load(space, x, space->load_form, space->domain->input[load].kind);
 }
 
 Candidate space_candidate(const Space *space, const double *x)
@@ -81,10 +81,10 @@ Candidate space_candidate(const Space *space, const double *x)
     Candidate candidate = {0};
     for (size_t free = 0; free < space->free_count; free++) {
         size_t input = space->free_input[free];
-        Role role = space->facts->input[input].role;
-        double value = role_is_load(role) ? convert_load(space, x, role, space->load_form) : x[input];
+        InputKind kind = space->domain->input[input].kind;
+        double value = kind_is_load(kind) ? convert_load(space, x, kind, space->load_form) : x[input];
         Limit box = space->box[input];
-        candidate.unit[free] = clamp((value - box.least) / (box.most - box.least), 0, 1);
+        candidate.unit[free] = clamp((value - box.min) / (box.max - box.min), 0, 1);
     }
     return candidate;
 }
@@ -92,13 +92,13 @@ Candidate space_candidate(const Space *space, const double *x)
 /* The box holds the searched form of the load; the others are checked here. */
 static bool load_is_allowed(const Space *space, const double *x)
 {
-    int load = space->facts->load_input;
+    int load = space->domain->load_input;
     if (load == NO_INPUT)
         return true;
-    for (Role form = ROLE_TORQUE; form <= ROLE_BMEP; form++) {
+    for (InputKind form = INPUT_TORQUE; form <= INPUT_BMEP; form++) {
         Limit limit = space->limits->slot[form];
         if (form != space->load_form && !limit_is_open(limit) &&
-            !within(limit, convert_load(space, x, space->facts->input[load].role, form)))
+            !within(limit, convert_load(space, x, space->domain->input[load].kind, form)))
             return false;
     }
     return isfinite(x[load]);
@@ -117,7 +117,7 @@ static size_t gather(Space *space, Candidate *candidates, size_t count, Candidat
             candidate->violation = INFINITY;
             continue;
         }
-        for (size_t input = 0; input < space->facts->inputs; input++)
+        for (size_t input = 0; input < space->domain->inputs; input++)
             space->batch.x[input][rows] = x[input];
         chosen[rows++] = candidate;
     }
@@ -158,7 +158,7 @@ static bool add_violations(Space *space, Candidate *candidates, size_t count, Fa
             return false;
         for (size_t row = 0; row < rows; row++) {
             double excess = space->goal->margin[index] +
-                            fmax(constraint->limit.least - value[row], value[row] - constraint->limit.most);
+                            fmax(constraint->limit.min - value[row], value[row] - constraint->limit.max);
             /* Where its model has no data, a constraint cannot be said to hold. */
             chosen[row]->violation += inside[row] == 0 || isnan(excess) ? UNKNOWN_VIOLATION : fmax(excess, 0);
         }
@@ -172,7 +172,7 @@ static double distance_to_wanted(const Space *space, size_t row)
     for (size_t free = 0; free < space->free_count; free++) {
         size_t input = space->free_input[free];
         double gap = (space->batch.x[input][row] - space->goal->wanted[input]) /
-                     (space->facts->most[input] - space->facts->least[input]);
+                     (space->domain->max[input] - space->domain->min[input]);
         squares += gap * gap;
     }
     return sqrt(squares);

@@ -15,9 +15,9 @@ typedef struct {
 
 typedef struct {
     const Goal *goal;
-    const ModelFacts *facts;
+    const Domain *domain;
     const Limits *limits;
-    Role load_form;        /* in which the load is searched */
+    InputKind load_form;   /* in which the load is searched */
     Limit box[MAX_INPUTS]; /* [input] */
     size_t free_count, free_input[MAX_INPUTS];
     NamedPoints batch;

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* The training R² is taken on at most this many rows, evenly spread. */
-enum { MOST_TRAINING_CHECKS = 20000 };
+enum { MAX_TRAINING_CHECKS = 20000 };
 
 /* Methods are scored as published, without what a model adds at its edges. */
 static bool predict(const Model *model, const Measurements *data, const RowSet *rows, double *predicted,
@@ -22,7 +22,7 @@ static bool score_training(const Model *model, const Trial *trial, const Context
     Cases cases;
     if (!cases_find(trial->training_data, &trial->training_rows, &scratch, &cases, fault))
         return false;
-    size_t count = fmin(cases.count, MOST_TRAINING_CHECKS);
+    size_t count = fmin(cases.count, MAX_TRAINING_CHECKS);
     size_t *rows = ARENA_UNSET(&scratch, size_t, count);
     double *truth = ARENA_UNSET(&scratch, double, count), *predicted = ARENA_UNSET(&scratch, double, count);
     if (scratch.failed)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_POINTS = 3 };
+enum { MIN_POINTS = 3 };
 
 /* No prediction is more efficient than the first, unless a measurement is; and never than the second. */
 static const double CREDIBLE_EFFICIENCY = 0.55, POSSIBLE_EFFICIENCY = 0.6;
@@ -29,7 +29,7 @@ static void preparation_clear(Preparation *preparation)
 static void find_limits(Model *model, const Measurements *data, const Measured *measured)
 {
     double lowest = INFINITY;
-    int load = model->facts.load_input;
+    int load = model->domain.load_input;
     model->lightest = model->lightest_own = INFINITY;
     for (size_t i = 0; i < measured->all.rows; i++) {
         size_t row = measured->all.row[i];
@@ -54,8 +54,8 @@ static bool choose_rows(Model *model, const Measurements *data, Preparation *pre
     const Measured *measured = &preparation->measured;
     const Selection *all = &measured->all;
     Arena *arena = &preparation->arena;
-    int load = model->facts.load_input;
-    if (measured->fuel && model->facts.method->models_fuel) {
+    int load = model->domain.load_input;
+    if (measured->fuel && model->domain.method->models_fuel) {
         bool *keep = ARENA_NEW(arena, bool, data->rows);
         for (size_t i = 0; keep && i < all->rows; i++) {
             size_t row = all->row[i];
@@ -82,7 +82,7 @@ static bool build_samples(Model *model, const Measurements *data, Preparation *p
                   .is_fuel = model->is_fuel,
                   .group = group,
                   .groups = group ? repeats_group(chosen, group) : 0};
-    int load = model->facts.load_input;
+    int load = model->domain.load_input;
     if (load != NO_INPUT && !model->is_fuel) {
         chosen->x[load] = data->x[load];
         selection_find_range(chosen, load);
@@ -90,14 +90,14 @@ static bool build_samples(Model *model, const Measurements *data, Preparation *p
     for (size_t input = 0; input < chosen->inputs; input++)
         if (selection_varies(chosen, input))
             model->axes[model->axis_count++] =
-                (MethodAxis){input, chosen->least[input], chosen->most[input] - chosen->least[input]};
+                (MethodAxis){input, chosen->min[input], chosen->max[input] - chosen->min[input]};
     samples->points = model_empty_points(model, chosen->rows);
     for (size_t a = 0; a < model->axis_count; a++) {
         const MethodAxis *axis = &model->axes[a];
         const double *x = samples->points.x[a] = rows_gather(chosen->x[axis->input], &rows, arena);
         double *unit = ARENA_UNSET(arena, double, chosen->rows);
         for (size_t i = 0; !arena->failed && i < chosen->rows; i++)
-            unit[i] = (x[i] - axis->least) / axis->span;
+            unit[i] = (x[i] - axis->min) / axis->span;
         samples->points.unit[a] = unit;
     }
     for (size_t i = 0; samples->y && i < chosen->rows; i++)
@@ -108,18 +108,18 @@ static bool build_samples(Model *model, const Measurements *data, Preparation *p
 /* Parameters name the model's inputs, and the method counts only its axes. */
 static bool renumber_inputs(const Model *model, Params *params, Fault *fault)
 {
-    const Method *method = model->facts.method;
+    const Method *method = model->domain.method;
     for (size_t p = 0; p < method->param_count; p++) {
         if (method->params[p].type != PARAM_INPUT)
             continue;
         int input = (int)params->at[p].number;
-        int wanted = input == NO_INPUT ? model->facts.load_input : input;
+        int wanted = input == NO_INPUT ? model->domain.load_input : input;
         size_t axis = 0;
         while (axis < model->axis_count && (int)model->axes[axis].input != wanted)
             axis++;
         if (axis == model->axis_count && input != NO_INPUT)
             return fault_in_member(fault, "/params", "%s never varies. Name another input as \"%s\".",
-                                   model->facts.input[input].name, method->params[p].name);
+                                   model->domain.input[input].name, method->params[p].name);
         params->at[p].number = axis < model->axis_count ? (double)axis : 0;
     }
     return true;
@@ -132,20 +132,20 @@ static bool prepare(Model *model, const Measurements *data, const RowSet *rows, 
     Measured *measured = &preparation->measured;
     if (!measured_find(data, rows, &preparation->arena, measured, fault))
         return false;
-    model->facts = measured->facts;
-    model->facts.method = recipe->method;
+    model->domain = measured->domain;
+    model->domain.method = recipe->method;
     find_limits(model, data, measured);
     if ((measured->fuel && !unloaded_find(&model->unloaded, measured, &model->arena)) ||
         !choose_rows(model, data, preparation) || !build_samples(model, data, preparation))
         return fault_no_memory(fault);
     size_t points =
         preparation->samples.groups < measured->cases ? preparation->samples.groups : measured->cases;
-    if (points < LEAST_POINTS || model->axis_count == 0)
+    if (points < MIN_POINTS || model->axis_count == 0)
         return fault_set(
             fault, FAULT_UNUSABLE,
             "There are too few points: a model needs at least %d different ones that have %s and "
             "every input, and found %zu. Measure more, or choose inputs that vary.",
-            LEAST_POINTS, data->target_name, model->axis_count ? points : 1);
+            MIN_POINTS, data->target_name, model->axis_count ? points : 1);
     preparation->params = recipe->params;
     return renumber_inputs(model, &preparation->params, fault) &&
            (!recipe->method->check ||
@@ -156,9 +156,9 @@ bool model_check(const Measurements *data, const RowSet *rows, const Recipe *rec
 {
     PREPARATION(preparation);
     Model model = {0};
-    bool sound = prepare(&model, data, rows, recipe, &preparation, fault);
+    bool valid = prepare(&model, data, rows, recipe, &preparation, fault);
     arena_clear(&model.arena);
-    if (!sound)
+    if (!valid)
         return false;
     const Points *points = &preparation.samples.points;
     double cells = (double)points->rows * (double)(points->inputs + 3);
@@ -169,15 +169,15 @@ bool model_check(const Measurements *data, const RowSet *rows, const Recipe *rec
     return true;
 }
 
-static Curve torque_curve(const Model *model, const Curve *curve, Role form, Arena *arena)
+static Curve torque_curve(const Model *model, const Curve *curve, InputKind form, Arena *arena)
 {
-    const ModelFacts *facts = &model->facts;
+    const Domain *domain = &model->domain;
     Curve copy = curve_with_room(curve->count, arena);
     for (size_t i = 0; !arena->failed && i < curve->count; i++) {
         /* A curve that was traced without a speed input has a single point, and no speed of its own. */
-        bool has_speed = curve != &model->unloaded.motoring || facts->speed_input != NO_INPUT;
-        double speed = has_speed ? curve->speed_rpm[i] : facts->fixed_speed_rpm;
-        double torque = engine_convert_load(&facts->engine, speed, curve->torque_nm[i], form, ROLE_TORQUE);
+        bool has_speed = curve != &model->unloaded.motoring || domain->speed_input != NO_INPUT;
+        double speed = has_speed ? curve->speed_rpm[i] : domain->fixed_speed_rpm;
+        double torque = engine_convert_load(&domain->engine, speed, curve->torque_nm[i], form, INPUT_TORQUE);
         if (isfinite(speed) && isfinite(torque))
             curve_append(&copy, speed, torque);
     }
@@ -186,13 +186,13 @@ static Curve torque_curve(const Model *model, const Curve *curve, Role form, Are
 
 static void own_curves(Model *model)
 {
-    Engine *engine = &model->facts.engine;
-    engine->full_load = torque_curve(model, &engine->full_load, ROLE_TORQUE, &model->arena);
+    Engine *engine = &model->domain.engine;
+    engine->full_load = torque_curve(model, &engine->full_load, INPUT_TORQUE, &model->arena);
     if (engine->motoring.count > 0)
-        engine->motoring = torque_curve(model, &engine->motoring, ROLE_TORQUE, &model->arena);
+        engine->motoring = torque_curve(model, &engine->motoring, INPUT_TORQUE, &model->arena);
     else
         engine->motoring =
-            torque_curve(model, &model->unloaded.motoring, facts_linear_role(&model->facts), &model->arena);
+            torque_curve(model, &model->unloaded.motoring, domain_linear_form(&model->domain), &model->arena);
 }
 
 static void pass_verdicts(const Model *model, const Measurements *data, const Preparation *preparation,
@@ -205,7 +205,7 @@ static void pass_verdicts(const Model *model, const Measurements *data, const Pr
         verdicts->outlier[row] = held_out->outlier[i];
         if (preparation->measured.is_case[row])
             model_interpret(model, &query, row, held_out->mean[i],
-                            model->facts.method->has_margin ? held_out->margin[i] : NAN,
+                            model->domain.method->has_margin ? held_out->margin[i] : NAN,
                             &verdicts->predictions);
     }
 }
@@ -228,7 +228,7 @@ static void warn_of_unused(const Model *model, const Measurements *data, const R
 static bool fit_method(Model *model, const Measurements *data, Preparation *preparation,
                        const Context *context, Notes *notes, const Verdicts *verdicts, Fault *fault)
 {
-    const Method *method = model->facts.method;
+    const Method *method = model->domain.method;
     Arena *scratch = &preparation->arena;
     size_t judged = verdicts ? preparation->chosen.rows : 0;
     HeldOut held_out = {ARENA_NEW(scratch, double, judged), ARENA_NEW(scratch, double, judged),

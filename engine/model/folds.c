@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MANY_FOLDS = 10, FEW_FOLDS = 5, LEAST_LEVELS = 3 };
+enum { MANY_FOLDS = 10, FEW_FOLDS = 5, MIN_LEVELS = 3 };
 
 /* Seconds of one core: what many folds may take, and what any may. The first fold is always run. */
 static const double MANY_FOLDS_SECONDS = 0.3, FOLDS_SECONDS = 15;
@@ -44,11 +44,11 @@ static bool plan_levels(Folds *folds, const Training *training, Fault *fault)
         return fault_no_memory(fault);
     if (!levels_find(values, folds->cases.count, &levels, fault))
         return false;
-    if (levels.count < LEAST_LEVELS)
+    if (levels.count < MIN_LEVELS)
         return fault_in_member(fault, "/validate/by",
                                "Leaving out an inner level takes at least %d levels, and %s has %zu. Name "
                                "another input, or use \"validate\": true.",
-                               LEAST_LEVELS, training->data.input[training->by_input].name, levels.count);
+                               MIN_LEVELS, training->data.input[training->by_input].name, levels.count);
     folds->scheme = "leave_level_out";
     folds->count = levels.count - 2;
     /* Rows without load leave with their level too. */

@@ -8,7 +8,7 @@ static const double FREE_VARIANCE = 0.1;
 static const double SLACK = 0.02;
 
 typedef struct Band {
-    double least, most;
+    double min, max;
 } Band;
 
 /* Of one input, in shares of its range. */
@@ -32,9 +32,9 @@ static int strip_of(const double *unit, int input)
     return input == NO_INPUT ? 0 : (int)clamp(unit[input] * SIDE, 0, SIDE - 1);
 }
 
-static int cell_of(const ModelFacts *facts, const double *unit)
+static int cell_of(const Domain *domain, const double *unit)
 {
-    return strip_of(unit, facts->speed_input) * SIDE + strip_of(unit, facts->load_input);
+    return strip_of(unit, domain->speed_input) * SIDE + strip_of(unit, domain->load_input);
 }
 
 static int squared_distance(int cell, int other)
@@ -45,7 +45,7 @@ static int squared_distance(int cell, int other)
 
 static double unit_at(const Selection *all, size_t input, size_t i)
 {
-    return (all->x[input][all->row[i]] - all->least[input]) / (all->most[input] - all->least[input]);
+    return (all->x[input][all->row[i]] - all->min[input]) / (all->max[input] - all->min[input]);
 }
 
 /* A cell's neighbours are the nearest that hold rows, itself included, and any others as near. */
@@ -62,15 +62,15 @@ static int reach_of(const Lattice *lattice, int cell)
     return nearest[NEIGHBOURS - 1];
 }
 
-static void place_rows(Lattice *lattice, const ModelFacts *facts)
+static void place_rows(Lattice *lattice, const Domain *domain)
 {
     const Selection *all = lattice->all;
     bool holds_rows[CELLS] = {false};
     for (size_t i = 0; i < all->rows; i++) {
         double unit[MAX_INPUTS];
         for (size_t input = 0; input < all->inputs; input++)
-            unit[input] = all->role[input] == ROLE_OTHER ? 0 : unit_at(all, input, i);
-        lattice->cell[i] = cell_of(facts, unit);
+            unit[input] = all->kind[input] == INPUT_OTHER ? 0 : unit_at(all, input, i);
+        lattice->cell[i] = cell_of(domain, unit);
         holds_rows[lattice->cell[i]] = true;
     }
     for (int cell = 0; cell < CELLS; cell++)
@@ -85,7 +85,7 @@ static void tally_add(Tally *tally, Tally more)
     *tally = (Tally){tally->rows + more.rows,
                      tally->sum + more.sum,
                      tally->squares + more.squares,
-                     {fmin(tally->band.least, more.band.least), fmax(tally->band.most, more.band.most)}};
+                     {fmin(tally->band.min, more.band.min), fmax(tally->band.max, more.band.max)}};
 }
 
 static double variance_of(Tally tally)
@@ -126,18 +126,18 @@ static bool follows(const Lattice *lattice)
 bool followers_find(Followers *followers, const Measured *measured, Arena *arena, Notes *notes)
 {
     const Selection *all = &measured->all;
-    const ModelFacts *facts = &measured->facts;
+    const Domain *domain = &measured->domain;
     *followers = (Followers){0};
-    size_t settings = all->inputs - (facts->speed_input != NO_INPUT) - (facts->load_input != NO_INPUT);
+    size_t settings = all->inputs - (domain->speed_input != NO_INPUT) - (domain->load_input != NO_INPUT);
     if (settings == 0)
         return true;
     SCRATCH(scratch);
     Lattice lattice = {.all = all, .cell = ARENA_UNSET(&scratch, int, all->rows)};
     if (scratch.failed)
         return false;
-    place_rows(&lattice, facts);
+    place_rows(&lattice, domain);
     for (size_t input = 0; input < all->inputs; input++) {
-        if (all->role[input] != ROLE_OTHER || !selection_varies(all, input))
+        if (all->kind[input] != INPUT_OTHER || !selection_varies(all, input))
             continue;
         tally_input(&lattice, input);
         if (follows(&lattice))
@@ -153,18 +153,18 @@ bool followers_find(Followers *followers, const Measured *measured, Arena *arena
             "%s mostly follows speed and load, so its own effect is hard to tell from theirs, and only "
             "values near those measured are inside the measured region. To calibrate it, measure "
             "several values at each speed and load.",
-            facts->input[followers->input[f]].name);
+            domain->input[followers->input[f]].name);
     }
     return followers->bands != NULL;
 }
 
-double followers_excess(const Followers *followers, const ModelFacts *facts, const double *unit)
+double followers_excess(const Followers *followers, const Domain *domain, const double *unit)
 {
     double excess = 0;
     for (size_t f = 0; f < followers->count; f++) {
-        Band band = followers->bands[f * CELLS + cell_of(facts, unit)];
+        Band band = followers->bands[f * CELLS + cell_of(domain, unit)];
         double value = unit[followers->input[f]];
-        excess += fmax(fmax(band.least - value, value - band.most) - SLACK, 0);
+        excess += fmax(fmax(band.min - value, value - band.max) - SLACK, 0);
     }
     return excess;
 }

@@ -13,5 +13,5 @@ typedef struct {
 /* Warns of those that it finds. Fails only for lack of memory. */
 bool followers_find(Followers *followers, const Measured *measured, Arena *arena, Notes *notes);
 /* How far a point lies beyond the bands. Both are in shares of the inputs' measured ranges. */
-double followers_excess(const Followers *followers, const ModelFacts *facts, const double *unit);
+double followers_excess(const Followers *followers, const Domain *domain, const double *unit);
 void followers_archive(Followers *followers, size_t inputs, Archive *archive);

@@ -38,7 +38,7 @@ size_t hull_find(const uint16_t *u, const uint16_t *v, size_t count, Edge *edges
     size_t edge_count = 0;
     *area = 0;
     for (int mirrored = 0; mirrored < 2; mirrored++) {
-        Corner chain[MOST_EDGES];
+        Corner chain[MAX_EDGES];
         size_t corners = upper_chain(height[mirrored], chain);
         for (size_t i = 1; i < corners; i++) {
             Corner from = chain[i - 1], to = chain[i];

@@ -8,11 +8,11 @@
 /* One of the inputs that the method sees, which are those that vary. */
 typedef struct {
     size_t input;
-    double least, span; /* of the samples */
+    double min, span; /* of the samples */
 } MethodAxis;
 
 struct Model {
-    ModelFacts facts;
+    Domain domain;
     bool is_fuel; /* as in Samples */
     size_t axis_count;
     MethodAxis axes[MAX_INPUTS];

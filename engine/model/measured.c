@@ -19,24 +19,24 @@ const double *rows_gather(const double *column, const RowSet *rows, Arena *arena
 }
 
 /* A range starts as NaN, and a NaN leaves it as it is. */
-static void widen(double *least, double *most, double value)
+static void widen(double *min, double *max, double value)
 {
-    *least = value < *least || isnan(*least) ? value : *least;
-    *most = value > *most || isnan(*most) ? value : *most;
+    *min = value < *min || isnan(*min) ? value : *min;
+    *max = value > *max || isnan(*max) ? value : *max;
 }
 
-static void find_extremes(const double *column, const Selection *selection, double *least, double *most)
+static void find_extremes(const double *column, const Selection *selection, double *min, double *max)
 {
     double low = NAN, high = NAN;
     for (size_t i = 0; column && i < selection->rows; i++)
         widen(&low, &high, column[selection->row[i]]);
-    *least = low;
-    *most = high;
+    *min = low;
+    *max = high;
 }
 
 void selection_find_range(Selection *selection, size_t input)
 {
-    find_extremes(selection->x[input], selection, &selection->least[input], &selection->most[input]);
+    find_extremes(selection->x[input], selection, &selection->min[input], &selection->max[input]);
 }
 
 bool selection_filter(const Selection *from, const bool *keep, Arena *arena, Selection *to)
@@ -57,47 +57,47 @@ bool selection_filter(const Selection *from, const bool *keep, Arena *arena, Sel
 
 bool selection_varies(const Selection *selection, size_t input)
 {
-    double least = selection->least[input], most = selection->most[input];
-    return selection->role[input] == ROLE_OTHER ? most > least : isnan(set_point(least, most));
+    double min = selection->min[input], max = selection->max[input];
+    return selection->kind[input] == INPUT_OTHER ? max > min : isnan(set_point(min, max));
 }
 
-static bool name_inputs(const Measurements *data, ModelFacts *facts, Fault *fault)
+static bool name_inputs(const Measurements *data, Domain *domain, Fault *fault)
 {
-    *facts = (ModelFacts){.inputs = data->inputs,
-                          .speed_input = NO_INPUT,
-                          .load_input = NO_INPUT,
-                          .target_is_bsfc = data->target_is_bsfc,
-                          .engine = *data->engine};
-    snprintf(facts->target_name, sizeof facts->target_name, "%s", data->target_name);
+    *domain = (Domain){.inputs = data->inputs,
+                       .speed_input = NO_INPUT,
+                       .load_input = NO_INPUT,
+                       .target_is_bsfc = data->target_is_bsfc,
+                       .engine = *data->engine};
+    snprintf(domain->target_name, sizeof domain->target_name, "%s", data->target_name);
     for (size_t input = 0; input < data->inputs; input++) {
-        facts->input[input] = data->input[input];
-        if (data->input[input].role == ROLE_SPEED)
-            facts->speed_input = (int)input;
-        if (!role_is_load(data->input[input].role))
+        domain->input[input] = data->input[input];
+        if (data->input[input].kind == INPUT_SPEED)
+            domain->speed_input = (int)input;
+        if (!kind_is_load(data->input[input].kind))
             continue;
-        if (facts->load_input != NO_INPUT)
+        if (domain->load_input != NO_INPUT)
             return fault_in_member(fault, "/inputs", "%s and %s are two forms of the load. Keep one of them.",
-                                   data->input[facts->load_input].name, data->input[input].name);
-        facts->load_input = (int)input;
+                                   data->input[domain->load_input].name, data->input[input].name);
+        domain->load_input = (int)input;
     }
     return true;
 }
 
-static const double *linear_loads(const Measurements *data, const ModelFacts *facts, Arena *arena)
+static const double *linear_loads(const Measurements *data, const Domain *domain, Arena *arena)
 {
-    const double *given = data->x[facts->load_input];
-    Role own = data->input[facts->load_input].role, linear = facts_linear_role(facts);
+    const double *given = data->x[domain->load_input];
+    InputKind own = data->input[domain->load_input].kind, linear = domain_linear_form(domain);
     if (own == linear)
         return given;
     double *load = ARENA_UNSET(arena, double, data->rows);
     for (size_t row = 0; load && row < data->rows; row++)
         load[row] =
-            engine_convert_load(data->engine, data->x[facts->speed_input][row], given[row], own, linear);
+            engine_convert_load(data->engine, data->x[domain->speed_input][row], given[row], own, linear);
     return load;
 }
 
 /* NaN where a row says nothing of fuel, as when the engine was off. */
-static double fuel_at(const Measurements *data, size_t row, double load, Role form)
+static double fuel_at(const Measurements *data, size_t row, double load, InputKind form)
 {
     if (load > 0)
         return data->target[row] > 0 ? data->target[row] * load : NAN;
@@ -105,7 +105,7 @@ static double fuel_at(const Measurements *data, size_t row, double load, Role fo
     if (isnan(flow) || (flow <= 0 && load == 0))
         return NAN;
     double speed = data->speed_rpm ? data->speed_rpm[row] : NAN;
-    return fmax(flow, 0) / engine_convert_load(data->engine, speed, 1, form, ROLE_POWER);
+    return fmax(flow, 0) / engine_convert_load(data->engine, speed, 1, form, INPUT_POWER);
 }
 
 static bool refuse_large(const char *name, size_t row, Fault *fault)
@@ -141,42 +141,42 @@ static bool select_complete(const Measurements *data, const RowSet *rows, Measur
 static void mark_cases(const Measurements *data, Measured *measured, bool *is_case)
 {
     const Selection *all = &measured->all;
-    int input = measured->facts.load_input;
+    int input = measured->domain.load_input;
     double idle_bsfc = engine_efficiency(data->engine, NO_LOAD_EFFICIENCY);
     for (size_t i = 0; i < all->rows; i++) {
         size_t row = all->row[i];
         double load = measured->fuel ? all->x[input][row] : 1, bsfc = data->target[row];
-        bool light = !measured->fuel || load < NO_LOAD_SHARE * all->most[input];
+        bool light = !measured->fuel || load < NO_LOAD_SHARE * all->max[input];
         bool loaded = load > 0 && bsfc > 0 && bsfc < LARGEST_VALUE && !(light && bsfc > idle_bsfc);
         is_case[row] = !data->target_is_bsfc || loaded;
         measured->cases += is_case[row];
     }
 }
 
-static void find_operating_range(const Measurements *data, const Selection *all, ModelFacts *facts)
+static void find_operating_range(const Measurements *data, const Selection *all, Domain *domain)
 {
-    find_extremes(data->speed_rpm, all, &facts->least_speed_rpm, &facts->most_speed_rpm);
-    find_extremes(facts->load_input == NO_INPUT ? data->torque_nm : NULL, all, &facts->least_torque_nm,
-                  &facts->most_torque_nm);
-    facts->fixed_speed_rpm =
-        facts->speed_input == NO_INPUT ? set_point(facts->least_speed_rpm, facts->most_speed_rpm) : NAN;
+    find_extremes(data->speed_rpm, all, &domain->min_speed_rpm, &domain->max_speed_rpm);
+    find_extremes(domain->load_input == NO_INPUT ? data->torque_nm : NULL, all, &domain->min_torque_nm,
+                  &domain->max_torque_nm);
+    domain->fixed_speed_rpm =
+        domain->speed_input == NO_INPUT ? set_point(domain->min_speed_rpm, domain->max_speed_rpm) : NAN;
 }
 
-static void find_ranges(const Measurements *data, const Selection *all, ModelFacts *facts)
+static void find_ranges(const Measurements *data, const Selection *all, Domain *domain)
 {
     Query query = {.rows = data->rows};
     memcpy(query.x, data->x, sizeof query.x);
-    for (Role form = ROLE_OTHER; form <= ROLE_BMEP; form++) {
-        double least = NAN, most = NAN;
-        for (size_t i = 0; role_is_load(form) && i < all->rows; i++)
-            widen(&least, &most, query_load(facts, &query, all->row[i], form));
-        facts->least_load[form] = least;
-        facts->most_load[form] = most;
+    for (InputKind form = INPUT_OTHER; form <= INPUT_BMEP; form++) {
+        double min = NAN, max = NAN;
+        for (size_t i = 0; kind_is_load(form) && i < all->rows; i++)
+            widen(&min, &max, query_load(domain, &query, all->row[i], form));
+        domain->min_load[form] = min;
+        domain->max_load[form] = max;
     }
     for (size_t input = 0; input < all->inputs; input++) {
-        Role role = all->role[input];
-        facts->least[input] = role_is_load(role) ? facts->least_load[role] : all->least[input];
-        facts->most[input] = role_is_load(role) ? facts->most_load[role] : all->most[input];
+        InputKind kind = all->kind[input];
+        domain->min[input] = kind_is_load(kind) ? domain->min_load[kind] : all->min[input];
+        domain->max[input] = kind_is_load(kind) ? domain->max_load[kind] : all->max[input];
     }
 }
 
@@ -184,21 +184,21 @@ bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, M
                    Fault *fault)
 {
     *measured = (Measured){.all.inputs = data->inputs};
-    ModelFacts *facts = &measured->facts;
+    Domain *domain = &measured->domain;
     Selection *all = &measured->all;
-    if (!name_inputs(data, facts, fault))
+    if (!name_inputs(data, domain, fault))
         return false;
     for (size_t input = 0; input < data->inputs; input++) {
-        all->role[input] = data->input[input].role;
-        all->x[input] = role_is_load(all->role[input]) ? linear_loads(data, facts, arena) : data->x[input];
+        all->kind[input] = data->input[input].kind;
+        all->x[input] = kind_is_load(all->kind[input]) ? linear_loads(data, domain, arena) : data->x[input];
     }
     all->row = ARENA_UNSET(arena, size_t, rows ? rows->count : data->rows);
     bool *is_case = ARENA_NEW(arena, bool, data->rows);
-    double *fuel = facts_follow_fuel(facts) ? ARENA_UNSET(arena, double, data->rows) : NULL;
+    double *fuel = domain_follows_fuel(domain) ? ARENA_UNSET(arena, double, data->rows) : NULL;
     if (arena->failed)
         return fault_no_memory(fault);
     for (size_t row = 0; fuel && row < data->rows; row++)
-        fuel[row] = fuel_at(data, row, all->x[facts->load_input][row], facts_linear_role(facts));
+        fuel[row] = fuel_at(data, row, all->x[domain->load_input][row], domain_linear_form(domain));
     measured->fuel = fuel;
     measured->is_case = is_case;
     if (!select_complete(data, rows, measured, fault))
@@ -208,8 +208,8 @@ bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, M
         return fault_set(fault, FAULT_UNUSABLE,
                          "There are too few points: no row has a value for %s and for every input%s.",
                          data->target_name, data->target_is_bsfc ? ", under load" : "");
-    find_operating_range(data, all, facts);
-    find_ranges(data, all, facts);
+    find_operating_range(data, all, domain);
+    find_ranges(data, all, domain);
     return true;
 }
 

@@ -13,13 +13,13 @@
 typedef struct {
     size_t rows, inputs;
     size_t *row;
-    Role role[MAX_INPUTS];
+    InputKind kind[MAX_INPUTS];
     const double *x[MAX_INPUTS]; /* [input][row of the data] */
-    double least[MAX_INPUTS], most[MAX_INPUTS];
+    double min[MAX_INPUTS], max[MAX_INPUTS];
 } Selection;
 
 typedef struct {
-    ModelFacts facts;
+    Domain domain;
     Selection all; /* with the load in its linear form */
     /* [row of the data]: BSFC × the linear load, which is proportional to fuel per revolution. NULL unless
      * the model follows fuel. */
@@ -29,22 +29,22 @@ typedef struct {
 } Measured;
 
 /* Whether the model says how much fuel is burnt at any load, with or without a BSFC there. */
-static inline bool facts_follow_fuel(const ModelFacts *facts)
+static inline bool domain_follows_fuel(const Domain *domain)
 {
-    return facts->target_is_bsfc && facts->load_input != NO_INPUT;
+    return domain->target_is_bsfc && domain->load_input != NO_INPUT;
 }
 
 /* The form of the load in which the physics is done: one that is proportional to torque, if there is one. */
-static inline Role facts_linear_role(const ModelFacts *facts)
+static inline InputKind domain_linear_form(const Domain *domain)
 {
-    Role own = facts->load_input == NO_INPUT ? ROLE_OTHER : facts->input[facts->load_input].role;
-    return own == ROLE_POWER && facts->speed_input != NO_INPUT ? ROLE_TORQUE : own;
+    InputKind own = domain->load_input == NO_INPUT ? INPUT_OTHER : domain->input[domain->load_input].kind;
+    return own == INPUT_POWER && domain->speed_input != NO_INPUT ? INPUT_TORQUE : own;
 }
 
 /* The middle of a range that is only scatter, else NaN. */
-static inline double set_point(double least, double most)
+static inline double set_point(double min, double max)
 {
-    return most - least <= SET_POINT_SCATTER * fabs(most) ? (least + most) / 2 : NAN;
+    return max - min <= SET_POINT_SCATTER * fabs(max) ? (min + max) / 2 : NAN;
 }
 
 /* Borrows from `data`. Refuses data without a single case. */

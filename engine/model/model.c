@@ -13,9 +13,9 @@ void model_free(Model *model)
     free(model);
 }
 
-const ModelFacts *model_facts(const Model *model)
+const Domain *model_domain(const Model *model)
 {
-    return &model->facts;
+    return &model->domain;
 }
 
 size_t model_bytes(const Model *model)
@@ -46,70 +46,70 @@ static void archive_header(Header *header, Archive *archive)
     archive_text(archive, header->method, sizeof header->method);
 }
 
-static void archive_inputs(ModelFacts *facts, Archive *archive)
+static void archive_inputs(Domain *domain, Archive *archive)
 {
     int speed_input = NO_INPUT, load_input = NO_INPUT;
-    archive_count(archive, &facts->inputs, 1, MAX_INPUTS);
-    for (size_t input = 0; input < facts->inputs; input++) {
-        size_t role = facts->input[input].role;
-        archive_text(archive, facts->input[input].name, NAME_SIZE);
-        archive_count(archive, &role, ROLE_OTHER, ROLE_BMEP);
-        ARCHIVE_VALUE(archive, facts->least[input]);
-        ARCHIVE_VALUE(archive, facts->most[input]);
-        speed_input = role == ROLE_SPEED ? (int)input : speed_input;
-        load_input = role_is_load((Role)role) ? (int)input : load_input;
+    archive_count(archive, &domain->inputs, 1, MAX_INPUTS);
+    for (size_t input = 0; input < domain->inputs; input++) {
+        size_t kind = domain->input[input].kind;
+        archive_text(archive, domain->input[input].name, NAME_SIZE);
+        archive_count(archive, &kind, INPUT_OTHER, INPUT_BMEP);
+        ARCHIVE_VALUE(archive, domain->min[input]);
+        ARCHIVE_VALUE(archive, domain->max[input]);
+        speed_input = kind == INPUT_SPEED ? (int)input : speed_input;
+        load_input = kind_is_load((InputKind)kind) ? (int)input : load_input;
         if (archive->loading)
-            facts->input[input].role = (Role)role;
+            domain->input[input].kind = (InputKind)kind;
     }
     if (archive->loading) {
-        facts->speed_input = speed_input;
-        facts->load_input = load_input;
+        domain->speed_input = speed_input;
+        domain->load_input = load_input;
     }
 }
 
-static void archive_facts(ModelFacts *facts, Archive *archive)
+static void archive_domain(Domain *domain, Archive *archive)
 {
-    archive_inputs(facts, archive);
-    ARCHIVE_VALUE(archive, facts->least_load);
-    ARCHIVE_VALUE(archive, facts->most_load);
-    ARCHIVE_VALUE(archive, facts->least_speed_rpm);
-    ARCHIVE_VALUE(archive, facts->most_speed_rpm);
-    ARCHIVE_VALUE(archive, facts->least_torque_nm);
-    ARCHIVE_VALUE(archive, facts->most_torque_nm);
-    ARCHIVE_VALUE(archive, facts->fixed_speed_rpm);
-    archive_text(archive, facts->target_name, NAME_SIZE);
-    archive_flag(archive, &facts->target_is_bsfc);
-    engine_archive(&facts->engine, archive);
+    archive_inputs(domain, archive);
+    ARCHIVE_VALUE(archive, domain->min_load);
+    ARCHIVE_VALUE(archive, domain->max_load);
+    ARCHIVE_VALUE(archive, domain->min_speed_rpm);
+    ARCHIVE_VALUE(archive, domain->max_speed_rpm);
+    ARCHIVE_VALUE(archive, domain->min_torque_nm);
+    ARCHIVE_VALUE(archive, domain->max_torque_nm);
+    ARCHIVE_VALUE(archive, domain->fixed_speed_rpm);
+    archive_text(archive, domain->target_name, NAME_SIZE);
+    archive_flag(archive, &domain->target_is_bsfc);
+    engine_archive(&domain->engine, archive);
 }
 
 static void archive_model(Model *model, Archive *archive)
 {
-    archive_facts(&model->facts, archive);
+    archive_domain(&model->domain, archive);
     archive_flag(archive, &model->is_fuel);
-    archive_count(archive, &model->axis_count, 1, model->facts.inputs);
+    archive_count(archive, &model->axis_count, 1, model->domain.inputs);
     for (MethodAxis *axis = model->axes; axis < model->axes + model->axis_count; axis++) {
-        archive_count(archive, &axis->input, 0, model->facts.inputs - 1);
-        ARCHIVE_VALUE(archive, axis->least);
+        archive_count(archive, &axis->input, 0, model->domain.inputs - 1);
+        ARCHIVE_VALUE(archive, axis->min);
         ARCHIVE_VALUE(archive, axis->span);
-        archive_require(archive, isfinite(axis->least + axis->span) && axis->span > 0);
+        archive_require(archive, isfinite(axis->min + axis->span) && axis->span > 0);
     }
-    archive_require(archive, !model->is_fuel || (facts_follow_fuel(&model->facts) &&
+    archive_require(archive, !model->is_fuel || (domain_follows_fuel(&model->domain) &&
                                                  model_empty_points(model, 0).load_input != NO_INPUT));
     ARCHIVE_VALUE(archive, model->typical);
     ARCHIVE_VALUE(archive, model->floor);
     ARCHIVE_VALUE(archive, model->lightest);
     ARCHIVE_VALUE(archive, model->lightest_own);
     unloaded_archive(&model->unloaded, archive);
-    region_archive(&model->region, model->facts.inputs, archive);
+    region_archive(&model->region, model->domain.inputs, archive);
     if (!archive->failed)
-        model->facts.method->archive(model->state, model->axis_count, archive);
+        model->domain.method->archive(model->state, model->axis_count, archive);
 }
 
 void *model_save(const Model *model, size_t *size, Fault *fault)
 {
     Archive archive = archive_for_saving();
-    Header header = {MAGIC, FORMAT_VERSION, model->facts.method->version, ""};
-    snprintf(header.method, sizeof header.method, "%s", model->facts.method->name);
+    Header header = {MAGIC, FORMAT_VERSION, model->domain.method->version, ""};
+    snprintf(header.method, sizeof header.method, "%s", model->domain.method->name);
     archive_header(&header, &archive);
     archive_model((Model *)model, &archive);
     if (archive.failed) {
@@ -127,7 +127,7 @@ static bool load(Model *model, const void *bytes, size_t size, Fault *fault)
     Header header = {0};
     archive_header(&header, &archive);
     if (archive_require(&archive, header.magic == MAGIC)) {
-        const Method *method = model->facts.method = method_find(header.method);
+        const Method *method = model->domain.method = method_find(header.method);
         if (header.format_version != FORMAT_VERSION || !method || header.method_version != method->version)
             return fault_set(fault, FAULT_CONFLICT,
                              "The model was stored by a release that this one cannot read. Train it again.");

@@ -7,7 +7,7 @@
 
 typedef struct {
     char name[NAME_SIZE];
-    Role role;
+    InputKind kind;
 } Input;
 
 /* Borrowed columns of a data set. NaN is a missing value; a row that lacks what a fit needs is skipped. */
@@ -39,22 +39,22 @@ typedef struct {
     const Method *method;
     size_t inputs;
     Input input[MAX_INPUTS];
-    double least[MAX_INPUTS], most[MAX_INPUTS]; /* the measured ranges */
-    /* [Role]: the measured range of the load in each of its forms; NaN where that form is unknown. */
-    double least_load[ROLE_BMEP + 1], most_load[ROLE_BMEP + 1];
-    int speed_input, load_input;            /* or NO_INPUT */
-    double least_speed_rpm, most_speed_rpm; /* whether or not speed is an input; NaN if unknown */
-    double least_torque_nm, most_torque_nm; /* where the load is no input, else NaN */
-    double fixed_speed_rpm;                 /* where all rows share one speed that is no input, else NaN */
+    double min[MAX_INPUTS], max[MAX_INPUTS]; /* the measured ranges */
+    /* [InputKind]: the measured range of the load in each of its forms; NaN where that form is unknown. */
+    double min_load[INPUT_BMEP + 1], max_load[INPUT_BMEP + 1];
+    int speed_input, load_input;         /* or NO_INPUT */
+    double min_speed_rpm, max_speed_rpm; /* whether or not speed is an input; NaN if unknown */
+    double min_torque_nm, max_torque_nm; /* where the load is no input, else NaN */
+    double fixed_speed_rpm;              /* where all rows share one speed that is no input, else NaN */
     char target_name[NAME_SIZE];
     bool target_is_bsfc;
     Engine engine; /* where no motoring curve was given, it has the one that motoring rows show */
-} ModelFacts;
+} Domain;
 
 typedef struct {
     size_t rows;
     const double *x[MAX_INPUTS]; /* in the order of the model's inputs; finite */
-    Role load_role;              /* the form of x[load_input]; ROLE_OTHER means the model's own */
+    InputKind load_form;         /* the form of x[load_input]; INPUT_OTHER means the model's own */
     const double *speed_rpm;     /* optional, where speed is no input */
     const double *torque_nm;     /* optional, where the load is no input */
     bool bare; /* the method's own answer: no extension to light loads, and no bound on efficiency */
@@ -90,7 +90,7 @@ Model *model_fit(const Measurements *data, const RowSet *rows, const Recipe *rec
                  Notes *notes, Fault *fault);
 void model_free(Model *model);
 
-const ModelFacts *model_facts(const Model *model);
+const Domain *model_domain(const Model *model);
 size_t model_bytes(const Model *model);
 bool model_predict(const Model *model, const Query *query, const Predictions *out, const Context *context,
                    Fault *fault);
@@ -100,9 +100,9 @@ bool model_predict_rows(const Model *model, const Measurements *data, const RowS
 /* A rough estimate for one row on one core, by which to bound a request. */
 double model_predict_seconds(const Model *model, bool intervals);
 /* The speed of a query's row: an input, given beside them, or the one measured; else NaN. */
-double query_speed_rpm(const ModelFacts *facts, const Query *query, size_t row);
+double query_speed_rpm(const Domain *domain, const Query *query, size_t row);
 /* The load of a query's row in any form; NaN where that does not follow. */
-double query_load(const ModelFacts *facts, const Query *query, size_t row, Role form);
+double query_load(const Domain *domain, const Query *query, size_t row, InputKind form);
 
 /* The caller must free() the bytes. */
 void *model_save(const Model *model, size_t *size, Fault *fault);

@@ -12,53 +12,55 @@ static const double REACH = 10;
 static const double IDLE_DOUBT = 0.3;
 static const double SECONDS_PER_ROW = 1e-6, SECONDS_PER_EDGE = 1e-9, ROUNDING = 1e-9;
 
-double query_speed_rpm(const ModelFacts *facts, const Query *query, size_t row)
+double query_speed_rpm(const Domain *domain, const Query *query, size_t row)
 {
-    if (facts->speed_input != NO_INPUT)
-        return query->x[facts->speed_input][row];
-    return query->speed_rpm && !isnan(query->speed_rpm[row]) ? query->speed_rpm[row] : facts->fixed_speed_rpm;
+    if (domain->speed_input != NO_INPUT)
+        return query->x[domain->speed_input][row];
+    return query->speed_rpm && !isnan(query->speed_rpm[row]) ? query->speed_rpm[row]
+                                                             : domain->fixed_speed_rpm;
 }
 
-double query_load(const ModelFacts *facts, const Query *query, size_t row, Role form)
+double query_load(const Domain *domain, const Query *query, size_t row, InputKind form)
 {
-    if (facts->load_input == NO_INPUT)
+    if (domain->load_input == NO_INPUT)
         return NAN;
-    Role given = query->load_role == ROLE_OTHER ? facts->input[facts->load_input].role : query->load_role;
-    double load = query->x[facts->load_input][row];
+    InputKind given =
+        query->load_form == INPUT_OTHER ? domain->input[domain->load_input].kind : query->load_form;
+    double load = query->x[domain->load_input][row];
     if (given == form)
         return load;
-    double speed = query_speed_rpm(facts, query, row);
+    double speed = query_speed_rpm(domain, query, row);
     /* An engine at rest gives no power and takes no torque. */
     if (speed == 0 && load == 0)
         speed = 1;
-    return engine_convert_load(&facts->engine, speed, load, given, form);
+    return engine_convert_load(&domain->engine, speed, load, given, form);
 }
 
-static Role own_role(const Model *model)
+static InputKind own_form(const Model *model)
 {
-    return model->facts.input[model->facts.load_input].role;
+    return model->domain.input[model->domain.load_input].kind;
 }
 
 /* The least load at which a method that models BSFC is asked, in the model's own form. */
 static double lightest_asked(const Model *model, double speed_rpm)
 {
-    const ModelFacts *facts = &model->facts;
-    double load = engine_convert_load(&facts->engine, speed_rpm, model->lightest, facts_linear_role(facts),
-                                      own_role(model));
+    const Domain *domain = &model->domain;
+    double load = engine_convert_load(&domain->engine, speed_rpm, model->lightest, domain_linear_form(domain),
+                                      own_form(model));
     return load < model->lightest_own ? load : model->lightest_own;
 }
 
 static double asked_at(const Model *model, const MethodAxis *axis, const Query *query, size_t row)
 {
-    const ModelFacts *facts = &model->facts;
-    double least = axis->least - REACH * axis->span, most = axis->least + (1 + REACH) * axis->span;
-    if ((int)axis->input != facts->load_input)
-        return clamp(query->x[axis->input][row], least, most);
+    const Domain *domain = &model->domain;
+    double min = axis->min - REACH * axis->span, max = axis->min + (1 + REACH) * axis->span;
+    if ((int)axis->input != domain->load_input)
+        return clamp(query->x[axis->input][row], min, max);
     if (model->is_fuel)
-        return clamp(query_load(facts, query, row, facts_linear_role(facts)), 0, most);
-    if (facts->target_is_bsfc && !query->bare)
-        least = fmax(least, lightest_asked(model, query_speed_rpm(facts, query, row)));
-    return clamp(query_load(facts, query, row, own_role(model)), least, most);
+        return clamp(query_load(domain, query, row, domain_linear_form(domain)), 0, max);
+    if (domain->target_is_bsfc && !query->bare)
+        min = fmax(min, lightest_asked(model, query_speed_rpm(domain, query, row)));
+    return clamp(query_load(domain, query, row, own_form(model)), min, max);
 }
 
 Points model_empty_points(const Model *model, size_t rows)
@@ -66,9 +68,9 @@ Points model_empty_points(const Model *model, size_t rows)
     Points points = {
         .rows = rows, .inputs = model->axis_count, .speed_input = NO_INPUT, .load_input = NO_INPUT};
     for (size_t a = 0; a < model->axis_count; a++) {
-        if ((int)model->axes[a].input == model->facts.speed_input)
+        if ((int)model->axes[a].input == model->domain.speed_input)
             points.speed_input = (int)a;
-        if ((int)model->axes[a].input == model->facts.load_input)
+        if ((int)model->axes[a].input == model->domain.load_input)
             points.load_input = (int)a;
     }
     return points;
@@ -84,7 +86,7 @@ static Points points_at(const Model *model, const Query *query, const size_t *to
         double *x = room + 2 * a * rows, *unit = x + rows;
         for (size_t i = 0; i < rows; i++) {
             x[i] = asked_at(model, axis, query, tour ? tour[first + i] : first + i);
-            unit[i] = (x[i] - axis->least) / axis->span;
+            unit[i] = (x[i] - axis->min) / axis->span;
         }
         points.x[a] = x;
         points.unit[a] = unit;
@@ -111,7 +113,7 @@ static Estimate from_fuel(const Model *model, const Query *query, size_t row, do
     if (load <= 0)
         return (Estimate){NAN, NAN, fuel};
     const MethodAxis *axis = model->axes;
-    while ((int)axis->input != model->facts.load_input)
+    while ((int)axis->input != model->domain.load_input)
         axis++;
     double asked = asked_at(model, axis, query, row);
     return (Estimate){fuel / asked, margin / asked, fuel};
@@ -121,11 +123,11 @@ static Estimate from_fuel(const Model *model, const Query *query, size_t row, do
 static Estimate from_bsfc(const Model *model, const Query *query, size_t row, double load, double bsfc,
                           double margin)
 {
-    const ModelFacts *facts = &model->facts;
-    double speed = query_speed_rpm(facts, query, row), idle = unloaded_idle_fuel(&model->unloaded, speed);
+    const Domain *domain = &model->domain;
+    double speed = query_speed_rpm(domain, query, row), idle = unloaded_idle_fuel(&model->unloaded, speed);
     if (load <= 0)
         return (Estimate){NAN, NAN, idle};
-    double share = query_load(facts, query, row, own_role(model)) / lightest_asked(model, speed);
+    double share = query_load(domain, query, row, own_form(model)) / lightest_asked(model, speed);
     if (!(share < 1) || query->bare)
         return (Estimate){bsfc, margin, idle};
     double rise = idle * (1 - share) / load;
@@ -133,10 +135,10 @@ static Estimate from_bsfc(const Model *model, const Query *query, size_t row, do
 }
 
 /* Where the load is no input: the torque that was given, or the one measured; else NaN. */
-static double torque_beside(const ModelFacts *facts, const Query *query, size_t row)
+static double torque_beside(const Domain *domain, const Query *query, size_t row)
 {
     bool given = query->torque_nm && !isnan(query->torque_nm[row]);
-    return given ? query->torque_nm[row] : set_point(facts->least_torque_nm, facts->most_torque_nm);
+    return given ? query->torque_nm[row] : set_point(domain->min_torque_nm, domain->max_torque_nm);
 }
 
 static void put(double *column, size_t row, double value)
@@ -148,23 +150,23 @@ static void put(double *column, size_t row, double value)
 void model_interpret(const Model *model, const Query *query, size_t row, double mean, double margin,
                      const Predictions *out)
 {
-    const ModelFacts *facts = &model->facts;
-    Role linear = facts_linear_role(facts);
-    double speed = query_speed_rpm(facts, query, row), load = query_load(facts, query, row, linear);
+    const Domain *domain = &model->domain;
+    InputKind linear = domain_linear_form(domain);
+    double speed = query_speed_rpm(domain, query, row), load = query_load(domain, query, row, linear);
     double floor = query->bare ? -INFINITY : model->floor, fuel_g_h = NAN;
     Estimate estimate = {isfinite(mean) ? mean : model->typical, margin, NAN};
-    if (facts_follow_fuel(facts))
+    if (domain_follows_fuel(domain))
         estimate = (model->is_fuel ? from_fuel : from_bsfc)(model, query, row, load, estimate.value, margin);
     double value = estimate.value < floor ? floor : estimate.value;
-    if (facts_follow_fuel(facts) && speed == 0) {
+    if (domain_follows_fuel(domain) && speed == 0) {
         value = NAN;
         fuel_g_h = 0;
-    } else if (facts_follow_fuel(facts) && out->fuel_g_h) {
+    } else if (domain_follows_fuel(domain) && out->fuel_g_h) {
         double share = load < 0 ? unloaded_share(&model->unloaded, speed, load) : 1;
         double fuel = load > 0 && isfinite(value) ? value * load : share * fmax(estimate.fuel, 0);
-        fuel_g_h = engine_convert_load(&facts->engine, speed, fuel, linear, ROLE_POWER);
-    } else if (facts->target_is_bsfc && facts->load_input == NO_INPUT) {
-        double power = power_kw(speed, torque_beside(facts, query, row));
+        fuel_g_h = engine_convert_load(&domain->engine, speed, fuel, linear, INPUT_POWER);
+    } else if (domain->target_is_bsfc && domain->load_input == NO_INPUT) {
+        double power = power_kw(speed, torque_beside(domain, query, row));
         fuel_g_h = power > 0 ? value * power : NAN;
     }
     double low = value - estimate.margin;
@@ -175,34 +177,34 @@ void model_interpret(const Model *model, const Query *query, size_t row, double 
 }
 
 /* False if any of them is unknown. */
-static bool strays(double value, double least, double most)
+static bool strays(double value, double min, double max)
 {
-    return value < least - SET_POINT_SCATTER * fabs(least) || value > most + SET_POINT_SCATTER * fabs(most);
+    return value < min - SET_POINT_SCATTER * fabs(min) || value > max + SET_POINT_SCATTER * fabs(max);
 }
 
 static double excess_at(const Model *model, const Query *query, size_t row, bool summed)
 {
-    const ModelFacts *facts = &model->facts;
-    double speed = query_speed_rpm(facts, query, row), point[MAX_INPUTS];
+    const Domain *domain = &model->domain;
+    double speed = query_speed_rpm(domain, query, row), point[MAX_INPUTS];
     bool astray =
-        (facts->speed_input == NO_INPUT && strays(speed, facts->least_speed_rpm, facts->most_speed_rpm)) ||
-        strays(torque_beside(facts, query, row), facts->least_torque_nm, facts->most_torque_nm);
-    for (size_t input = 0; input < facts->inputs; input++)
-        point[input] = (int)input == facts->load_input
-                           ? query_load(facts, query, row, facts_linear_role(facts))
+        (domain->speed_input == NO_INPUT && strays(speed, domain->min_speed_rpm, domain->max_speed_rpm)) ||
+        strays(torque_beside(domain, query, row), domain->min_torque_nm, domain->max_torque_nm);
+    for (size_t input = 0; input < domain->inputs; input++)
+        point[input] = (int)input == domain->load_input
+                           ? query_load(domain, query, row, domain_linear_form(domain))
                            : query->x[input][row];
-    return astray + region_excess(&model->region, facts, point, summed);
+    return astray + region_excess(&model->region, domain, point, summed);
 }
 
-static double reachability(const ModelFacts *facts, const Query *query, size_t row)
+static double reachability(const Domain *domain, const Query *query, size_t row)
 {
-    const Curve *curve = &facts->engine.full_load;
+    const Curve *curve = &domain->engine.full_load;
     if (curve->count == 0)
         return NAN;
-    double speed = query_speed_rpm(facts, query, row), torque = query_load(facts, query, row, ROLE_TORQUE);
+    double speed = query_speed_rpm(domain, query, row), torque = query_load(domain, query, row, INPUT_TORQUE);
     if (isnan(speed) || isnan(torque))
         return NAN;
-    double top_speed = fmax(curve->speed_rpm[curve->count - 1], facts->most_speed_rpm);
+    double top_speed = fmax(curve->speed_rpm[curve->count - 1], domain->max_speed_rpm);
     return speed <= top_speed * (1 + SET_POINT_SCATTER) &&
            torque <= curve_torque_nm(curve, speed) * (1 + ROUNDING);
 }
@@ -232,7 +234,7 @@ static bool predict_block(void *argument, size_t block, Fault *fault)
     for (size_t row = first; out->beyond && row < first + rows; row++)
         out->beyond[row] = excess_at(model, query, row, true);
     for (size_t row = first; out->reachable && row < first + rows; row++)
-        out->reachable[row] = reachability(&model->facts, query, row);
+        out->reachable[row] = reachability(&model->domain, query, row);
     if (!asks_method(out))
         return true;
 
@@ -240,7 +242,7 @@ static bool predict_block(void *argument, size_t block, Fault *fault)
     double *mean = ARENA_UNSET(&scratch, double, (2 + 2 * model->axis_count) * rows);
     if (!mean)
         return fault_no_memory(fault);
-    const Method *method = model->facts.method;
+    const Method *method = model->domain.method;
     double *margin = method->has_margin && (out->low || out->high) ? mean + rows : NULL;
     Points points = points_at(model, query, batch->tour, first, rows, mean + 2 * rows);
     if (!method->predict(model->state, &points, mean, margin, &scratch))
@@ -256,8 +258,8 @@ bool model_predict(const Model *model, const Query *query, const Predictions *ou
 {
     SCRATCH(scratch);
     Batch batch = {model, query, out, NULL};
-    if (model->facts.method->likes_neighbours && query->rows >= ROWS_WORTH_A_TOUR && asks_method(out))
-        batch.tour = tour_of(&model->facts, query, &scratch);
+    if (model->domain.method->likes_neighbours && query->rows >= ROWS_WORTH_A_TOUR && asks_method(out))
+        batch.tour = tour_of(&model->domain, query, &scratch);
     return context_for(context, (query->rows + PREDICT_BLOCK - 1) / PREDICT_BLOCK, predict_block, &batch,
                        fault);
 }
@@ -266,9 +268,9 @@ bool model_predict_rows(const Model *model, const Measurements *data, const RowS
                         const Predictions *out, const Context *context, Fault *fault)
 {
     SCRATCH(scratch);
-    int load = model->facts.load_input;
+    int load = model->domain.load_input;
     Query query = {.rows = rows ? rows->count : data->rows,
-                   .load_role = load == NO_INPUT ? ROLE_OTHER : data->input[load].role,
+                   .load_form = load == NO_INPUT ? INPUT_OTHER : data->input[load].kind,
                    .speed_rpm = rows_gather(data->speed_rpm, rows, &scratch),
                    .bare = bare};
     for (size_t input = 0; input < data->inputs; input++)
@@ -278,7 +280,7 @@ bool model_predict_rows(const Model *model, const Measurements *data, const RowS
 
 double model_predict_seconds(const Model *model, bool intervals)
 {
-    const Method *method = model->facts.method;
+    const Method *method = model->domain.method;
     double seconds = SECONDS_PER_ROW;
     if (method->predict_seconds)
         seconds = method->predict_seconds(model->state, intervals && method->has_margin);

@@ -9,7 +9,7 @@ static const double TOLERANCE = 0.0025, FLAT_AREA = 0.01;
 /* What tells a curve from a thin map, in shares of the highest load: the scatter at one speed, the mean
  * distance from the chord between neighbours, and each step's noise. */
 static const double LINE_SCATTER = 0.04, LINE_BEND = 0.1, LINE_NOISE = 0.01;
-enum { LINE_STRIPS = 256, LEAST_LINE_POINTS = 4 };
+enum { LINE_STRIPS = 256, MIN_LINE_POINTS = 4 };
 
 typedef struct Pair {
     uint32_t u, v, first_edge, end_edge;
@@ -17,7 +17,7 @@ typedef struct Pair {
 
 static double to_unit(const Region *region, size_t input, double value)
 {
-    return (value - region->least[input]) / (region->most[input] - region->least[input]);
+    return (value - region->min[input]) / (region->max[input] - region->min[input]);
 }
 
 typedef struct {
@@ -59,12 +59,12 @@ static bool find_hulls(Region *region, const Selection *all, const Context *cont
                        const Pair **flat, Fault *fault)
 {
     SCRATCH(scratch);
-    size_t most_pairs = all->inputs * (all->inputs - 1) / 2;
-    size_t room = all->rows < MOST_EDGES ? all->rows : MOST_EDGES;
+    size_t max_pairs = all->inputs * (all->inputs - 1) / 2;
+    size_t room = all->rows < MAX_EDGES ? all->rows : MAX_EDGES;
     Hulls hulls = {.rows = all->rows,
-                   .pairs = region->pairs = ARENA_UNSET(arena, Pair, most_pairs),
-                   .edges = ARENA_UNSET(&scratch, Edge, most_pairs * room),
-                   .area = ARENA_UNSET(&scratch, double, most_pairs)};
+                   .pairs = region->pairs = ARENA_UNSET(arena, Pair, max_pairs),
+                   .edges = ARENA_UNSET(&scratch, Edge, max_pairs * room),
+                   .area = ARENA_UNSET(&scratch, double, max_pairs)};
     for (uint32_t v = 0; v < all->inputs; v++) {
         if (!region->varies[v])
             continue;
@@ -119,20 +119,20 @@ static bool is_smooth(const Curve *line, double load_range, double top)
         travel += fabs(t[i] - t[i - 1]);
     for (size_t i = 1; i + 1 < line->count; i++)
         bend += fabs(t[i] - t[i - 1] - (t[i + 1] - t[i - 1]) * (n[i] - n[i - 1]) / (n[i + 1] - n[i - 1]));
-    return line->count >= LEAST_LINE_POINTS && travel <= 2 * load_range + LINE_NOISE * top * count &&
+    return line->count >= MIN_LINE_POINTS && travel <= 2 * load_range + LINE_NOISE * top * count &&
            bend <= LINE_BEND * top * (count - 2);
 }
 
 static void find_line(Region *region, const Measured *measured, Arena *arena)
 {
     const Selection *all = &measured->all;
-    int speed = measured->facts.speed_input, load = measured->facts.load_input;
+    int speed = measured->domain.speed_input, load = measured->domain.load_input;
     if (speed == NO_INPUT || load == NO_INPUT || !region->varies[speed] || !region->varies[load])
         return;
-    double top = fmax(all->most[load], -all->least[load]), furthest = 0;
+    double top = fmax(all->max[load], -all->min[load]), furthest = 0;
     Curve line = curve_with_room(LINE_STRIPS + 1, arena);
     if (arena->failed || !trace_line(region, all, speed, load, top, &line) ||
-        !is_smooth(&line, all->most[load] - all->least[load], top))
+        !is_smooth(&line, all->max[load] - all->min[load], top))
         return;
     for (size_t i = 0; i < all->rows; i++) {
         size_t row = all->row[i];
@@ -153,11 +153,11 @@ static void warn_of_line(Notes *notes, const Input *one, const Input *other)
 bool region_find(Region *region, const Measured *measured, const Context *context, Arena *arena, Notes *notes,
                  Fault *fault)
 {
-    const ModelFacts *facts = &measured->facts;
-    *region = (Region){.inputs = facts->inputs};
+    const Domain *domain = &measured->domain;
+    *region = (Region){.inputs = domain->inputs};
     for (size_t input = 0; input < region->inputs; input++) {
-        region->least[input] = measured->all.least[input];
-        region->most[input] = measured->all.most[input];
+        region->min[input] = measured->all.min[input];
+        region->max[input] = measured->all.max[input];
         region->varies[input] = selection_varies(&measured->all, input);
     }
     const Pair *flat = NULL;
@@ -165,9 +165,9 @@ bool region_find(Region *region, const Measured *measured, const Context *contex
         return false;
     find_line(region, measured, arena);
     if (region->line.count > 0)
-        warn_of_line(notes, &facts->input[facts->speed_input], &facts->input[facts->load_input]);
+        warn_of_line(notes, &domain->input[domain->speed_input], &domain->input[domain->load_input]);
     else if (flat)
-        warn_of_line(notes, &facts->input[flat->u], &facts->input[flat->v]);
+        warn_of_line(notes, &domain->input[flat->u], &domain->input[flat->v]);
     return (followers_find(&region->followers, measured, arena, notes) && !arena->failed) ||
            fault_no_memory(fault);
 }
@@ -177,13 +177,13 @@ static double positive_part(double value)
     return value <= 0 ? 0 : value; /* NaN stays */
 }
 
-double region_excess(const Region *region, const ModelFacts *facts, const double *point, bool summed)
+double region_excess(const Region *region, const Domain *domain, const double *point, bool summed)
 {
     double unit[MAX_INPUTS], excess = 0;
     for (size_t input = 0; input < region->inputs; input++) {
-        double least = region->least[input], most = region->most[input];
-        double scale = region->varies[input] ? most - least : fabs(most);
-        double distance = point[input] < least ? least - point[input] : point[input] - most;
+        double min = region->min[input], max = region->max[input];
+        double scale = region->varies[input] ? max - min : fabs(max);
+        double distance = point[input] < min ? min - point[input] : point[input] - max;
         excess += positive_part(distance / (scale > 0 ? scale : DBL_EPSILON) - TOLERANCE);
         unit[input] = to_unit(region, input, point[input]);
     }
@@ -196,12 +196,12 @@ double region_excess(const Region *region, const ModelFacts *facts, const double
                 excess += distance - TOLERANCE;
         }
     }
-    int speed = facts->speed_input, load = facts->load_input;
+    int speed = domain->speed_input, load = domain->load_input;
     if (region->line.count > 0 && speed != NO_INPUT && load != NO_INPUT) {
         double distance = fabs(point[load] - curve_torque_nm(&region->line, point[speed]));
-        excess += positive_part(distance - region->line_reach) / (region->most[load] - region->least[load]);
+        excess += positive_part(distance - region->line_reach) / (region->max[load] - region->min[load]);
     }
-    excess += followers_excess(&region->followers, facts, unit);
+    excess += followers_excess(&region->followers, domain, unit);
     return excess < DBL_MAX ? excess : DBL_MAX;
 }
 
@@ -209,8 +209,8 @@ void region_archive(Region *region, size_t inputs, Archive *archive)
 {
     archive_count(archive, &region->inputs, inputs, inputs);
     for (size_t input = 0; input < region->inputs; input++) {
-        ARCHIVE_VALUE(archive, region->least[input]);
-        ARCHIVE_VALUE(archive, region->most[input]);
+        ARCHIVE_VALUE(archive, region->min[input]);
+        ARCHIVE_VALUE(archive, region->max[input]);
         archive_flag(archive, &region->varies[input]);
     }
     archive_count(archive, &region->pair_count, 0, inputs * inputs);

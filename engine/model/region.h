@@ -7,7 +7,7 @@
 
 typedef struct {
     size_t inputs;
-    double least[MAX_INPUTS], most[MAX_INPUTS];
+    double min[MAX_INPUTS], max[MAX_INPUTS];
     bool varies[MAX_INPUTS];
     size_t pair_count, edge_count;
     struct Pair *pairs;
@@ -23,5 +23,5 @@ bool region_find(Region *region, const Measured *measured, const Context *contex
                  Fault *fault);
 /* 0 inside. Outside it is positive and, if `summed`, the distances beyond all edges in shares of the ranges.
  */
-double region_excess(const Region *region, const ModelFacts *facts, const double *point, bool summed);
+double region_excess(const Region *region, const Domain *domain, const double *point, bool summed);
 void region_archive(Region *region, size_t inputs, Archive *archive);

@@ -16,14 +16,14 @@ enum {
 static const double BIN_OFFSET = 0.381966;
 
 typedef struct {
-    double least, bins_per_unit;
+    double min, bins_per_unit;
     bool used[BINS + 1];
     uint16_t level[BINS + 1];
 } Binning;
 
 static size_t bin_of(const Binning *binning, double value)
 {
-    return (size_t)clamp((value - binning->least) * binning->bins_per_unit + BIN_OFFSET, 0, BINS);
+    return (size_t)clamp((value - binning->min) * binning->bins_per_unit + BIN_OFFSET, 0, BINS);
 }
 
 static size_t next_used(const Binning *binning, size_t bin)
@@ -52,8 +52,8 @@ static void join_bins(Binning *binning)
 static void mix_in_levels(const Selection *selection, size_t input, uint64_t *key)
 {
     const double *x = selection->x[input];
-    Binning binning = {.least = selection->least[input],
-                       .bins_per_unit = BINS / (selection->most[input] - selection->least[input])};
+    Binning binning = {.min = selection->min[input],
+                       .bins_per_unit = BINS / (selection->max[input] - selection->min[input])};
     for (size_t i = 0; i < selection->rows; i++)
         binning.used[bin_of(&binning, x[selection->row[i]])] = true;
     join_bins(&binning);

@@ -6,19 +6,19 @@ enum { ROWS_IN_A_CELL = 32 };
 
 typedef struct {
     const double *x;
-    double least, span;
+    double min, span;
     double share; /* of the measured range */
 } Extent;
 
-static Extent extent_of(const ModelFacts *facts, const Query *query, size_t input)
+static Extent extent_of(const Domain *domain, const Query *query, size_t input)
 {
     const double *x = query->x[input];
-    double least = x[0], most = x[0];
+    double min = x[0], max = x[0];
     for (size_t row = 1; row < query->rows; row++) {
-        least = x[row] < least ? x[row] : least;
-        most = x[row] > most ? x[row] : most;
+        min = x[row] < min ? x[row] : min;
+        max = x[row] > max ? x[row] : max;
     }
-    return (Extent){x, least, most - least, (most - least) / (facts->most[input] - facts->least[input])};
+    return (Extent){x, min, max - min, (max - min) / (domain->max[input] - domain->min[input])};
 }
 
 /* Cuts each row's cell into parts, which every other cell counts backwards. */
@@ -26,13 +26,13 @@ static void divide_cells(const Extent *extent, size_t parts, size_t rows, uint32
 {
     double scale = (double)parts / extent->span;
     for (size_t row = 0; row < rows; row++) {
-        double place = (extent->x[row] - extent->least) * scale;
+        double place = (extent->x[row] - extent->min) * scale;
         size_t part = place < (double)parts ? (size_t)place : parts - 1;
         cell[row] = cell[row] * parts + (cell[row] % 2 ? parts - 1 - part : part);
     }
 }
 
-const size_t *tour_of(const ModelFacts *facts, const Query *query, Arena *arena)
+const size_t *tour_of(const Domain *domain, const Query *query, Arena *arena)
 {
     size_t rows = query->rows, cells = 1 + rows / ROWS_IN_A_CELL;
     uint32_t *cell = ARENA_NEW(arena, uint32_t, rows);
@@ -41,9 +41,9 @@ const size_t *tour_of(const ModelFacts *facts, const Query *query, Arena *arena)
         return NULL;
     Extent extent[2];
     size_t found = 0;
-    for (size_t input = 0; input < facts->inputs && found < COUNT_OF(extent); input++) {
-        extent[found] = extent_of(facts, query, input);
-        found += extent[found].span > 0 && facts->most[input] > facts->least[input];
+    for (size_t input = 0; input < domain->inputs && found < COUNT_OF(extent); input++) {
+        extent[found] = extent_of(domain, query, input);
+        found += extent[found].span > 0 && domain->max[input] > domain->min[input];
     }
     size_t columns = cells;
     if (found == 2) /* so that the cells are square in the measured ranges */

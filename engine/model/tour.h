@@ -4,4 +4,4 @@
 #include "engine/model/model.h"
 
 /* Goes to and fro through the cells of a grid over the first two inputs that vary. NULL without memory. */
-const size_t *tour_of(const ModelFacts *facts, const Query *query, Arena *arena);
+const size_t *tour_of(const Domain *domain, const Query *query, Arena *arena);

@@ -5,9 +5,9 @@ enum { SPEED_STRIPS = 64 };
 /* Shares of the highest load: how far above the lightest a row's weight in the Willans line has fallen to a
  * sixteenth, how far from zero an idle row may be, and the least deviation of the loads that gives the line a
  * slope. */
-static const double LIGHT_LOAD = 0.07, IDLE_LOAD = 0.02, LEAST_LOAD_SPREAD = 0.01;
+static const double LIGHT_LOAD = 0.07, IDLE_LOAD = 0.02, MIN_LOAD_SPREAD = 0.01;
 /* The marginal consumption, as a share of the lowest BSFC. */
-static const double LEAST_MARGINAL = 0.3, USUAL_MARGINAL = 0.8;
+static const double MIN_MARGINAL = 0.3, USUAL_MARGINAL = 0.8;
 static const double SPEED_RIDGE = 1e-3, BEYOND_MOTORING = 1.1;
 
 typedef struct {
@@ -22,14 +22,14 @@ typedef struct {
 
 static double speed_rpm_at(const Measured *measured, double unit)
 {
-    int input = measured->facts.speed_input;
+    int input = measured->domain.speed_input;
     const Selection *all = &measured->all;
-    return input == NO_INPUT ? 0 : all->least[input] + unit * (all->most[input] - all->least[input]);
+    return input == NO_INPUT ? 0 : all->min[input] + unit * (all->max[input] - all->min[input]);
 }
 
 static bool speed_varies(const Measured *measured)
 {
-    int input = measured->facts.speed_input;
+    int input = measured->domain.speed_input;
     return input != NO_INPUT && selection_varies(&measured->all, input);
 }
 
@@ -37,17 +37,17 @@ static Row row_at(const Measured *measured, size_t index)
 {
     const Selection *all = &measured->all;
     size_t row = all->row[index];
-    int speed = measured->facts.speed_input;
-    Row result = {0, all->x[measured->facts.load_input][row], measured->fuel[row], measured->is_case[row]};
+    int speed = measured->domain.speed_input;
+    Row result = {0, all->x[measured->domain.load_input][row], measured->fuel[row], measured->is_case[row]};
     if (speed_varies(measured))
-        result.speed = (all->x[speed][row] - all->least[speed]) / (all->most[speed] - all->least[speed]);
+        result.speed = (all->x[speed][row] - all->min[speed]) / (all->max[speed] - all->min[speed]);
     return result;
 }
 
 /* Weighted least squares, mostly on the light loads. */
 static Willans fit_willans(const Measured *measured)
 {
-    double top = measured->all.most[measured->facts.load_input], best_bsfc = INFINITY;
+    double top = measured->all.max[measured->domain.load_input], best_bsfc = INFINITY;
     double lightest = top;
     for (size_t i = 0; i < measured->all.rows; i++) {
         Row row = row_at(measured, i);
@@ -79,8 +79,8 @@ static Willans fit_willans(const Measured *measured)
 
     double spread = tt - nt * nt / nn;
     Willans line = {.per_load = USUAL_MARGINAL * best_bsfc};
-    if (spread > pow(LEAST_LOAD_SPREAD * top, 2))
-        line.per_load = clamp((ty - nt * ny / nn) / spread, LEAST_MARGINAL * best_bsfc, best_bsfc);
+    if (spread > pow(MIN_LOAD_SPREAD * top, 2))
+        line.per_load = clamp((ty - nt * ny / nn) / spread, MIN_MARGINAL * best_bsfc, best_bsfc);
     line.per_speed = (ny - line.per_load * nt) / nn;
     line.idle = y - line.per_speed * n - line.per_load * t;
     return line;
@@ -94,7 +94,7 @@ typedef struct {
 
 static void fill_strips(const Measured *measured, const Willans *line, Strip *strips)
 {
-    double top = measured->all.most[measured->facts.load_input];
+    double top = measured->all.max[measured->domain.load_input];
     for (size_t i = 0; i < measured->all.rows; i++) {
         if (measured->is_case[measured->all.row[i]])
             continue;
@@ -149,12 +149,12 @@ static void trace_motoring(Curve *motoring, const Measured *measured, const Will
     }
 }
 
-static void convert_motoring(Curve *motoring, const ModelFacts *facts)
+static void convert_motoring(Curve *motoring, const Domain *domain)
 {
-    const Curve *given = &facts->engine.motoring;
+    const Curve *given = &domain->engine.motoring;
     for (size_t i = 0; i < given->count; i++) {
-        double load = engine_convert_load(&facts->engine, given->speed_rpm[i], given->torque_nm[i],
-                                          ROLE_TORQUE, facts_linear_role(facts));
+        double load = engine_convert_load(&domain->engine, given->speed_rpm[i], given->torque_nm[i],
+                                          INPUT_TORQUE, domain_linear_form(domain));
         if (!isnan(load))
             curve_append(motoring, given->speed_rpm[i], load);
     }
@@ -164,13 +164,13 @@ bool unloaded_find(Unloaded *unloaded, const Measured *measured, Arena *arena)
 {
     Strip strips[SPEED_STRIPS + 1] = {{0}};
     unloaded->idle = curve_with_room(COUNT_OF(strips) + 2, arena);
-    unloaded->motoring = curve_with_room(COUNT_OF(strips) + measured->facts.engine.motoring.count, arena);
+    unloaded->motoring = curve_with_room(COUNT_OF(strips) + measured->domain.engine.motoring.count, arena);
     if (arena->failed)
         return false;
     Willans line = fit_willans(measured);
     fill_strips(measured, &line, strips);
     trace_idle(&unloaded->idle, measured, line, strips);
-    convert_motoring(&unloaded->motoring, &measured->facts);
+    convert_motoring(&unloaded->motoring, &measured->domain);
     if (unloaded->motoring.count == 0)
         trace_motoring(&unloaded->motoring, measured, &line, strips);
     return true;

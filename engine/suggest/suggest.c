@@ -3,7 +3,7 @@
 
 #include <cblas.h>
 
-enum { MOST_CANDIDATES = 2000, REGION_PLACES = 800, MOST_FOCUSED = 500, MOST_MEASURED = 20000 };
+enum { MAX_CANDIDATES = 2000, REGION_PLACES = 800, MAX_FOCUSED = 500, MAX_MEASURED = 20000 };
 
 /* Where candidates are given, accuracy matters at each of them, and over the whole region as much as at so
  * many of them. */
@@ -15,47 +15,47 @@ typedef struct {
     double *weight; /* [place] of all */
 } Board;
 
-static void add_weighted(Board *board, const ModelFacts *facts, const Places *places, double weight)
+static void add_weighted(Board *board, const Domain *domain, const Places *places, double weight)
 {
     for (size_t row = 0; row < places->query.rows; row++) {
         board->weight[board->all.query.rows] = weight;
-        places_add(&board->all, facts, &places->query, row);
+        places_add(&board->all, domain, &places->query, row);
     }
 }
 
 /* Without candidates, the focus is offered too: among many inputs, no draw would come near it. */
 static bool offer_focus(Board *board, const Wish *wish, const Places *focus, Arena *arena, Fault *fault)
 {
-    const ModelFacts *facts = model_facts(wish->model);
+    const Domain *domain = model_domain(wish->model);
     Places allowed;
-    if (!places_of_query(&allowed, facts, &focus->query, &wish->limits, MOST_FOCUSED, arena, fault))
+    if (!places_of_query(&allowed, domain, &focus->query, &wish->limits, MAX_FOCUSED, arena, fault))
         return false;
-    double inside[MOST_FOCUSED], reachable[MOST_FOCUSED];
+    double inside[MAX_FOCUSED], reachable[MAX_FOCUSED];
     const Predictions out = {.inside = inside, .reachable = reachable};
     if (!model_predict(wish->model, &allowed.query, &out, &(Context){0}, fault))
         return false;
     for (size_t row = 0; row < allowed.query.rows; row++)
         if (inside[row] != 0 && reachable[row] != 0)
-            places_add(&board->offered, facts, &allowed.query, row);
+            places_add(&board->offered, domain, &allowed.query, row);
     return true;
 }
 
 static bool find_offers(Board *board, const Wish *wish, const Places *region, const Places *focus,
                         Arena *arena, Fault *fault)
 {
-    const ModelFacts *facts = model_facts(wish->model);
+    const Domain *domain = model_domain(wish->model);
     if (wish->candidates.rows > 0)
-        return places_of_query(&board->offered, facts, &wish->candidates, &wish->limits, MOST_CANDIDATES,
+        return places_of_query(&board->offered, domain, &wish->candidates, &wish->limits, MAX_CANDIDATES,
                                arena, fault) &&
                (board->offered.query.rows > 0 ||
                 fault_in_member(
                     fault, "/candidates",
                     "No candidate is left: each is under motoring, or outside \"bounds\" or \"fixed\"."));
-    board->offered = places_new(facts, region->query.load_role, REGION_PLACES + MOST_FOCUSED, arena);
+    board->offered = places_new(domain, region->query.load_form, REGION_PLACES + MAX_FOCUSED, arena);
     if (arena->failed)
         return fault_no_memory(fault);
     for (size_t row = 0; row < region->query.rows; row++)
-        places_add(&board->offered, facts, &region->query, row);
+        places_add(&board->offered, domain, &region->query, row);
     return offer_focus(board, wish, focus, arena, fault) &&
            (board->offered.query.rows > 0 ||
             fault_set(fault, FAULT_UNUSABLE,
@@ -65,26 +65,26 @@ static bool find_offers(Board *board, const Wish *wish, const Places *region, co
 
 static bool lay_out(Board *board, const Wish *wish, Arena *arena, Fault *fault)
 {
-    const ModelFacts *facts = model_facts(wish->model);
+    const Domain *domain = model_domain(wish->model);
     Places region, focus;
-    if (!places_measured(&board->measured, wish, MOST_MEASURED, arena, fault) ||
+    if (!places_measured(&board->measured, wish, MAX_MEASURED, arena, fault) ||
         !places_in_region(&region, wish, &board->measured, REGION_PLACES, arena, fault) ||
-        !places_of_query(&focus, facts, &wish->focus, NULL, MOST_FOCUSED, arena, fault))
+        !places_of_query(&focus, domain, &wish->focus, NULL, MAX_FOCUSED, arena, fault))
         return false;
     bool focused = wish->focus.rows > 0;
     if (!find_offers(board, wish, &region, &focus, arena, fault))
         return false;
 
-    size_t most = board->offered.query.rows + REGION_PLACES + MOST_FOCUSED;
-    board->all = places_new(facts, ROLE_OTHER, most, arena);
-    board->weight = ARENA_UNSET(arena, double, most);
+    size_t max = board->offered.query.rows + REGION_PLACES + MAX_FOCUSED;
+    board->all = places_new(domain, INPUT_OTHER, max, arena);
+    board->weight = ARENA_UNSET(arena, double, max);
     if (arena->failed)
         return fault_no_memory(fault);
-    add_weighted(board, facts, &board->offered, focused ? 0 : 1);
+    add_weighted(board, domain, &board->offered, focused ? 0 : 1);
     if (focused)
-        add_weighted(board, facts, &focus, 1);
+        add_weighted(board, domain, &focus, 1);
     else if (wish->candidates.rows > 0)
-        add_weighted(board, facts, &region, REGION_WEIGHT / REGION_PLACES);
+        add_weighted(board, domain, &region, REGION_WEIGHT / REGION_PLACES);
     return true;
 }
 
@@ -105,15 +105,15 @@ typedef struct {
 static Pick pick_best(const Doubt *doubt, const bool *taken, size_t offered, double at_first)
 {
     size_t best = SIZE_MAX;
-    double least = INFINITY;
+    double min = INFINITY;
     for (size_t place = 0; place < offered; place++) {
         double after = taken[place] ? INFINITY : doubt_after(doubt, place);
-        if (after < least) {
-            least = after;
+        if (after < min) {
+            min = after;
             best = place;
         }
     }
-    return (Pick){best, at_first > 0 ? fmax(100 * (doubt_total(doubt) - least) / at_first, 0) : 0};
+    return (Pick){best, at_first > 0 ? fmax(100 * (doubt_total(doubt) - min) / at_first, 0) : 0};
 }
 
 /* Keeps the picks in order of gain: a later one can profit from those before it. */
@@ -128,14 +128,14 @@ bool suggest_measurements(const Wish *wish, Suggestions *suggestions, const Cont
                           Fault *fault)
 {
     SCRATCH(scratch);
-    const ModelFacts *facts = model_facts(wish->model);
+    const Domain *domain = model_domain(wish->model);
     Board board;
     if (!lay_out(&board, wish, &scratch, fault))
         return false;
     Doubt doubt;
     size_t offered = board.offered.query.rows, count = 0;
     bool *taken = ARENA_NEW(&scratch, bool, offered), *near = ARENA_NEW(&scratch, bool, offered);
-    Places chosen = places_new(facts, board.offered.query.load_role, wish->count, arena);
+    Places chosen = places_new(domain, board.offered.query.load_form, wish->count, arena);
     suggestions->gain_pct = ARENA_UNSET(arena, double, wish->count);
     if (arena->failed || scratch.failed ||
         !doubt_init(&doubt, wish->model, &board.all.query, board.weight, &board.measured.query, &scratch))
@@ -154,13 +154,13 @@ bool suggest_measurements(const Wish *wish, Suggestions *suggestions, const Cont
             break;
         insert_pick(picks, count++, pick);
         for (size_t place = 0; place < offered; place++) {
-            taken[place] |= same_place(&board.offered, facts->inputs, place, pick.place);
+            taken[place] |= same_place(&board.offered, domain->inputs, place, pick.place);
             near[place] |= taken[place] || doubt_is_shared(&doubt, pick.place, place);
         }
         doubt_measure(&doubt, pick.place);
     }
     for (size_t i = 0; i < count; i++) {
-        places_add(&chosen, facts, &board.offered.query, picks[i].place);
+        places_add(&chosen, domain, &board.offered.query, picks[i].place);
         suggestions->gain_pct[i] = picks[i].gain_pct;
     }
     suggestions->points = chosen.query;

@@ -8,7 +8,7 @@
 
 enum { MAX_POINTS = 200000 }; /* Qhull cannot be cancelled, and takes about a second for these */
 
-static const double LEAST_SPEED = 1e-9; /* keeps fuel per revolution finite at a standstill */
+static const double MIN_SPEED = 1e-9; /* keeps fuel per revolution finite at a standstill */
 
 typedef struct {
     Mesh mesh;
@@ -80,7 +80,7 @@ static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
     }
     for (size_t row = 0; row < points->rows; row++) {
         size_t site = origins.site_of[row];
-        delaunay->speed[site] += (speed ? fmax(speed[row], LEAST_SPEED) : 1) / sites.repeats[site];
+        delaunay->speed[site] += (speed ? fmax(speed[row], MIN_SPEED) : 1) / sites.repeats[site];
     }
     if (samples->is_fuel)
         delaunay->slope[points->load_input] =

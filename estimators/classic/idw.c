@@ -17,9 +17,9 @@ static const Param idw_params[] = {
     [POWER] = {.name = "power",
                .help = "A measurement's weight is 1 over its distance to this power.",
                .type = PARAM_REAL,
-               .standard.number = 2,
-               .least = 0.1,
-               .most = 16},
+               .default_value.number = 2,
+               .min = 0.1,
+               .max = 16},
 };
 
 typedef struct {

@@ -8,9 +8,9 @@ static const Param knn_params[] = {
     [K] = {.name = "k",
            .help = "How many of the nearest rows are averaged.",
            .type = PARAM_INTEGER,
-           .standard.number = 3,
-           .least = 1,
-           .most = MAX_NEIGHBOURS},
+           .default_value.number = 3,
+           .min = 1,
+           .max = MAX_NEIGHBOURS},
 };
 
 typedef struct {

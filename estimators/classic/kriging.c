@@ -25,8 +25,8 @@ static const Param kriging_params[] = {
     [VARIOGRAM] = {.name = "variogram",
                    .help = "The variogram's shape. Its nugget, sill and range are fitted.",
                    .type = PARAM_CHOICE,
-                   .standard.number = SPHERICAL,
-                   .most = LINEAR,
+                   .default_value.number = SPHERICAL,
+                   .max = LINEAR,
                    .choices = shapes},
 };
 

@@ -162,18 +162,18 @@ static bool walk(const Mesh *mesh, const Vertex place, uint32_t *at, Location *l
                      *c = mesh->vertex[triangle->corner[2]];
         double area[] = {twice_area(place, b, c), twice_area(place, c, a), twice_area(place, a, b)};
         double whole = area[0] + area[1] + area[2];
-        int least = area[1] < area[0];
-        least = area[2] < area[least] ? 2 : least;
-        if (area[least] >= -ON_AN_EDGE * whole) {
+        int min = area[1] < area[0];
+        min = area[2] < area[min] ? 2 : min;
+        if (area[min] >= -ON_AN_EDGE * whole) {
             for (int i = 0; i < 3; i++) {
                 location->corner[i] = triangle->corner[i];
                 location->share[i] = area[i] / whole;
             }
             return true;
         }
-        if (triangle->across[least] == NO_TRIANGLE)
+        if (triangle->across[min] == NO_TRIANGLE)
             return false;
-        *at = triangle->across[least];
+        *at = triangle->across[min];
     }
     return false;
 }
@@ -220,14 +220,14 @@ bool mesh_connect(Mesh *mesh, Arena *arena, Fault *fault)
 static Location nearest_on(const Mesh *mesh, size_t first, size_t count, const Vertex place)
 {
     Location nearest = {0};
-    double least = INFINITY;
+    double min = INFINITY;
     for (size_t e = first; e < first + count; e++) {
         const double *a = mesh->vertex[mesh->edge[e][0]], *b = mesh->vertex[mesh->edge[e][1]];
         double share = along(a, b, place);
         share = share > 0 ? share < 1 ? share : 1 : 0;
         double dx = a[0] + share * (b[0] - a[0]) - place[0], dy = a[1] + share * (b[1] - a[1]) - place[1];
-        if (dx * dx + dy * dy < least) {
-            least = dx * dx + dy * dy;
+        if (dx * dx + dy * dy < min) {
+            min = dx * dx + dy * dy;
             nearest = (Location){{mesh->edge[e][0], mesh->edge[e][1]}, {1 - share, share}};
         }
     }

@@ -25,9 +25,9 @@ static const Param polynomial_params[] = {
     [DEGREE] = {.name = "degree",
                 .help = "The highest total degree of a term.",
                 .type = PARAM_INTEGER,
-                .standard.number = 3,
-                .least = 1,
-                .most = MAX_DEGREE},
+                .default_value.number = 3,
+                .min = 1,
+                .max = MAX_DEGREE},
 };
 
 typedef struct {

@@ -124,14 +124,14 @@ static size_t widest_input(const Sites *sites, const Keyed *items, size_t count)
     size_t widest = 0;
     float width = 0; /* a float, so that rounding breaks no tie */
     for (size_t input = 0; input < sites->inputs; input++) {
-        double least = INFINITY, most = -INFINITY;
+        double min = INFINITY, max = -INFINITY;
         for (size_t probe = 0; probe < SPREAD_PROBES; probe++) {
             double x = sites->x[input][items[probe * count / SPREAD_PROBES].site];
-            least = x < least ? x : least;
-            most = x > most ? x : most;
+            min = x < min ? x : min;
+            max = x > max ? x : max;
         }
-        if ((float)(most - least) > width) {
-            width = (float)(most - least);
+        if ((float)(max - min) > width) {
+            width = (float)(max - min);
             widest = input;
         }
     }
@@ -172,12 +172,12 @@ static void reorder(double *column, Keyed *items, size_t count)
         column[i] = items[i].key;
 }
 
-bool sites_gather(Sites *sites, Origins *origins, const Samples *samples, size_t most_rows, Arena *arena,
+bool sites_gather(Sites *sites, Origins *origins, const Samples *samples, size_t max_rows, Arena *arena,
                   Arena *scratch, Fault *fault)
 {
     size_t rows = samples->points.rows;
     *origins = (Origins){.site_of = ARENA_UNSET(scratch, size_t, rows)};
-    size_t count = scratch->failed ? 0 : find_repeats(samples, rows > most_rows, origins->site_of);
+    size_t count = scratch->failed ? 0 : find_repeats(samples, rows > max_rows, origins->site_of);
     *sites = (Sites){
         .count = count,
         .inputs = samples->points.inputs,

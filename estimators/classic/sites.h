@@ -40,8 +40,8 @@ bool sites_check(const Samples *samples, const Params *params, Fault *fault);
 double sites_search_seconds(size_t sites, size_t inputs, size_t neighbours);
 /* Of gathering the sites and searching once from each. */
 Cost sites_cost(size_t rows, size_t groups, size_t inputs, size_t neighbours);
-/* Past `most_rows`, each group of near-repeats is one site. */
-bool sites_gather(Sites *sites, Origins *origins, const Samples *samples, size_t most_rows, Arena *arena,
+/* Past `max_rows`, each group of near-repeats is one site. */
+bool sites_gather(Sites *sites, Origins *origins, const Samples *samples, size_t max_rows, Arena *arena,
                   Arena *scratch, Fault *fault);
 void sites_archive(Sites *sites, size_t inputs, Archive *archive);
 

@@ -14,8 +14,8 @@ enum {
 };
 enum { LOG_NOISE, LOG_RANGE, UNKNOWNS };
 
-static const double LEAST_NOISE = 1e-8, MOST_NOISE = 1e3, LEAST_RANGE = 0.02;
-static const double MOST_RANGE = 8;      /* in diagonals of the unit box */
+static const double MIN_NOISE = 1e-8, MAX_NOISE = 1e3, MIN_RANGE = 0.02;
+static const double MAX_RANGE = 8;       /* in diagonals of the unit box */
 static const double CLOSE_ENOUGH = 0.05; /* in −2 log likelihood */
 
 bool subset_reserve(Sites *subset, size_t count, size_t inputs, Arena *arena)
@@ -88,7 +88,7 @@ static bool factorise(System *system, const Sites *sites, const Variogram *vario
 
 void system_solve(System *system, const Sites *sites, Variogram *variogram)
 {
-    while (!factorise(system, sites, variogram) && variogram->noise >= LEAST_NOISE / 2 &&
+    while (!factorise(system, sites, variogram) && variogram->noise >= MIN_NOISE / 2 &&
            isfinite(variogram->noise))
         variogram->noise *= 10;
     int n = (int)(system->count = sites->count);
@@ -112,7 +112,7 @@ typedef struct {
     double repeats; /* rows beyond each site's first */
     double scatter; /* theirs */
     Variogram trial, best;
-    double least_deviance;
+    double min_deviance;
 } Likelihood;
 
 /* −2 × the restricted log likelihood of all the rows, less a constant, at the best sill for the rest. */
@@ -135,8 +135,8 @@ static double deviance(unsigned unknowns, const double *at, double *gradient, vo
                    likelihood->repeats * log(trial->noise);
     for (size_t i = 0; i < n; i++)
         total += 2 * log(system->factor[i * n + i]);
-    if (!(total >= likelihood->least_deviance - 1e-6)) { /* so that rounding chooses nothing on a plateau */
-        likelihood->least_deviance = total;
+    if (!(total >= likelihood->min_deviance - 1e-6)) { /* so that rounding chooses nothing on a plateau */
+        likelihood->min_deviance = total;
         likelihood->best = *trial;
     }
     return total;
@@ -189,7 +189,7 @@ bool variogram_fit(Variogram *variogram, const Sites *sites, const Origins *orig
     size_t count = choose_clusters(sites, chosen);
     /* A linear variogram has only a slope. Its range is any that makes K positive definite. */
     Likelihood likelihood = {.trial = {.shape = variogram->shape, .range = 2 * (double)sites->inputs},
-                             .least_deviance = INFINITY};
+                             .min_deviance = INFINITY};
     unsigned unknowns = variogram->shape == LINEAR ? LOG_RANGE : UNKNOWNS;
     if (!subset_reserve(&likelihood.sites, count, sites->inputs, &scratch) ||
         !system_reserve(&likelihood.system, count, &scratch))
@@ -203,15 +203,15 @@ bool variogram_fit(Variogram *variogram, const Sites *sites, const Origins *orig
     double diagonal = sqrt((double)sites->inputs), found;
     double at[] = {[LOG_NOISE] = log(0.01), [LOG_RANGE] = log(0.6 * diagonal)};
     nlopt_set_min_objective(search, deviance, &likelihood);
-    nlopt_set_lower_bounds(search, (double[]){log(LEAST_NOISE), log(LEAST_RANGE)});
-    nlopt_set_upper_bounds(search, (double[]){log(MOST_NOISE), log(MOST_RANGE * diagonal)});
+    nlopt_set_lower_bounds(search, (double[]){log(MIN_NOISE), log(MIN_RANGE)});
+    nlopt_set_upper_bounds(search, (double[]){log(MAX_NOISE), log(MAX_RANGE * diagonal)});
     nlopt_set_initial_step(search, (double[]){[LOG_NOISE] = 2, [LOG_RANGE] = 0.7});
     nlopt_set_ftol_abs(search, CLOSE_ENOUGH);
     nlopt_set_maxeval(search, MAX_EVALUATIONS);
     nlopt_optimize(search, at, &found);
     nlopt_destroy(search);
     *variogram = likelihood.best;
-    return isfinite(likelihood.least_deviance) ||
+    return isfinite(likelihood.min_deviance) ||
            fault_set(fault, FAULT_UNUSABLE,
                      "No variogram fits these values. Check the target for absurd ones.");
 }

@@ -66,13 +66,13 @@ static void share_orders(Features *features)
 
 static void measure_target(Features *features)
 {
-    double least = features->y[0], most = least;
+    double min = features->y[0], max = min;
     for (size_t row = 0; row < features->rows; row++) {
-        least = features->y[row] < least ? features->y[row] : least;
-        most = features->y[row] > most ? features->y[row] : most;
+        min = features->y[row] < min ? features->y[row] : min;
+        max = features->y[row] > max ? features->y[row] : max;
         features->y_centre += features->y[row] / (double)features->rows;
     }
-    features->y_scale = most > least ? 1 / (most - least) : 1;
+    features->y_scale = max > min ? 1 / (max - min) : 1;
 }
 
 bool features_prepare(Features *features, const Samples *samples, const Monomials *monomials,

@@ -17,8 +17,8 @@ static Particle launch(const Swarm *swarm, size_t number, Position *position)
 {
     Particle particle = {.random = random_stream(swarm->seed, number)};
     for (size_t d = 0; d < SWARM_DIMENSIONS; d++) {
-        double width = swarm->most.at[d] - swarm->least.at[d];
-        position->at[d] = swarm->least.at[d] + width * random_uniform(&particle.random);
+        double width = swarm->max.at[d] - swarm->min.at[d];
+        position->at[d] = swarm->min.at[d] + width * random_uniform(&particle.random);
         particle.velocity.at[d] = TOP_SPEED * width * (2 * random_uniform(&particle.random) - 1);
     }
     particle.best = (Finding){*position, INFINITY};
@@ -28,12 +28,12 @@ static Particle launch(const Swarm *swarm, size_t number, Position *position)
 static void fly(const Swarm *swarm, const Position *swarm_best, Particle *particle, Position *position)
 {
     for (size_t d = 0; d < SWARM_DIMENSIONS; d++) {
-        double x = position->at[d], limit = TOP_SPEED * (swarm->most.at[d] - swarm->least.at[d]);
+        double x = position->at[d], limit = TOP_SPEED * (swarm->max.at[d] - swarm->min.at[d]);
         double r1 = random_uniform(&particle->random), r2 = random_uniform(&particle->random);
         double v = INERTIA * particle->velocity.at[d] + OWN_PULL * r1 * (particle->best.position.at[d] - x) +
                    SWARM_PULL * r2 * (swarm_best->at[d] - x);
         particle->velocity.at[d] = v = fmax(-limit, fmin(v, limit));
-        position->at[d] = fmax(swarm->least.at[d], fmin(x + v, swarm->most.at[d]));
+        position->at[d] = fmax(swarm->min.at[d], fmin(x + v, swarm->max.at[d]));
     }
 }
 
@@ -45,7 +45,7 @@ bool swarm_minimise(const Swarm *swarm, Finding *best, Fault *fault)
     size_t count = swarm->particles;
     for (size_t p = 0; p < count; p++)
         particles[p] = launch(swarm, p, &positions[p]);
-    *best = (Finding){swarm->least, INFINITY};
+    *best = (Finding){swarm->min, INFINITY};
 
     for (size_t iteration = 0; iteration <= swarm->iterations; iteration++) {
         if (!swarm->score(swarm->argument, positions, count, scores, fault))

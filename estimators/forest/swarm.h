@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     size_t particles, iterations;
-    Position least, most;
+    Position min, max;
     uint64_t seed;
     /* Scores all the particles, so that it may do so in parallel: at the start and after each iteration. */
     bool (*score)(void *argument, const Position *positions, size_t count, double *scores, Fault *fault);

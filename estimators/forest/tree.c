@@ -60,7 +60,7 @@ void tree_add(const Tree *tree, const Chunk *chunk, double *sum)
 }
 
 typedef struct {
-    Key least[MAX_FEATURES], most[MAX_FEATURES];
+    Key min[MAX_FEATURES], max[MAX_FEATURES];
 } Box;
 
 typedef struct {
@@ -80,9 +80,9 @@ ALWAYS_INLINE bool list_splits(const Tree *trees, size_t count, const Box *box, 
         const Node *nodes = trees[visit.tree].node, split = nodes[visit.node];
         uint32_t left = visit.node + (split.link >> FEATURE_BITS), right = left + (split.link != 0);
         visits[tail] = (Visit){visit.tree, left};
-        tail += (box->least[feature_of(&split)] <= split.threshold) & (nodes[left].link != 0);
+        tail += (box->min[feature_of(&split)] <= split.threshold) & (nodes[left].link != 0);
         visits[tail] = (Visit){visit.tree, right};
-        tail += (box->most[feature_of(&split)] > split.threshold) & (nodes[right].link != 0);
+        tail += (box->max[feature_of(&split)] > split.threshold) & (nodes[right].link != 0);
     }
     *listed = tail;
     return true;
@@ -121,15 +121,15 @@ ALWAYS_INLINE bool add_by_sieving(const Tree *trees, size_t count, const Chunk *
 ALWAYS_INLINE void enclose(const Chunk *chunk, size_t features, Box *box)
 {
     for (size_t feature = 0; feature < features; feature++) {
-        Key *x = chunk->x[feature], least = x[0], most = x[0];
+        Key *x = chunk->x[feature], min = x[0], max = x[0];
         for (size_t point = chunk->count; point < CHUNK; point++)
             x[point] = x[0];
         for (size_t point = 0; point < CHUNK; point++) {
-            least = x[point] < least ? x[point] : least;
-            most = x[point] > most ? x[point] : most;
+            min = x[point] < min ? x[point] : min;
+            max = x[point] > max ? x[point] : max;
         }
-        box->least[feature] = least;
-        box->most[feature] = most;
+        box->min[feature] = min;
+        box->max[feature] = max;
     }
 }
 
@@ -168,13 +168,13 @@ void tree_archive(Tree *tree, size_t features, Archive *archive)
     if (!archive->loading || archive->failed)
         return;
     /* Links lead forwards only, so every descent ends. */
-    bool sound = true;
+    bool valid = true;
     for (size_t i = 0; i < nodes; i++) {
         const Node *node = &tree->node[i];
         size_t distance = node->link >> FEATURE_BITS;
         bool leaf = (node->link == 0) & ((uint32_t)node->threshold - FIRST_LEAF < tree->leaves);
         bool split = (distance > 0) & (i + distance + 1 < nodes) & (feature_of(node) < features);
-        sound &= leaf | split;
+        valid &= leaf | split;
     }
-    archive_require(archive, sound);
+    archive_require(archive, valid);
 }

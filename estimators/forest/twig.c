@@ -81,7 +81,7 @@ ALWAYS_INLINE Cut best_cut(const Grower *grower, Hand hand, const Twig *twig, co
 {
     float best_gain[TWIG_ROWS]; /* infinite, so never bettered, in the slots of other nodes */
     int32_t best_card[TWIG_ROWS] = {0};
-    int32_t fewest = (int32_t)grower->rules.min_leaf, most = (members->tally & ROW_MASK) - fewest;
+    int32_t fewest = (int32_t)grower->rules.min_leaf, max = (members->tally & ROW_MASK) - fewest;
 #pragma omp simd
     for (size_t slot = 0; slot < TWIG_ROWS; slot++)
         best_gain[slot] = members->slots & SLOT_BIT[slot] ? -1 : INFINITY;
@@ -106,7 +106,7 @@ ALWAYS_INLINE Cut best_cut(const Grower *grower, Hand hand, const Twig *twig, co
             float left = (float)(tally[slot] >> ROW_BITS),
                   right = (float)((members->tally - tally[slot]) >> ROW_BITS);
             float gain = excess[slot] * excess[slot] / (left * right);
-            bool better = (rows >= fewest) & (rows <= most) & (gain > best_gain[slot]);
+            bool better = (rows >= fewest) & (rows <= max) & (gain > best_gain[slot]);
             best_gain[slot] = better ? gain : best_gain[slot];
             best_card[slot] = better ? (int32_t)card : best_card[slot];
         }
@@ -131,18 +131,18 @@ ALWAYS_INLINE Cut best_cut(const Grower *grower, Hand hand, const Twig *twig, co
 }
 
 /* Those of the slots whose value is above `bound`, and the least such value. */
-ALWAYS_INLINE Slots slots_above(const Key *x, Slots slots, Key bound, Key *least)
+ALWAYS_INLINE Slots slots_above(const Key *x, Slots slots, Key bound, Key *min)
 {
     Slots above = 0;
-    uint32_t least_step = UINT32_MAX;
+    uint32_t min_step = UINT32_MAX;
 #pragma GCC unroll 1
     for (size_t slot = 0; slot < TWIG_ROWS; slot++) {
         Slots bit = SLOT_BIT[slot] & slots & -(Slots)(x[slot] > bound);
         uint32_t step = ((uint32_t)x[slot] - (uint32_t)bound) | -(uint32_t)(bit == 0);
         above |= bit;
-        least_step = step < least_step ? step : least_step;
+        min_step = step < min_step ? step : min_step;
     }
-    *least = (Key)((uint32_t)bound + least_step);
+    *min = (Key)((uint32_t)bound + min_step);
     return above;
 }
 

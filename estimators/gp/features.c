@@ -43,7 +43,7 @@ static const double SETTING_ON_FRICTION = 0.01, SETTING_ON_SLOPE = 0.04;
 
 /* A freeform frame expects a constant BSFC, and a quadratic about that. */
 static const double FREEFORM_SLOPE = 1.2, QUADRATIC_DEVIATION = 0.1, OUTSIDE_DEVIATION = 0.04;
-enum { MOST_CROSSED_INPUTS = 10 }; /* the products of more pairs would exceed MAX_TRENDS */
+enum { MAX_CROSSED_INPUTS = 10 }; /* the products of more pairs would exceed MAX_TRENDS */
 
 static double highest(const Points *points, int input)
 {
@@ -144,7 +144,7 @@ static size_t trend_count(const Frame *frame)
 {
     size_t inputs = frame->inputs;
     if (frame->is_freeform)
-        return 2 + 2 * inputs + (inputs <= MOST_CROSSED_INPUTS ? inputs * (inputs - 1) / 2 : 0);
+        return 2 + 2 * inputs + (inputs <= MAX_CROSSED_INPUTS ? inputs * (inputs - 1) / 2 : 0);
     size_t trends = frame->is_fuel ? ENGINE_TRENDS : 1;
     for (size_t input = 0; input < inputs; input++)
         trends += is_setting(frame, input) * (frame->is_fuel ? 2 : 1);
@@ -187,7 +187,7 @@ static void describe_quadratic(const Frame *frame, const Points *at, size_t row,
         double x = centred(at, input, row);
         *trend++ = size * x;
         *trend++ = size * (x * x - 1.0 / 3);
-        for (size_t other = 0; frame->inputs <= MOST_CROSSED_INPUTS && other < input; other++)
+        for (size_t other = 0; frame->inputs <= MAX_CROSSED_INPUTS && other < input; other++)
             *trend++ = size / 2 * x * centred(at, other, row);
         outside += fmax(fabs(x) - 1, 0);
     }
@@ -282,9 +282,9 @@ bool features_subset(Features *subset, const Features *all, const size_t *places
     return subset->values != NULL;
 }
 
-void features_archive(Features *features, const Frame *frame, size_t most_places, Archive *archive)
+void features_archive(Features *features, const Frame *frame, size_t max_places, Archive *archive)
 {
-    archive_count(archive, &features->places, 1, most_places);
+    archive_count(archive, &features->places, 1, max_places);
     if (archive->loading)
         *features = unfilled(frame, features->places);
     ARCHIVE_ARRAY(archive, features->values, features->stride * feature_count(features));

@@ -68,4 +68,4 @@ void frame_archive(Frame *frame, size_t inputs, Archive *archive);
 /* These fail only when the arena does. */
 bool features_at(Features *features, const Frame *frame, const Points *at, Arena *arena);
 bool features_subset(Features *subset, const Features *all, const size_t *places, size_t count, Arena *arena);
-void features_archive(Features *features, const Frame *frame, size_t most_places, Archive *archive);
+void features_archive(Features *features, const Frame *frame, size_t max_places, Archive *archive);

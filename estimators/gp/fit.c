@@ -7,11 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { PATCH_SITES = 400, MOST_RETRIED_SITES = 150, RETRIAL_FOLDS = 5, TELLING_LOADS = 4, STAGES = 4 };
+enum { PATCH_SITES = 400, MAX_RETRIED_SITES = 150, RETRIAL_FOLDS = 5, TELLING_LOADS = 4, STAGES = 4 };
 
-static const double LEAST_IMPORTANCE = 1e-3; /* an input that the sample hardly varied still gets cut */
-static const double CLEAR_EVIDENCE = 3;      /* in log probability */
-static const double SAME_LOAD = 0.03;        /* of the measured range */
+static const double MIN_IMPORTANCE = 1e-3; /* an input that the sample hardly varied still gets cut */
+static const double CLEAR_EVIDENCE = 3;    /* in log probability */
+static const double SAME_LOAD = 0.03;      /* of the measured range */
 
 /* Sets the sites' values, with `guide` to say how the target changes within a site. */
 static bool average_rows(Study *study, const Mixture *guide, Fault *fault)
@@ -75,12 +75,12 @@ static bool fit_guide(const Fit *fit, Mixture *guide, double *importance, Arena 
         return false;
     for (size_t input = 0; input < inputs; input++) {
         const double *axis = embedded_axis(&guide->expert[0].sites, 0, input);
-        double least = INFINITY, most = -INFINITY;
+        double min = INFINITY, max = -INFINITY;
         for (size_t site = 0; site < guide->sites.places; site++) {
-            least = fmin(least, axis[site]);
-            most = fmax(most, axis[site]);
+            min = fmin(min, axis[site]);
+            max = fmax(max, axis[site]);
         }
-        importance[input] = fmax(most - least, LEAST_IMPORTANCE);
+        importance[input] = fmax(max - min, MIN_IMPORTANCE);
     }
     return true;
 }
@@ -211,7 +211,7 @@ static bool retry_fold(void *argument, size_t fold, Fault *fault)
     const Retrial *retrial = argument;
     Study study = *retrial->study;
     size_t sites = study.pool.sites.features.places;
-    bool *outlier = study.pool.sites.aside, unseen[MOST_RETRIED_SITES];
+    bool *outlier = study.pool.sites.aside, unseen[MAX_RETRIED_SITES];
     for (size_t site = 0; site < sites; site++)
         unseen[site] = outlier[site] || site % RETRIAL_FOLDS == fold;
     study.scratch = &scratch;
@@ -235,7 +235,7 @@ static bool retry_fold(void *argument, size_t fold, Fault *fault)
 static bool hold_out(const Study *study, size_t kinds, Solution *solution, Fault *fault)
 {
     Retrial retrial = {study, kinds, solution->verdict};
-    if (solution->mixture->sites.places <= MOST_RETRIED_SITES &&
+    if (solution->mixture->sites.places <= MAX_RETRIED_SITES &&
         !context_for(study->fit->context, RETRIAL_FOLDS, retry_fold, &retrial, fault))
         return false;
     return study_hold_out(study, solution, study->fit->held_out, fault);

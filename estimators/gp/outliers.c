@@ -5,10 +5,10 @@
 #include <math.h>
 
 enum {
-    LEAST_WITNESSES = 7, /* fewer sites cannot outvote one */
+    MIN_WITNESSES = 7, /* fewer sites cannot outvote one */
     NEIGHBOURS = 6,
-    MOST_HEARINGS = 4,
-    MOST_TUNINGS = 3,
+    MAX_HEARINGS = 4,
+    MAX_TUNINGS = 3,
 };
 
 /* An error is gross if it is large and unlikely, or else noticeable and all but impossible. */
@@ -16,12 +16,12 @@ static const struct {
     double share, deviations;
 } LARGE = {0.1, 3.2}, IMPOSSIBLE = {0.04, 10};
 
-static const double SUSPICIOUS = 0.7;    /* the grossness, before tuning, that sets a site aside */
-static const double MOST_SUSPECTS = 0.2; /* of the sites */
-static const double DOUBT_OF_FEW = 15;   /* over the sites: how much grosser an error must be among few */
-static const double MOST_DOUBT = 0.75;   /* and the limit of that */
-static const double LIKENESS = 0.4;      /* of an error: what a neighbour must share of it, or may lack */
-static const double HIGH_LOAD = 0.6;     /* the magnitude from which efficiency hardly changes with load */
+static const double SUSPICIOUS = 0.7;   /* the grossness, before tuning, that sets a site aside */
+static const double MAX_SUSPECTS = 0.2; /* of the sites */
+static const double DOUBT_OF_FEW = 15;  /* over the sites: how much grosser an error must be among few */
+static const double MAX_DOUBT = 0.75;   /* and the limit of that */
+static const double LIKENESS = 0.4;     /* of an error: what a neighbour must share of it, or may lack */
+static const double HIGH_LOAD = 0.6;    /* the magnitude from which efficiency hardly changes with load */
 static const double MEDIAN_DEVIATE = 0.6745; /* of the normal distribution */
 
 double grossness(Verdict verdict, double magnitude)
@@ -49,7 +49,7 @@ static size_t prime_suspect(Process *process)
     for (size_t i = 0; i < count; i++)
         if (!process->sites->aside[i])
             process->work[heard++] = deviations_of(process, i);
-    if (heard <= LEAST_WITNESSES)
+    if (heard <= MIN_WITNESSES)
         return SIZE_MAX;
     /* The kernel is not tuned yet, so its variances are right only in proportion. */
     double roughness = pow(quantile(process->work, heard, 0.5) / MEDIAN_DEVIATE, 2);
@@ -71,7 +71,7 @@ static void set_suspects_aside(Patch *patch, const Kernel *kernel)
     Process *process = &patch->process;
     if (!isfinite(process_solve(process, kernel)))
         return;
-    for (size_t suspects = 0; suspects < MOST_SUSPECTS * process->embedding.places; suspects++) {
+    for (size_t suspects = 0; suspects < MAX_SUSPECTS * process->embedding.places; suspects++) {
         size_t site = prime_suspect(process);
         if (site == SIZE_MAX)
             return;
@@ -139,7 +139,7 @@ static bool hear_suspects(Patch *patch, const Kernel *kernel)
                        : 0;
     bool cleared = false;
     for (size_t i = 0; i < count; i++) {
-        if (aside[i] && guilt[i] < 1 + fmin(DOUBT_OF_FEW / count, MOST_DOUBT)) {
+        if (aside[i] && guilt[i] < 1 + fmin(DOUBT_OF_FEW / count, MAX_DOUBT)) {
             aside[i] = false;
             cleared = true;
         }
@@ -154,12 +154,12 @@ bool outliers_tune(Tuner *tuner, const Context *context, Fault *fault)
     for (Patch *patch = tuner->patch; patch < end; patch++)
         set_suspects_aside(patch, kernel);
     bool changed = true;
-    for (size_t tunings = 0; changed && tunings < MOST_TUNINGS; tunings++) {
+    for (size_t tunings = 0; changed && tunings < MAX_TUNINGS; tunings++) {
         if (!tuner_run(tuner, context, fault))
             return false;
         changed = false;
         for (Patch *patch = tuner->patch; patch < end; patch++)
-            for (size_t hearings = 0; hearings < MOST_HEARINGS && hear_suspects(patch, kernel); hearings++)
+            for (size_t hearings = 0; hearings < MAX_HEARINGS && hear_suspects(patch, kernel); hearings++)
                 changed = true;
     }
     return true;

@@ -35,17 +35,17 @@ static size_t cut(const Points *points, const Cell *cell)
 }
 
 bool partition_points(Partition *partition, const Points *points, const double *importance, size_t capacity,
-                      size_t most_cells, Arena *arena)
+                      size_t max_cells, Arena *arena)
 {
     size_t *members = ARENA_UNSET(arena, size_t, points->rows);
-    Cell *cells = ARENA_UNSET(arena, Cell, most_cells);
+    Cell *cells = ARENA_UNSET(arena, Cell, max_cells);
     if (arena->failed)
         return false;
     for (size_t row = 0; row < points->rows; row++)
         members[row] = row;
     cells[0] = survey(points, importance, members, points->rows, capacity);
     size_t count = 1;
-    while (count < most_cells) {
+    while (count < max_cells) {
         Cell *widest = cells;
         for (size_t i = 1; i < count; i++)
             if (cells[i].spread > widest->spread)

@@ -16,7 +16,7 @@ typedef struct {
 } Partition;
 
 /* Cuts the cells that hold over `capacity` points, the most spread out first, until none is left or there
- * are `most_cells`. Lengths are multiplied by each input's `importance`, unless that is NULL. No cell is
+ * are `max_cells`. Lengths are multiplied by each input's `importance`, unless that is NULL. No cell is
  * empty. Fails only when the arena does. */
 bool partition_points(Partition *partition, const Points *points, const double *importance, size_t capacity,
-                      size_t most_cells, Arena *arena);
+                      size_t max_cells, Arena *arena);

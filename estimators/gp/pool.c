@@ -7,16 +7,16 @@
 #include <string.h>
 
 enum {
-    LEAST_CAPACITY = 2000,
+    MIN_CAPACITY = 2000,
     SITES_PER_INPUT = 1000,
-    LEAST_POOLED_SITES = 5, /* from which the usual scatter can be told */
+    MIN_POOLED_SITES = 5, /* from which the usual scatter can be told */
 };
 
 static const double NORMAL_75 = 1.15; /* the deviations that hold 75 % of a normal distribution */
 
 size_t pool_capacity(size_t inputs)
 {
-    return (size_t)fmin(fmax(SITES_PER_INPUT * inputs, LEAST_CAPACITY), MAX_SITES);
+    return (size_t)fmin(fmax(SITES_PER_INPUT * inputs, MIN_CAPACITY), MAX_SITES);
 }
 
 static bool find_centres(Points *centres, const Points *points, const size_t *site_of, size_t sites,
@@ -117,7 +117,7 @@ static double usual_variance(SiteRows *all, size_t sites, const double *excess, 
         double deviation = quantile(work, rows->count, 0.75) / NORMAL_75;
         found[pooled++] = deviation * deviation * rows->count / (rows->count - 1);
     }
-    return pooled < LEAST_POOLED_SITES ? 0 : quantile(found, pooled, 0.5);
+    return pooled < MIN_POOLED_SITES ? 0 : quantile(found, pooled, 0.5);
 }
 
 static void summarise(SiteRows *rows, const double *excess, const bool *skipped)

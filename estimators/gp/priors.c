@@ -89,8 +89,8 @@ static void add_knob(Knobs *knobs, size_t variation, size_t feature, Normal prio
 {
     if (prior.deviation == 0)
         return;
-    knobs->least[knobs->count] = -FURTHEST_SETTING;
-    knobs->most[knobs->count] = FURTHEST_SETTING;
+    knobs->min[knobs->count] = -FURTHEST_SETTING;
+    knobs->max[knobs->count] = FURTHEST_SETTING;
     knobs->knob[knobs->count++] = (Knob){variation, feature, prior};
 }
 
@@ -134,17 +134,17 @@ static size_t noise_knob(const Knobs *knobs)
 void knobs_limit_noise(Knobs *knobs, const Kernel *other)
 {
     const double leeway = 1.25, found = other->variation[other->count].coefficient[FEATURE_ONE];
-    double most = fmax(log(PLAUSIBLE_NOISE), found + log(leeway));
+    double max = fmax(log(PLAUSIBLE_NOISE), found + log(leeway));
     size_t knob = noise_knob(knobs);
-    knobs->most[knob] = (most - knobs->knob[knob].prior.mean) / knobs->knob[knob].prior.deviation;
+    knobs->max[knob] = (max - knobs->knob[knob].prior.mean) / knobs->knob[knob].prior.deviation;
 }
 
 bool knobs_free_noise(Knobs *knobs)
 {
     const double nearly = 0.1;
     size_t knob = noise_knob(knobs);
-    bool was_held = knobs->setting[knob] > knobs->most[knob] - nearly;
-    knobs->most[knob] = FURTHEST_SETTING;
+    bool was_held = knobs->setting[knob] > knobs->max[knob] - nearly;
+    knobs->max[knob] = FURTHEST_SETTING;
     return was_held;
 }
 

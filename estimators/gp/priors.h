@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     size_t count;
     Knob knob[MAX_KNOBS];
-    double setting[MAX_KNOBS], least[MAX_KNOBS], most[MAX_KNOBS];
+    double setting[MAX_KNOBS], min[MAX_KNOBS], max[MAX_KNOBS];
     Kernel kernel; /* as the settings make it */
 } Knobs;
 

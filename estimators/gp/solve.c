@@ -8,7 +8,7 @@
 /* An expert's share goes as its mean error to the power of −DECISIVENESS √sites. */
 static const double DECISIVENESS = 0.6;
 /* Of the best expert's share: less is not worth its time in every prediction. */
-static const double LEAST_SHARE = 0.15;
+static const double MIN_SHARE = 0.15;
 
 /* With this many sites, their errors and the normal distribution have an equal say in the intervals. */
 static const double TELLING_SITES = 30;
@@ -44,7 +44,7 @@ static void choose_experts(const Study *study, size_t kinds, Solution *solution)
     }
     for (size_t kind = 0; kind < kinds; kind++) {
         double share = kind == best ? 1 : pow(error[best] / error[kind], power);
-        if (share >= LEAST_SHARE) {
+        if (share >= MIN_SHARE) {
             solution->kind[mixture->experts] = kind;
             mixture->expert[mixture->experts++] = (Expert){study->tuner[kind]->knobs.kernel, .share = share};
             total += share;

@@ -4,12 +4,12 @@
 #include <nlopt.h>
 #include <string.h>
 
-enum { MOST_EVALUATIONS = 120, REMEMBERED_STEPS = 30 };
+enum { MAX_EVALUATIONS = 120, REMEMBERED_STEPS = 30 };
 
 /* Real errors are neither normal nor independent, so the data count for less than the likelihood says. */
 static const double DATA_WEIGHT = 0.6;
 /* Tuning ends when a step gains less log probability than this, for each patch. */
-static const double LEAST_GAIN = 0.05;
+static const double MIN_GAIN = 0.05;
 /* What the optimiser is told of settings that cannot be solved for. */
 static const double HOPELESS = 1e12;
 
@@ -104,11 +104,11 @@ bool tuner_run(Tuner *tuner, const Context *context, Fault *fault)
     memcpy(setting, knobs->setting, sizeof setting);
     memcpy(search.best, setting, sizeof setting);
     nlopt_set_min_objective(search.optimizer, objective, &search);
-    nlopt_set_lower_bounds(search.optimizer, knobs->least);
-    nlopt_set_upper_bounds(search.optimizer, knobs->most);
+    nlopt_set_lower_bounds(search.optimizer, knobs->min);
+    nlopt_set_upper_bounds(search.optimizer, knobs->max);
     nlopt_set_vector_storage(search.optimizer, REMEMBERED_STEPS);
-    nlopt_set_ftol_abs(search.optimizer, LEAST_GAIN * tuner->patches / search.unit);
-    nlopt_set_maxeval(search.optimizer, MOST_EVALUATIONS);
+    nlopt_set_ftol_abs(search.optimizer, MIN_GAIN * tuner->patches / search.unit);
+    nlopt_set_maxeval(search.optimizer, MAX_EVALUATIONS);
     /* However the search ends, the best that it saw will do. */
     nlopt_optimize(search.optimizer, setting, &loss);
     nlopt_destroy(search.optimizer);

@@ -14,9 +14,9 @@ enum { MLP_HIDDEN, MLP_ACTIVATION, MLP_LEARNING_RATE, MLP_EPOCHS, MLP_PARAM_COUN
     [MLP_HIDDEN] = {.name = "hidden",                                                                        \
                     .help = "Units in each hidden layer.",                                                   \
                     .type = PARAM_INTEGERS,                                                                  \
-                    .standard = {.count = 2, .items = {50, 50}},                                             \
-                    .least = 1,                                                                              \
-                    .most = MAX_UNITS},                                                                      \
+                    .default_value = {.count = 2, .items = {50, 50}},                                        \
+                    .min = 1,                                                                                \
+                    .max = MAX_UNITS},                                                                       \
     [MLP_ACTIVATION] = {.name = "activation",                                                                \
                         .help = "The function of the hidden units.",                                         \
                         .type = PARAM_CHOICE,                                                                \
@@ -24,15 +24,15 @@ enum { MLP_HIDDEN, MLP_ACTIVATION, MLP_LEARNING_RATE, MLP_EPOCHS, MLP_PARAM_COUN
     [MLP_LEARNING_RATE] = {.name = "learning_rate",                                                          \
                            .help = "Adam's step size.",                                                      \
                            .type = PARAM_REAL,                                                               \
-                           .standard = {.number = 0.015},                                                    \
-                           .least = MIN_LEARNING_RATE,                                                       \
-                           .most = MAX_LEARNING_RATE},                                                       \
+                           .default_value = {.number = 0.015},                                               \
+                           .min = MIN_LEARNING_RATE,                                                         \
+                           .max = MAX_LEARNING_RATE},                                                        \
     [MLP_EPOCHS] = {.name = "epochs",                                                                        \
                     .help = "Training steps, each over all samples.",                                        \
                     .type = PARAM_INTEGER,                                                                   \
-                    .standard = {.number = 10000},                                                           \
-                    .least = 1,                                                                              \
-                    .most = MAX_EPOCHS}
+                    .default_value = {.number = 10000},                                                      \
+                    .min = 1,                                                                                \
+                    .max = MAX_EPOCHS}
 
 /* The mean and deviation of a column of the samples. A network sees (value − mean) / deviation. */
 typedef struct {

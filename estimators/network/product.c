@@ -26,7 +26,7 @@ void product_by_blas(const Product *product)
 #define AVX512 __attribute__((target("avx512f")))
 #define UNROLLED _Pragma("GCC unroll 8")
 
-enum { MOST_ROWS = 8, MOST_VECTORS = 4 };
+enum { MAX_TILE_ROWS = 8, MAX_VECTORS = 4 };
 
 typedef float Vector __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
 
@@ -36,8 +36,8 @@ AVX512 ALWAYS_INLINE void compute_block(const Product *product, size_t top, size
 {
     size_t row_step = product->transposed ? 1 : product->left_stride;
     size_t depth_step = product->transposed ? product->left_stride : 1;
-    Vector sum[MOST_ROWS][MOST_VECTORS], *out[MOST_ROWS];
-    const float *left[MOST_ROWS];
+    Vector sum[MAX_TILE_ROWS][MAX_VECTORS], *out[MAX_TILE_ROWS];
+    const float *left[MAX_TILE_ROWS];
     UNROLLED
     for (size_t i = 0; i < height; i++) {
         size_t row = top + i < product->rows ? top + i : product->rows - 1;
@@ -77,9 +77,9 @@ AVX512 ALWAYS_INLINE size_t compute_strips(const Product *product, size_t column
 /* Each sum runs in order of k, whatever the rows around it. */
 AVX512 static void product_by_avx512(Product product)
 {
-    size_t column = compute_strips(&product, 0, MOST_ROWS / 2, MOST_VECTORS);
-    column = compute_strips(&product, column, MOST_ROWS, MOST_VECTORS / 2);
-    compute_strips(&product, column, MOST_ROWS, 1);
+    size_t column = compute_strips(&product, 0, MAX_TILE_ROWS / 2, MAX_VECTORS);
+    column = compute_strips(&product, column, MAX_TILE_ROWS, MAX_VECTORS / 2);
+    compute_strips(&product, column, MAX_TILE_ROWS, 1);
 }
 
 #endif

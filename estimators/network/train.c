@@ -6,7 +6,7 @@
 
 /* A batch is cut into slices by its size alone, and their gradients are summed in order, so the result does
  * not depend on the number of threads. */
-enum { MOST_SLICES = 32, LEAST_SLICE_ROWS = 400, ROWS_BETWEEN_CHECKS = 4800 };
+enum { MAX_SLICES = 32, MIN_SLICE_ROWS = 400, ROWS_BETWEEN_CHECKS = 4800 };
 
 static const float MEAN_DECAY = 0.9F, SQUARE_DECAY = 0.999F, EPSILON = 1e-8F;
 /* Far below EPSILON. The moments of a dead unit would otherwise decay into subnormal numbers. */
@@ -31,13 +31,13 @@ typedef struct {
     size_t size; /* of each array of weights */
     float *transposed, *mean, *square, *best;
     size_t slices;
-    Slice slice[MOST_SLICES];
+    Slice slice[MAX_SLICES];
 } Trainer;
 
 static size_t count_slices(size_t rows)
 {
     size_t slices = 1;
-    while (slices < MOST_SLICES && rows / (2 * slices) >= LEAST_SLICE_ROWS)
+    while (slices < MAX_SLICES && rows / (2 * slices) >= MIN_SLICE_ROWS)
         slices *= 2;
     return slices;
 }
@@ -124,23 +124,23 @@ static bool train_all_layers(const Network *network, const Batch *batch, const S
     if (!prepare(&trainer, batch, &scratch))
         return fault_no_memory(fault);
 
-    double least_loss = INFINITY, most_loss = 0;
+    double min_loss = INFINITY, max_loss = 0;
     for (size_t steps = 0;; steps++) {
         network_transpose(network, trainer.transposed);
         if (!context_for(context, trainer.slices, backpropagate_slice, &trainer, fault))
             return false;
         double loss = sum_slices(&trainer) / batch->rows;
-        most_loss = isnan(loss) ? INFINITY : fmax(most_loss, loss);
-        if (loss < least_loss) {
-            least_loss = loss;
+        max_loss = isnan(loss) ? INFINITY : fmax(max_loss, loss);
+        if (loss < min_loss) {
+            min_loss = loss;
             memcpy(trainer.best, network->weights, trainer.size * sizeof *trainer.best);
         }
-        if (steps == schedule->epochs || most_loss > HOPELESS_LOSS)
+        if (steps == schedule->epochs || max_loss > HOPELESS_LOSS)
             break;
         take_step(&trainer, schedule, steps + 1, batch->rows);
         context_advance(context, 1.0 / schedule->epochs);
     }
-    if (most_loss > HOPELESS_LOSS || (most_loss > WILD_LOSS && least_loss > USEFUL_LOSS))
+    if (max_loss > HOPELESS_LOSS || (max_loss > WILD_LOSS && min_loss > USEFUL_LOSS))
         return fault_set(
             fault, FAULT_UNUSABLE,
             "Training diverged: the network's error grew instead of falling. Give a %s below %g.",

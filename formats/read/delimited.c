@@ -115,11 +115,11 @@ static char find_delimiter(const char *text, size_t size)
         size = SAMPLE_BYTES;
     }
     char best = ',';
-    size_t most = 0;
+    size_t max = 0;
     for (const char *candidate = "\t;|, "; *candidate; candidate++) {
         size_t count = memchr(text, *candidate, size) ? numbers_set_apart(text, size, *candidate) : 0;
-        if (count > most) {
-            most = count;
+        if (count > max) {
+            max = count;
             best = *candidate;
         }
     }

@@ -6,7 +6,7 @@ enum { MAX_ROWS_UNDER_HEADER = 4, MAX_GAPS_UNDER_HEADER = 50 };
 /* How many cells are weighed as headings before the best so far is taken. */
 enum { MAX_WEIGHED_CELLS = 4 * MAX_TABLE_COLUMNS };
 /* Fewer numbers than this may rise by chance. */
-enum { LEAST_BARE_EDGE = 4 };
+enum { MIN_BARE_EDGE = 4 };
 
 /* The length of the mark that makes a line a comment; "c " is that of VECTO's older files. */
 static size_t comment_mark(const Sheet *sheet, size_t row)
@@ -122,15 +122,15 @@ static size_t count_headed(const Sheet *sheet, size_t header, size_t first)
  */
 static size_t find_units(const Sheet *sheet, size_t header, size_t first)
 {
-    size_t best = NO_ROW, most = 0;
+    size_t best = NO_ROW, max = 0;
     for (size_t row = header + 1; row < MIN(first, header + 1 + MAX_ROWS_UNDER_HEADER); row++) {
         size_t count = count_units(sheet, row);
         /* A lone word at the start of a line is a subtitle. */
         size_t words = sheet_count(sheet, row, HOLDS_WORDS);
         bool may_be_units = !layout_is_comment(sheet, row) && words > 0 && sheet->rows[row].width > 1;
-        if (count > most || (best == NO_ROW && may_be_units)) {
+        if (count > max || (best == NO_ROW && may_be_units)) {
             best = row;
-            most = count;
+            max = count;
         }
     }
     bool above = best == NO_ROW && header > 0 && count_units(sheet, header - 1) >= 2 &&
@@ -181,7 +181,7 @@ static bool starts_with_zero_corner(const Sheet *sheet, size_t row)
             return false;
         last = number;
     }
-    return sheet->rows[row].width > LEAST_BARE_EDGE;
+    return sheet->rows[row].width > MIN_BARE_EDGE;
 }
 
 /* A top edge is nothing but numbers after its corner, and the row under it has a number under that corner. */

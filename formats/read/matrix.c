@@ -4,7 +4,7 @@
 #include <math.h>
 
 typedef enum { LEFT, TOP, CELLS, PARTS } Part;
-enum { TITLE_ROWS = 20, TITLE_COLUMNS = 30, TITLE_WORDS = 4, LEAST_USUAL_RPM = 300 };
+enum { TITLE_ROWS = 20, TITLE_COLUMNS = 30, TITLE_WORDS = 4, MIN_USUAL_RPM = 300 };
 
 typedef struct {
     char *text[PARTS]; /* or NULL */
@@ -110,7 +110,7 @@ static bool could_be_speeds(const Sheet *points, Part edge)
         double by_point = 0, by_comma = 0;
         cell_parse(points, sheet_cell(points, row, edge), '.', &by_point);
         cell_parse(points, sheet_cell(points, row, edge), ',', &by_comma);
-        if (fmax(by_point, by_comma) < LEAST_USUAL_RPM)
+        if (fmax(by_point, by_comma) < MIN_USUAL_RPM)
             return false;
     }
     return true;

@@ -3,8 +3,9 @@
 #include <float.h>
 #include <glib.h>
 #include <math.h>
+#include <stdint.h>
 
-enum { LONGEST_NUMBER = 80, MOST_DIGITS = 19 };
+enum { LONGEST_NUMBER = 80, MAX_DIGITS = 19 };
 
 static bool is_digit(char letter)
 {
@@ -14,9 +15,8 @@ static bool is_digit(char letter)
 /* integer / 10^places, rounded once. */
 static bool divide_exactly(uint64_t integer, size_t places, double *quotient)
 {
-    static const double powers[MOST_DIGITS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
-                                                   1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
-                                                   1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+    static const double powers[MAX_DIGITS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+                                                  1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
     /* Under 2⁵³ both are exact as doubles (Clinger 1990). */
     if (integer >> DBL_MANT_DIG == 0) {
         *quotient = (double)(int64_t)integer / powers[places];
@@ -49,7 +49,7 @@ static bool parse_plain(const char *text, char decimal, double *number)
     if (*at == decimal)
         for (at++; is_digit(*at); places++)
             integer = 10 * integer + (uint64_t)(*at++ - '0');
-    if (*at || whole == 0 || whole + places > MOST_DIGITS || !divide_exactly(integer, places, number))
+    if (*at || whole == 0 || whole + places > MAX_DIGITS || !divide_exactly(integer, places, number))
         return false;
     *number = negative ? -*number : *number;
     return true;

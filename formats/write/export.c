@@ -35,7 +35,7 @@ GPtrArray *export_origin(const Map *map)
     GPtrArray *lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     const char *name = map->dataset_name ? map->dataset_name : "";
     add_line(lines, "Made by bsfcd from model %s (method %s)", model_member(map, "id"),
-             map->facts->method->name);
+             map->domain->method->name);
     add_line(lines, "Data set %s%s%s", model_member(map, "dataset"), *name ? ": " : "", name);
     if (map->baseline)
         add_line(lines, "Baseline: model %s", map->baseline);
@@ -44,16 +44,16 @@ GPtrArray *export_origin(const Map *map)
     return lines;
 }
 
-void export_list_unsound(GPtrArray *lines, const Map *map)
+void export_list_invalid(GPtrArray *lines, const Map *map)
 {
     const Axis *x = &map->grid->x, *y = &map->grid->y;
     guint heading = lines->len;
     for (size_t row = 0; row < y->count; row++) {
-        const double *sound = map->sound + row * x->count;
+        const double *valid = map->valid + row * x->count;
         for (size_t first = 0, last = 0; first < x->count; first = ++last) {
-            if (sound[first] != 0)
+            if (valid[first] != 0)
                 continue;
-            while (last + 1 < x->count && sound[last + 1] == 0)
+            while (last + 1 < x->count && valid[last + 1] == 0)
                 last++;
             g_autofree char *level = grid_has_y(map->grid)
                                          ? g_strdup_printf(" at %s %g", y->input.name, y->values[row])
@@ -63,7 +63,7 @@ void export_list_unsound(GPtrArray *lines, const Map *map)
     }
     g_ptr_array_insert(
         lines, (gint)heading,
-        g_strdup_printf("Cells that are %s:%s", map->unsound, lines->len > heading ? "" : " none"));
+        g_strdup_printf("Cells that are %s:%s", map->invalid, lines->len > heading ? "" : " none"));
 }
 
 char *export_corner(const Grid *grid, const Column *layer)

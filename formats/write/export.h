@@ -6,7 +6,7 @@
 /* Lines that say which model and data a map came from. Each is one line, whatever the names hold. */
 GPtrArray *export_origin(const Map *map);
 /* Adds lines that list the cells that are not sound. */
-void export_list_unsound(GPtrArray *lines, const Map *map);
+void export_list_invalid(GPtrArray *lines, const Map *map);
 /* The corner of a matrix: what it holds, and what runs down and across it. */
 char *export_corner(const Grid *grid, const Column *layer);
 /* A name as C and MATLAB take it. Names that need more than ASCII are told apart by a checksum. */

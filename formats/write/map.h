@@ -11,10 +11,10 @@ typedef struct {
     const Table *layers; /* a row for each cell, [y][x] */
     size_t shown_count;
     const Column *shown[MAX_INPUTS]; /* the layers for the formats that cannot hold all */
-    const double *sound;             /* [cell]: 0 where the values are only filled in */
-    const char *unsound;             /* what such cells are called */
+    const double *valid;             /* [cell]: 0 where the values are only filled in */
+    const char *invalid;             /* what such cells are called */
 
-    const ModelFacts *facts;
+    const Domain *domain;
     const json_t *model;  /* its document */
     const char *baseline; /* a model's id, or NULL */
     const Table *best;    /* one point, or NULL */

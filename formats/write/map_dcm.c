@@ -84,7 +84,7 @@ bool map_write_dcm(GString *out, const Map *map, Fault *fault)
 {
     g_string_append(out, "KONSERVIERUNG_FORMAT 2.0\n\n");
     g_autoptr(GPtrArray) comments = export_origin(map);
-    export_list_unsound(comments, map);
+    export_list_invalid(comments, map);
     for (guint line = 0; line < comments->len; line++) {
         g_autofree char *ascii = g_str_to_ascii(comments->pdata[line], "C");
         g_string_append_printf(out, "* %s\n", ascii);

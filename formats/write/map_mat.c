@@ -66,7 +66,7 @@ static double highest_measured(const Map *map, size_t x)
     for (size_t other = 0; other < grid->x.count; other++) {
         size_t distance = MAX(x, other) - MIN(x, other);
         for (size_t y = grid->y.count; distance < nearest && y-- > 0;) {
-            if (map->sound[y * grid->x.count + other] != 0) {
+            if (map->valid[y * grid->x.count + other] != 0) {
                 highest = grid->y.values[y];
                 nearest = distance;
             }
@@ -77,10 +77,10 @@ static double highest_measured(const Map *map, size_t x)
 
 static void put_simulator_names(MatFile *mat, const Map *map)
 {
-    const Engine *engine = &map->facts->engine;
+    const Engine *engine = &map->domain->engine;
     const Axis *speed = &map->grid->x, *load = &map->grid->y;
     const double *fuel_g_h = table_numbers(map->layers, "fuel_g_h");
-    double nm_per_load = engine_convert_load(engine, NAN, 1, load->input.role, ROLE_TORQUE);
+    double nm_per_load = engine_convert_load(engine, NAN, 1, load->input.kind, INPUT_TORQUE);
     g_autofree double *top_nm = g_new(double, speed->count),
                       *transposed = g_new(double, grid_cells(map->grid));
     for (size_t x = 0; x < speed->count; x++) {
@@ -89,7 +89,7 @@ static void put_simulator_names(MatFile *mat, const Map *map)
         for (size_t y = 0; y < load->count; y++)
             transposed[x * load->count + y] = fuel_g_h[y * speed->count + x];
     }
-    if (load->input.role != ROLE_TORQUE)
+    if (load->input.kind != INPUT_TORQUE)
         put(mat, numbers("torque_nm", load->values, 1, load->count, nm_per_load));
     put(mat, numbers("motoring_torque_nm", map->motoring_nm, 1, speed->count, 1));
 
@@ -110,10 +110,10 @@ static void put_simulator_names(MatFile *mat, const Map *map)
 static void put_origin(MatFile *mat, const Map *map, bool for_simulators)
 {
     g_autoptr(GPtrArray) lines = export_origin(map);
-    if (for_simulators && map->facts->engine.full_load.count == 0)
+    if (for_simulators && map->domain->engine.full_load.count == 0)
         g_ptr_array_add(lines,
                         g_strdup("There is no full-load curve: the highest measured torques stand in."));
-    if (for_simulators && map->facts->engine.motoring.count == 0)
+    if (for_simulators && map->domain->engine.motoring.count == 0)
         g_ptr_array_add(lines, g_strdup("No motoring curve was measured: the motoring torque is estimated."));
     g_autofree char *text = g_strjoinv("\n", (char **)lines->pdata);
     size_t size[] = {1, (size_t)g_utf8_strlen(text, -1)};
@@ -126,7 +126,7 @@ static bool write_file(const char *path, const Map *map)
     if (!mat.file)
         return false;
     /* A power axis is a different torque at each speed, which the simulators' tables cannot hold. */
-    bool for_simulators = map->motoring_nm && map->grid->y.input.role != ROLE_POWER;
+    bool for_simulators = map->motoring_nm && map->grid->y.input.kind != INPUT_POWER;
     put_origin(&mat, map, for_simulators);
     put_layers(&mat, map);
     if (for_simulators)

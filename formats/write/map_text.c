@@ -2,7 +2,7 @@
 #include "formats/write/export.h"
 #include "formats/write/points.h"
 
-enum { MOST_CSV_FIELDS = 12000000 };
+enum { MAX_CSV_FIELDS = 12000000 };
 
 static void key_append(GString *out, const char *name)
 {
@@ -60,7 +60,7 @@ static void fixed_append(GString *out, const Grid *grid)
 
 static void full_load_append(GString *out, const Map *map)
 {
-    const Engine *engine = &map->facts->engine;
+    const Engine *engine = &map->domain->engine;
     const Curve *curve = &engine->full_load;
     const Input *load = &map->grid->y.input;
     g_string_append(out, ",\"full_load\":");
@@ -71,7 +71,7 @@ static void full_load_append(GString *out, const Map *map)
     g_autofree double *loads = g_new(double, curve->count);
     for (size_t point = 0; point < curve->count; point++)
         loads[point] = engine_convert_load(engine, curve->speed_rpm[point], curve->torque_nm[point],
-                                           ROLE_TORQUE, load->role);
+                                           INPUT_TORQUE, load->kind);
     g_string_append(out, "{\"speed_rpm\":");
     array_append(out, curve->speed_rpm, curve->count, COLUMN_NUMBER);
     g_string_append_c(out, ',');
@@ -87,7 +87,7 @@ bool map_write_json(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
     g_string_append(out, ",\"baseline\":");
     text_append(out, map->baseline, SYNTAX_JSON);
     g_string_append(out, ",\"target\":");
-    text_append(out, map->facts->target_name, SYNTAX_JSON);
+    text_append(out, map->domain->target_name, SYNTAX_JSON);
     g_string_append(out, ",\"best\":");
     if (map->best)
         point_append_json(out, map->best, 0);
@@ -128,9 +128,9 @@ bool map_write_csv(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
 
 bool map_write_csv_long(GString *out, const Map *map, Fault *fault)
 {
-    if (grid_cells(map->grid) * (2 + map->grid->fixed_count + map->layers->columns->len) > MOST_CSV_FIELDS)
+    if (grid_cells(map->grid) * (2 + map->grid->fixed_count + map->layers->columns->len) > MAX_CSV_FIELDS)
         return fault_set(fault, FAULT_UNUSABLE, "csv_long holds at most %d fields. Lower nx or ny.",
-                         MOST_CSV_FIELDS);
+                         MAX_CSV_FIELDS);
     g_autoptr(Table) places = grid_places(map->grid, 0, grid_cells(map->grid));
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     g_ptr_array_extend(columns, places->columns, NULL, NULL);

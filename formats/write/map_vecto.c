@@ -12,7 +12,7 @@ enum { LINE_POINTS = 3 };
 static void head_append(GString *out, const char *header, const Map *map, GPtrArray *comments)
 {
     g_string_append_printf(out, "%s\n", header);
-    if (map->facts->engine.motoring.count == 0)
+    if (map->domain->engine.motoring.count == 0)
         g_ptr_array_add(comments,
                         g_strdup("No motoring curve was measured: the motoring torque is estimated as "
                                  "where the model's fuel flow at light load runs down to zero."));
@@ -76,11 +76,11 @@ bool map_write_vmap(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
     g_ptr_array_add(comments, g_strdup("This is an engineering map and not a certified one."));
     g_ptr_array_add(comments, g_strdup("The first and last speed and each speed's two lowest torques and "
                                        "highest torque are padding."));
-    if (map->facts->engine.full_load.count == 0)
+    if (map->domain->engine.full_load.count == 0)
         g_ptr_array_add(
             comments,
             g_strdup("There is no full-load curve: it is padded from the highest measured torques."));
-    export_list_unsound(comments, map);
+    export_list_invalid(comments, map);
     head_append(out, "engine speed [rpm],torque [Nm],fuel consumption [g/h]", map, comments);
 
     double lowest_nm = 0, idle_rpm = speeds->values[0];
@@ -101,7 +101,7 @@ bool map_write_vfld(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
     head_append(out, "engine speed [1/min],full load torque [Nm],motoring torque [Nm]", map, comments);
     for (size_t x = 0; x < map->grid->x.count; x++) {
         double speed_rpm = map->grid->x.values[x];
-        row_append(out, speed_rpm, curve_torque_nm(&map->facts->engine.full_load, speed_rpm),
+        row_append(out, speed_rpm, curve_torque_nm(&map->domain->engine.full_load, speed_rpm),
                    hundredths(map->motoring_nm[x]));
     }
     return true;

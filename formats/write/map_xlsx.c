@@ -7,7 +7,7 @@
 #include <xlsxwriter.h>
 
 enum {
-    MOST_POINT_CELLS = 100000,
+    MAX_POINT_CELLS = 100000,
     NAME_WIDTH = 18,
     CORNER_WIDTH = 36,
     /* Pale steps of a blue-to-red scale that colour-blind readers can tell apart. */
@@ -22,21 +22,21 @@ static const time_t CREATED = 946684800;
 
 typedef struct {
     lxw_workbook *workbook;
-    lxw_format *heading, *breakpoint, *sound, *unsound;
+    lxw_format *heading, *breakpoint, *valid, *invalid;
 } Book;
 
 static void add_formats(Book *book)
 {
     book->heading = workbook_add_format(book->workbook);
     book->breakpoint = workbook_add_format(book->workbook);
-    book->sound = workbook_add_format(book->workbook);
-    book->unsound = workbook_add_format(book->workbook);
+    book->valid = workbook_add_format(book->workbook);
+    book->invalid = workbook_add_format(book->workbook);
     format_set_bold(book->heading);
     format_set_bold(book->breakpoint);
-    format_set_italic(book->unsound);
+    format_set_italic(book->invalid);
     format_set_num_format(book->breakpoint, "0.0#");
-    format_set_num_format(book->sound, "0.0#");
-    format_set_num_format(book->unsound, "0.0#");
+    format_set_num_format(book->valid, "0.0#");
+    format_set_num_format(book->invalid, "0.0#");
 }
 
 static void put_number(lxw_worksheet *sheet, size_t row, size_t column, double value, lxw_format *format)
@@ -60,7 +60,7 @@ static void add_matrix(const Book *book, const Map *map)
         put_number(sheet, 1 + y, 0, grid->y.values[y], book->breakpoint);
         for (size_t x = 0; x < grid->x.count; x++, cell++)
             put_number(sheet, 1 + y, 1 + x, layer->values[cell],
-                       map->sound[cell] != 0 ? book->sound : book->unsound);
+                       map->valid[cell] != 0 ? book->valid : book->invalid);
     }
     lxw_conditional_format scale = {.type = LXW_CONDITIONAL_3_COLOR_SCALE,
                                     .min_color = COLOR_LOW,
@@ -74,7 +74,7 @@ static void add_matrix(const Book *book, const Map *map)
 
 static size_t points_shown(const Table *points)
 {
-    return MIN(points->rows, MOST_POINT_CELLS / MAX(points->columns->len, 1));
+    return MIN(points->rows, MAX_POINT_CELLS / MAX(points->columns->len, 1));
 }
 
 static void add_points(const Book *book, const Table *points)
@@ -103,7 +103,7 @@ typedef struct {
 } FactSheet;
 
 /* A row for each value, under its path in the document. */
-static void add_fact(FactSheet *facts, const char *name, json_t *value)
+static void add_fact(FactSheet *domain, const char *name, json_t *value)
 {
     if (json_is_object(value)) {
         const char *key;
@@ -111,38 +111,38 @@ static void add_fact(FactSheet *facts, const char *name, json_t *value)
         json_object_foreach(value, key, member)
         {
             g_autofree char *path = *name ? g_strconcat(name, ".", key, NULL) : g_strdup(key);
-            add_fact(facts, path, member);
+            add_fact(domain, path, member);
         }
     } else if (!json_is_null(value)) {
-        worksheet_write_string(facts->sheet, facts->row, 0, name, facts->heading);
+        worksheet_write_string(domain->sheet, domain->row, 0, name, domain->heading);
         g_autoptr(GString) text = g_string_new(json_string_value(value));
         if (!json_is_string(value))
             json_append(text, value);
         if (json_is_number(value))
-            put_number(facts->sheet, facts->row, 1, json_number_value(value), NULL);
+            put_number(domain->sheet, domain->row, 1, json_number_value(value), NULL);
         else
-            worksheet_write_string(facts->sheet, facts->row, 1, text->str, NULL);
-        facts->row++;
+            worksheet_write_string(domain->sheet, domain->row, 1, text->str, NULL);
+        domain->row++;
     }
 }
 
-static void add_new_fact(FactSheet *facts, const char *name, json_t *value)
+static void add_new_fact(FactSheet *domain, const char *name, json_t *value)
 {
-    add_fact(facts, name, value);
+    add_fact(domain, name, value);
     json_decref(value);
 }
 
 static void add_facts(const Book *book, const Map *map)
 {
-    FactSheet facts = {workbook_add_worksheet(book->workbook, "Model"), book->heading, 0};
-    worksheet_set_column(facts.sheet, 0, 1, CORNER_WIDTH, NULL);
-    add_new_fact(&facts, "dataset_name", json_text_or_null(map->dataset_name));
-    add_new_fact(&facts, "baseline", json_text_or_null(map->baseline));
+    FactSheet domain = {workbook_add_worksheet(book->workbook, "Model"), book->heading, 0};
+    worksheet_set_column(domain.sheet, 0, 1, CORNER_WIDTH, NULL);
+    add_new_fact(&domain, "dataset_name", json_text_or_null(map->dataset_name));
+    add_new_fact(&domain, "baseline", json_text_or_null(map->baseline));
     for (size_t fixed = 0; fixed < map->grid->fixed_count; fixed++)
-        add_new_fact(&facts, map->grid->fixed[fixed].name, json_real(map->grid->fixed_value[fixed]));
-    add_fact(&facts, "", (json_t *)map->model);
-    add_new_fact(&facts, "Map", json_sprintf("Cells that are %s are blank or in italics.", map->unsound));
-    add_new_fact(&facts, "Points",
+        add_new_fact(&domain, map->grid->fixed[fixed].name, json_real(map->grid->fixed_value[fixed]));
+    add_fact(&domain, "", (json_t *)map->model);
+    add_new_fact(&domain, "Map", json_sprintf("Cells that are %s are blank or in italics.", map->invalid));
+    add_new_fact(&domain, "Points",
                  json_sprintf("%zu of the data set's %zu rows.", points_shown(map->measurements),
                               map->measurements->rows));
 }

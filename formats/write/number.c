@@ -8,6 +8,8 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 typedef unsigned __int128 Wide;
@@ -15,7 +17,7 @@ typedef unsigned __int128 Wide;
 enum {
     FRACTION_BITS = DBL_MANT_DIG - 1,
     EXPONENT_BIAS = 1075, /* of a double read as integer × 2^exponent */
-    LEAST_EXPONENT = -88, /* below it, the power of five outgrows 64 bits */
+    MIN_EXPONENT = -88,   /* below it, the power of five outgrows 64 bits */
     DIGITS = 17,
 };
 
@@ -43,10 +45,10 @@ static Decimal shortest_decimal(uint64_t fraction, int exponent)
     uint64_t quarter = POWERS_OF_FIVE[places]; /* of the gap between doubles, times 2^shift */
     Wide middle = (Wide)((fraction | (uint64_t)1 << FRACTION_BITS) * 4) * quarter;
 
-    uint64_t least = (uint64_t)((middle - (lopsided ? quarter : 2 * quarter)) >> shift) + 1;
+    uint64_t min = (uint64_t)((middle - (lopsided ? quarter : 2 * quarter)) >> shift) + 1;
     uint64_t tens = (uint64_t)((middle + 2 * (Wide)quarter) >> shift) / 10 * 10;
     uint64_t nearest = ((uint64_t)(middle >> (shift - 1)) + 1) / 2;
-    return (Decimal){tens >= least ? tens : MAX(nearest, least), places};
+    return (Decimal){tens >= min ? tens : MAX(nearest, min), places};
 }
 
 /* The eight figures of a number under 10⁸, one a byte, first figure lowest: each step halves every lane. */
@@ -114,7 +116,7 @@ char *number_write(char *out, double number)
     uint64_t bits;
     memcpy(&bits, &size, sizeof bits);
     int exponent = (int)(bits >> FRACTION_BITS) - EXPONENT_BIAS;
-    if (exponent < LEAST_EXPONENT || exponent >= 0)
+    if (exponent < MIN_EXPONENT || exponent >= 0)
         return write_by_library(out, number);
     *out = '-';
     uint64_t fraction = bits & (((uint64_t)1 << FRACTION_BITS) - 1);

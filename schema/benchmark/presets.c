@@ -26,14 +26,14 @@ static GArray *sweep_steps(Fields *fields, const char *name, const char *param_n
     const Param *param = method_find("mlp")->params;
     while (!g_str_equal(param->name, param_name))
         param++;
-    GArray *steps = fields_numbers(fields, name, MAX_SWEEP_STEPS, param->least, param->most);
+    GArray *steps = fields_numbers(fields, name, MAX_SWEEP_STEPS, param->min, param->max);
     if (!steps)
         return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(double)), usual, usual_count);
     const double *step = (const double *)steps->data;
-    bool sound = steps->len > 0;
+    bool valid = steps->len > 0;
     for (size_t i = 0; i < steps->len; i++)
-        sound = sound && step[i] == floor(step[i]) && (i == 0 || step[i] > step[i - 1]);
-    if (!sound)
+        valid = valid && step[i] == floor(step[i]) && (i == 0 || step[i] > step[i - 1]);
+    if (!valid)
         fields_refuse(fields, name, "must be one or more whole numbers, in rising order.");
     return steps;
 }

@@ -5,7 +5,7 @@
 
 enum { USUAL_REPEATS = 10, LONGEST_LABEL = 200 };
 
-static const double LEAST_HOLDOUT = 0.01, MOST_HOLDOUT = 0.99;
+static const double MIN_HOLDOUT = 0.01, MAX_HOLDOUT = 0.99;
 
 static void read_splits(Fields *fields, Plan *plan)
 {
@@ -17,7 +17,7 @@ static void read_splits(Fields *fields, Plan *plan)
     if (plan->has_test_dataset)
         plan->holdout[0] = NAN;
 
-    g_autoptr(GArray) shares = fields_numbers(fields, "holdout", MAX_HOLDOUTS, LEAST_HOLDOUT, MOST_HOLDOUT);
+    g_autoptr(GArray) shares = fields_numbers(fields, "holdout", MAX_HOLDOUTS, MIN_HOLDOUT, MAX_HOLDOUT);
     if (!shares)
         return;
     if (plan->has_test_dataset)
@@ -45,9 +45,9 @@ static bool bind_inputs(InputSet *set, GStrv names, const Dataset *dataset, cons
 
 static bool is_speed_and_load(const Measurements *data)
 {
-    Role first = data->input[0].role, second = data->input[1].role;
+    InputKind first = data->input[0].kind, second = data->input[1].kind;
     return data->inputs == 2 &&
-           ((first == ROLE_SPEED && role_is_load(second)) || (role_is_load(first) && second == ROLE_SPEED));
+           ((first == INPUT_SPEED && kind_is_load(second)) || (kind_is_load(first) && second == INPUT_SPEED));
 }
 
 static bool read_inputs(Fields *fields, Plan *plan, const Dataset *dataset, const Dataset *test)
@@ -56,7 +56,7 @@ static bool read_inputs(Fields *fields, Plan *plan, const Dataset *dataset, cons
     GStrv names = named || forest_paper ? inputs_read(fields, dataset, NULL) : dataset_all_inputs(dataset);
     if (!bind_inputs(&plan->inputs, names, dataset, test, fields->fault))
         return false;
-    const char *speed_and_power[] = {role_name(ROLE_SPEED), role_name(ROLE_POWER), NULL};
+    const char *speed_and_power[] = {input_kind_name(INPUT_SPEED), input_kind_name(INPUT_POWER), NULL};
     bool has_power =
         table_find(dataset->table, speed_and_power[1]) && table_find(test->table, speed_and_power[1]);
     if (named || !forest_paper || !has_power || !is_speed_and_load(&plan->inputs.training))

@@ -16,7 +16,7 @@ static const Engine default_engine = {
 /* NaN if the engine never turns. */
 static double lowest_speed(const Table *table)
 {
-    const double *speed = table_numbers(table, role_name(ROLE_SPEED));
+    const double *speed = table_numbers(table, input_kind_name(INPUT_SPEED));
     double lowest = INFINITY;
     for (size_t row = 0; speed && row < table->rows; row++)
         lowest = speed[row] > 0 && speed[row] < lowest ? speed[row] : lowest;
@@ -77,7 +77,7 @@ static Table *concatenate(const Table *first, const Table *second, Fault *fault)
             if (!to) {
                 to = table_add(both, from->name, COLUMN_NUMBER);
                 /* The first table's load stays the one that was given. */
-                if (part == 0 || !role_is_load(role_of(from->name))) {
+                if (part == 0 || !kind_is_load(input_kind_of(from->name))) {
                     to->source = g_strdup(from->source);
                     to->source_unit = g_strdup(from->source_unit);
                 }
@@ -117,10 +117,10 @@ static bool check_inputs(const Dataset *dataset, Report *report)
     for (char **input = dataset->inputs; *input; input++) {
         const Column *column = table_find(dataset->table, *input);
         const char *reason = NULL;
-        loads += role_is_load(role_of(*input));
+        loads += kind_is_load(input_kind_of(*input));
         if (!column)
-            reason = g_str_equal(*input, role_name(ROLE_BMEP)) ? "needs displacement_l"
-                                                               : "is no column of numbers";
+            reason = g_str_equal(*input, input_kind_name(INPUT_BMEP)) ? "needs displacement_l"
+                                                                      : "is no column of numbers";
         else if (quantities[quantity_named(*input).quantity].family == FAMILY_FUEL)
             reason = "is what models predict";
         else if (g_strv_contains((const char *const *)input + 1, *input))
@@ -137,7 +137,7 @@ static bool check_inputs(const Dataset *dataset, Report *report)
 /* Speed and the load, less any that never varies; none for a sweep of settings. */
 static void choose_default_inputs(Dataset *dataset, Report *report)
 {
-    const char *const names[] = {role_name(ROLE_SPEED), role_name(dataset_load_role(dataset))};
+    const char *const names[] = {input_kind_name(INPUT_SPEED), input_kind_name(dataset_load_form(dataset))};
     if (!names[1])
         report_warn(report,
                     "No load column was found. If there is one, state it, such as col.torque_nm=HEADER.");
@@ -162,8 +162,8 @@ static void choose_default_inputs(Dataset *dataset, Report *report)
 static void warn_above_full_load(const Dataset *dataset, Report *report)
 {
     const Table *table = dataset->table;
-    const double *speed = table_numbers(table, role_name(ROLE_SPEED)),
-                 *torque = table_numbers(table, role_name(ROLE_TORQUE));
+    const double *speed = table_numbers(table, input_kind_name(INPUT_SPEED)),
+                 *torque = table_numbers(table, input_kind_name(INPUT_TORQUE));
     const double *lines = table_numbers(table, "source_line"), margin = 1.25;
     Mentions above = {0};
     for (size_t row = 0; speed && torque && dataset->engine.full_load.count > 0 && row < table->rows; row++)
@@ -175,13 +175,13 @@ static void warn_above_full_load(const Dataset *dataset, Report *report)
 /* New rows are of use only if they have what the base's models take. */
 static bool check_extension(const Table *table, const Dataset *base, char *const *inputs, Report *report)
 {
-    const char *const axes[] = {role_name(ROLE_SPEED), role_name(dataset_load_role(base)), NULL};
+    const char *const axes[] = {input_kind_name(INPUT_SPEED), input_kind_name(dataset_load_form(base)), NULL};
     for (const char *const *name = inputs ? (const char *const *)inputs : axes; *name; name++)
         if (table_find(base->table, *name) && !table_find(table, *name))
             return report_refuse(
                 report, "extends",
                 "The data set that is extended has %s, which the new rows lack. Add that column%s.", *name,
-                role_is_load(role_of(*name)) ? ", or displacement_l to convert BMEP" : "");
+                kind_is_load(input_kind_of(*name)) ? ", or displacement_l to convert BMEP" : "");
     return true;
 }
 

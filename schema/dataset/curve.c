@@ -18,10 +18,10 @@ static int compare_points(const void *left, const void *right)
     return (fabs(a->torque_nm) < fabs(b->torque_nm)) - (fabs(a->torque_nm) > fabs(b->torque_nm));
 }
 
-static bool set_curve(Dataset *dataset, const Table *table, const double *load, Role role, bool motoring,
+static bool set_curve(Dataset *dataset, const Table *table, const double *load, InputKind kind, bool motoring,
                       Report *report)
 {
-    const double *speed = table_numbers(table, role_name(ROLE_SPEED)),
+    const double *speed = table_numbers(table, input_kind_name(INPUT_SPEED)),
                  *lines = table_numbers(table, "source_line");
     const double largest = 1e12;
     g_autofree CurvePoint *points = g_new(CurvePoint, table->rows);
@@ -29,9 +29,9 @@ static bool set_curve(Dataset *dataset, const Table *table, const double *load, 
     for (size_t row = 0; row < table->rows; row++) {
         if (isnan(speed[row]) || isnan(load[row]))
             continue;
-        double torque = load[row] == 0
-                            ? 0
-                            : engine_convert_load(&dataset->engine, speed[row], load[row], role, ROLE_TORQUE);
+        double torque =
+            load[row] == 0 ? 0
+                           : engine_convert_load(&dataset->engine, speed[row], load[row], kind, INPUT_TORQUE);
         double outward = motoring ? -torque : torque;
         if (!(speed[row] >= 0 && speed[row] < largest && outward >= 0 && outward < largest))
             return report_refuse_row(report, row, (size_t)lines[row], NULL,
@@ -63,15 +63,15 @@ bool dataset_add_curve(Dataset *dataset, const Table *table, bool motoring, Repo
                          MAX_CURVE_POINTS);
     const double *drag = table_numbers(table, quantities[QUANTITY_MOTORING].name);
     const double *load = motoring ? drag : table_numbers(table, quantities[QUANTITY_FULL_LOAD].name);
-    Role role = ROLE_TORQUE;
-    for (Role form = ROLE_TORQUE; !load && form <= ROLE_BMEP; form++)
-        load = table_numbers(table, role_name(role = form));
-    if (!load || !table_numbers(table, role_name(ROLE_SPEED)))
+    InputKind kind = INPUT_TORQUE;
+    for (InputKind form = INPUT_TORQUE; !load && form <= INPUT_BMEP; form++)
+        load = table_numbers(table, input_kind_name(kind = form));
+    if (!load || !table_numbers(table, input_kind_name(INPUT_SPEED)))
         return report_refuse(report, motoring ? "motoring" : "full_load",
                              "No speed and torque were found. Head them speed_rpm and torque_nm.");
-    if (role == ROLE_BMEP && isnan(dataset->engine.displacement_l))
+    if (kind == INPUT_BMEP && isnan(dataset->engine.displacement_l))
         return report_refuse(report, "displacement_l",
                              "BMEP needs the engine's displacement. Add displacement_l.");
-    return set_curve(dataset, table, load, role, motoring, report) &&
-           (motoring || !drag || set_curve(dataset, table, drag, ROLE_TORQUE, true, report));
+    return set_curve(dataset, table, load, kind, motoring, report) &&
+           (motoring || !drag || set_curve(dataset, table, drag, INPUT_TORQUE, true, report));
 }

@@ -10,10 +10,10 @@
 static const double DISAGREEMENT = 0.02;
 /* Correction factors stay under this ratio, and a mistaken unit does not. */
 static const double CONTRADICTION = 1.25;
-static const double LEAST_MEDIAN_EFFICIENCY = 0.02, MOST_MEDIAN_EFFICIENCY = 0.60, DOUBTFUL_EFFICIENCY = 0.55;
+static const double MIN_MEDIAN_EFFICIENCY = 0.02, MAX_MEDIAN_EFFICIENCY = 0.60, DOUBTFUL_EFFICIENCY = 0.55;
 /* Far above any engine in any unit, and far below what overflows. */
 static const double LARGEST_VALUE = 1e12;
-static const double LEAST_TOP_RPM = 20;
+static const double MIN_TOP_RPM = 20;
 
 static Column *column_of(const Table *table, QuantityId id)
 {
@@ -123,9 +123,9 @@ static bool check_speeds(const Table *table, Report *report)
     if (!speed)
         return true;
     double highest = 0;
-    for (size_t row = 0; row < table->rows && highest < LEAST_TOP_RPM; row++)
+    for (size_t row = 0; row < table->rows && highest < MIN_TOP_RPM; row++)
         highest = fmax(highest, speed->values[row]);
-    return highest == 0 || highest >= LEAST_TOP_RPM ||
+    return highest == 0 || highest >= MIN_TOP_RPM ||
            report_refuse(report, "col.speed_rpm",
                          "The highest speed in \"%.60s\" reads as %g r/min, at which no engine runs. Write "
                          "the speeds in full and without thousands separators, or state their unit, such as "
@@ -161,13 +161,15 @@ static bool disagree(double stated, double derived)
 }
 
 /* Fills the gaps in one form of the load from another, which also overrules it if `overruled` is given. */
-static void convert_load(Table *table, const Engine *engine, Role from, Role to, Mentions *overruled)
+static void convert_load(Table *table, const Engine *engine, InputKind from, InputKind to,
+                         Mentions *overruled)
 {
-    const double *given = table_numbers(table, role_name(from)), *speed = values_of(table, QUANTITY_SPEED);
+    const double *given = table_numbers(table, input_kind_name(from)),
+                 *speed = values_of(table, QUANTITY_SPEED);
     if (!given || isnan(engine_convert_load(engine, speed ? 1 : NAN, 1, from, to)))
         return;
     const double *lines = table_numbers(table, "source_line"), rounding = 0.05;
-    double *wanted = values_or_new(table, role_name(to));
+    double *wanted = values_or_new(table, input_kind_name(to));
     for (size_t row = 0; row < table->rows; row++) {
         if (isnan(given[row]) || (!overruled && !isnan(wanted[row])))
             continue;
@@ -185,10 +187,10 @@ static void convert_load(Table *table, const Engine *engine, Role from, Role to,
 
 void derive_gaps(Table *table, const Engine *engine)
 {
-    convert_load(table, engine, ROLE_POWER, ROLE_TORQUE, NULL);
-    convert_load(table, engine, ROLE_BMEP, ROLE_TORQUE, NULL);
-    convert_load(table, engine, ROLE_TORQUE, ROLE_POWER, NULL);
-    convert_load(table, engine, ROLE_TORQUE, ROLE_BMEP, NULL);
+    convert_load(table, engine, INPUT_POWER, INPUT_TORQUE, NULL);
+    convert_load(table, engine, INPUT_BMEP, INPUT_TORQUE, NULL);
+    convert_load(table, engine, INPUT_TORQUE, INPUT_POWER, NULL);
+    convert_load(table, engine, INPUT_TORQUE, INPUT_BMEP, NULL);
     const double *power = values_of(table, QUANTITY_POWER), *bsfc = values_of(table, QUANTITY_BSFC);
     double *fuel = values_of(table, QUANTITY_FUEL);
     for (size_t row = 0; power && fuel && row < table->rows; row++)
@@ -198,10 +200,10 @@ void derive_gaps(Table *table, const Engine *engine)
 static void reconcile_loads(Table *table, const Engine *engine, Report *report)
 {
     Mentions power = {0}, bmep = {0};
-    convert_load(table, engine, ROLE_POWER, ROLE_TORQUE, NULL);
-    convert_load(table, engine, ROLE_BMEP, ROLE_TORQUE, NULL);
-    convert_load(table, engine, ROLE_TORQUE, ROLE_POWER, &power);
-    convert_load(table, engine, ROLE_TORQUE, ROLE_BMEP, &bmep);
+    convert_load(table, engine, INPUT_POWER, INPUT_TORQUE, NULL);
+    convert_load(table, engine, INPUT_BMEP, INPUT_TORQUE, NULL);
+    convert_load(table, engine, INPUT_TORQUE, INPUT_POWER, &power);
+    convert_load(table, engine, INPUT_TORQUE, INPUT_BMEP, &bmep);
     report_mentions(report, &power, "The power disagrees with speed × torque, so torque was used");
     report_mentions(report, &bmep, "The BMEP disagrees with torque and displacement_l, so torque was used");
 }
@@ -304,15 +306,15 @@ static bool check_efficiency(const Table *table, const Column *fuel, const Engin
                              Report *report)
 {
     const double *bsfc = values_of(table, QUANTITY_BSFC), *lines = table_numbers(table, "source_line");
-    const double least = engine_efficiency(engine, MOST_MEDIAN_EFFICIENCY);
-    const double most = engine_efficiency(engine, LEAST_MEDIAN_EFFICIENCY);
+    const double min = engine_efficiency(engine, MAX_MEDIAN_EFFICIENCY);
+    const double max = engine_efficiency(engine, MIN_MEDIAN_EFFICIENCY);
     const double doubtful = engine_efficiency(engine, DOUBTFUL_EFFICIENCY);
     size_t loaded = 0, too_low = 0, too_high = 0;
     Mentions doubts = {0};
     for (size_t row = 0; row < table->rows; row++) {
         loaded += !isnan(bsfc[row]);
-        too_low += bsfc[row] < least;
-        too_high += bsfc[row] > most;
+        too_low += bsfc[row] < min;
+        too_high += bsfc[row] > max;
         if (bsfc[row] < doubtful)
             mentions_add(&doubts, (size_t)lines[row], rows_before + row + 1);
     }
@@ -329,7 +331,7 @@ static bool check_efficiency(const Table *table, const Column *fuel, const Engin
             "right one, such as col.fuel_kg_h=HEADER, col.bsfc_lb_hp_h=HEADER or "
             "col.torque_lb_ft=HEADER, or check decimal and fuel_lhv_mj_kg.",
             fuel->source, fuel->source_unit, too_low > too_high ? "above" : "under",
-            100 * (too_low > too_high ? MOST_MEDIAN_EFFICIENCY : LEAST_MEDIAN_EFFICIENCY));
+            100 * (too_low > too_high ? MAX_MEDIAN_EFFICIENCY : MIN_MEDIAN_EFFICIENCY));
     report_mentions(report, &doubts, "The efficiency is above %g %%, which hardly an engine reaches",
                     100 * DOUBTFUL_EFFICIENCY);
     return true;

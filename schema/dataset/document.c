@@ -5,14 +5,14 @@
 
 static json_t *column_json(const Column *column, size_t rows)
 {
-    double least = INFINITY, most = -INFINITY;
+    double min = INFINITY, max = -INFINITY;
     for (size_t row = 0; row < rows; row++) {
-        least = column->values[row] < least ? column->values[row] : least;
-        most = column->values[row] > most ? column->values[row] : most;
+        min = column->values[row] < min ? column->values[row] : min;
+        max = column->values[row] > max ? column->values[row] : max;
     }
     return json_pack("{so so so so so}", "name", json_text_or_null(column->name), "source",
                      json_text_or_null(column->source), "source_unit", json_text_or_null(column->source_unit),
-                     "min", json_number_or_null(least), "max", json_number_or_null(most));
+                     "min", json_number_or_null(min), "max", json_number_or_null(max));
 }
 
 static json_t *curve_json(const Curve *curve)

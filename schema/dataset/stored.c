@@ -46,15 +46,15 @@ static const double *earlier(const Table *table, size_t index, QuantityId id)
     return NULL;
 }
 
-static bool rebuild_load(const Dataset *dataset, size_t index, Role role, double *values)
+static bool rebuild_load(const Dataset *dataset, size_t index, InputKind kind, double *values)
 {
     const Table *table = dataset->table;
     const double *speed = earlier(table, index, QUANTITY_SPEED);
     for (QuantityId id = QUANTITY_TORQUE; speed && id <= QUANTITY_BMEP; id++) {
         const double *load = earlier(table, index, id);
-        Role given = role_of(quantities[id].name);
+        InputKind given = input_kind_of(quantities[id].name);
         for (size_t row = 0; load && row < table->rows; row++)
-            values[row] = engine_convert_load(&dataset->engine, speed[row], load[row], given, role);
+            values[row] = engine_convert_load(&dataset->engine, speed[row], load[row], given, kind);
         if (load)
             return true;
     }
@@ -79,7 +79,7 @@ static bool rebuild(const Dataset *dataset, size_t index, double first, double *
         for (size_t row = 0; row < table->rows; row++)
             values[row] = fuel[row] > 0 && power[row] > 0 ? fuel[row] / power[row] : NAN;
     else
-        return role_is_load(role_of(name)) && rebuild_load(dataset, index, role_of(name), values);
+        return kind_is_load(input_kind_of(name)) && rebuild_load(dataset, index, input_kind_of(name), values);
     return true;
 }
 
@@ -177,10 +177,10 @@ Dataset *dataset_load(GBytes *bytes, Fault *fault)
     Archive archive =
         archive_for_loading(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &dataset->arena);
     dataset_archive(dataset, false, &archive);
-    bool sound = archive_require(&archive, archive.size == 0);
-    for (char **input = dataset->inputs; sound && input && *input; input++)
-        sound = table_numbers(dataset->table, *input);
-    if (sound)
+    bool valid = archive_require(&archive, archive.size == 0);
+    for (char **input = dataset->inputs; valid && input && *input; input++)
+        valid = table_numbers(dataset->table, *input);
+    if (valid)
         return g_steal_pointer(&dataset);
     fault_set(fault, FAULT_INTERNAL,
               "The stored data set is damaged, or from a newer version. Upload it again.");

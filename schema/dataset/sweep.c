@@ -11,15 +11,15 @@
 
 #include <math.h>
 
-enum { MOST_SAMPLES = 4000, RUN_ROWS = 4, TERMS = 4, MOST_TERMS = 2 + TERMS * MAX_INPUTS };
+enum { MAX_SAMPLES = 4000, RUN_ROWS = 4, TERMS = 4, MAX_TERMS = 2 + TERMS * MAX_INPUTS };
 /* How far, relatively, a bench strays from its set points. */
 static const double SAME_SPEED = 0.01, SAME_LOAD = 0.03;
 /* Averaging over less scatter than this misleads nobody. */
-static const double LEAST_SCATTER = 0.003;
+static const double MIN_SCATTER = 0.003;
 /* No bench repeats a point as badly as the first, and no steady reading wanders as far as the second. */
 static const double WIDE_SCATTER = 0.015, WIDE_STEPS = 0.05;
 /* Twice the log-likelihood that settings must gain, over and above their terms. */
-static const double LEAST_EVIDENCE = 10;
+static const double MIN_EVIDENCE = 10;
 enum { FEW_REPEATS = 30 };
 
 typedef struct {
@@ -53,11 +53,11 @@ static int by_load(const void *left, const void *right)
 static size_t take_samples(const Dataset *dataset, Sample *samples)
 {
     const Table *table = dataset->table;
-    Role role = dataset_load_role(dataset);
-    const double *speed = table_numbers(table, role_name(ROLE_SPEED));
-    const double *load = role ? table_numbers(table, role_name(role)) : NULL;
+    InputKind kind = dataset_load_form(dataset);
+    const double *speed = table_numbers(table, input_kind_name(INPUT_SPEED));
+    const double *load = kind ? table_numbers(table, input_kind_name(kind)) : NULL;
     const double *bsfc = table_numbers(table, quantities[QUANTITY_BSFC].name);
-    size_t stretch = RUN_ROWS * ((table->rows + MOST_SAMPLES - 1) / MOST_SAMPLES), count = 0;
+    size_t stretch = RUN_ROWS * ((table->rows + MAX_SAMPLES - 1) / MAX_SAMPLES), count = 0;
     Random random = {0};
     for (size_t start = 0; start < table->rows; start += stretch) {
         size_t first = start + random_below(&random, stretch - RUN_ROWS + 1);
@@ -152,7 +152,7 @@ static void accept_terms(Regression *fit, size_t first)
 }
 
 /* Keeps a column's terms if they explain twice what chance would. */
-static bool try_column(Regression *fit, const double *values, double *deviation, double least_gain)
+static bool try_column(Regression *fit, const double *values, double *deviation, double min_gain)
 {
     for (size_t i = 0; i < fit->count; i++)
         deviation[i] = values[fit->samples[i].row];
@@ -172,7 +172,7 @@ static bool try_column(Regression *fit, const double *values, double *deviation,
         gain += add_term(fit);
     }
     double left = dot(fit->residual, fit->residual, fit->count) - gain;
-    if (gain > least_gain && gain * (double)fit->freedom > 2 * (double)(fit->terms - before.terms) * left) {
+    if (gain > min_gain && gain * (double)fit->freedom > 2 * (double)(fit->terms - before.terms) * left) {
         accept_terms(fit, before.terms);
         return true;
     }
@@ -223,20 +223,20 @@ static GStrv explain_scatter(Regression *fit, const GPtrArray *candidates)
 {
     const Regression start = *fit;
     const double total = dot(fit->residual, fit->residual, fit->count);
-    if (total < (double)fit->freedom * LEAST_SCATTER * LEAST_SCATTER)
+    if (total < (double)fit->freedom * MIN_SCATTER * MIN_SCATTER)
         return NULL;
     g_autofree double *scatter = g_memdup2(fit->residual, fit->count * sizeof(double));
     g_autofree double *scratch = g_new0(double, fit->count);
     g_autofree bool *chosen = g_new0(bool, candidates->len);
     /* Twice: a weak setting shows only once the strong ones are out of the way. */
-    for (size_t turn = 0; turn < 2 * (size_t)candidates->len && fit->terms + TERMS <= MOST_TERMS; turn++) {
+    for (size_t turn = 0; turn < 2 * (size_t)candidates->len && fit->terms + TERMS <= MAX_TERMS; turn++) {
         size_t i = turn % candidates->len;
         const double *values = ((const Column *)candidates->pdata[i])->values;
         chosen[i] = chosen[i] || (!restates_fuel(&start, values, scatter, scratch) &&
                                   try_column(fit, values, scratch, 0.002 * total));
     }
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    double penalty = LEAST_EVIDENCE;
+    double penalty = MIN_EVIDENCE;
     for (size_t i = 0; i < candidates->len; i++)
         if (chosen[i]) {
             g_strv_builder_add(names, ((const Column *)candidates->pdata[i])->name);
@@ -292,7 +292,7 @@ GStrv sweep_settings(const Dataset *dataset)
     if (candidates->len == 0)
         return NULL;
 
-    g_autofree Sample *samples = g_new(Sample, MIN(table->rows, MOST_SAMPLES));
+    g_autofree Sample *samples = g_new(Sample, MIN(table->rows, MAX_SAMPLES));
     Regression fit = {.samples = samples};
     size_t loaded = take_samples(dataset, samples);
     find_groups(&fit, loaded);
@@ -300,7 +300,7 @@ GStrv sweep_settings(const Dataset *dataset)
     if (fit.count == 0 || 3 * fit.count < loaded)
         return NULL;
     g_autofree double *residual = g_new(double, fit.count);
-    g_autofree double *basis = g_new(double, MIN(2 + TERMS * (candidates->len + 1), MOST_TERMS) * fit.count);
+    g_autofree double *basis = g_new(double, MIN(2 + TERMS * (candidates->len + 1), MAX_TERMS) * fit.count);
     fit.residual = residual;
     fit.basis = basis;
     begin_regression(&fit, table_numbers(table, quantities[QUANTITY_BSFC].name));

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double MOST_SECONDS = 120;
+static const double MAX_SECONDS = 120;
 
 Cached *asking_model(Request *request, const char *id)
 {
@@ -23,15 +23,15 @@ static double validation_error(const Cached *model, const char *metric)
 
 Margin asking_margin(const Cached *model)
 {
-    return margin_of_errors(model_facts(model->model), validation_error(model, "rmse"),
+    return margin_of_errors(model_domain(model->model), validation_error(model, "rmse"),
                             validation_error(model, "mape_pct"));
 }
 
 bool asking_afford(Request *request, double seconds, const char *way_out)
 {
-    return seconds <= MOST_SECONDS ||
+    return seconds <= MAX_SECONDS ||
            fault_set(
                &request->fault, FAULT_UNUSABLE,
                "With this model the answer would take about %.0f s of one core, and the limit is %.0f s. %s",
-               seconds, MOST_SECONDS, way_out);
+               seconds, MAX_SECONDS, way_out);
 }

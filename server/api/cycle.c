@@ -9,10 +9,10 @@
 #include <math.h>
 
 /* An input that is named among the options holds for the whole trace. */
-static bool add_constant_inputs(Request *request, const ModelFacts *facts, const Posted *posted)
+static bool add_constant_inputs(Request *request, const Domain *domain, const Posted *posted)
 {
     Fields options = fields_of_query(posted->options, &request->fault);
-    for (const Input *input = facts->input; input < facts->input + facts->inputs; input++) {
+    for (const Input *input = domain->input; input < domain->input + domain->inputs; input++) {
         double value = input_read_value(&options, input);
         if (isnan(value))
             continue;
@@ -56,7 +56,7 @@ bool cycle_run(Request *request)
     g_auto(Posted) posted = {0};
     if (!cached || !posted_read(request, &posted))
         return false;
-    const ModelFacts *facts = model_facts(cached->model);
+    const Domain *domain = model_domain(cached->model);
     const double *time_s = table_numbers(posted.table, "time_s");
     if (!time_s)
         return fault_in_cell(fault, FAULT_UNUSABLE, 0, "time_s",
@@ -66,9 +66,9 @@ bool cycle_run(Request *request)
     Query trace;
     CycleTotals totals;
     double seconds = (double)posted.table->rows * model_predict_seconds(cached->model, false);
-    return add_constant_inputs(request, facts, &posted) &&
-           query_from_table(facts, posted.table, &scratch, &trace, fault) &&
+    return add_constant_inputs(request, domain, &posted) &&
+           query_from_table(domain, posted.table, &scratch, &trace, fault) &&
            asking_afford(request, seconds, "Send the cycle in parts.") &&
            cycle_total(cached->model, &trace, time_s, &totals, &request->context, fault) &&
-           reply_json(request, 200, totals_json(&totals, &posted, &facts->engine));
+           reply_json(request, 200, totals_json(&totals, &posted, &domain->engine));
 }

@@ -6,7 +6,7 @@
 #include "server/api/handlers.h"
 #include "server/web/report.h"
 
-enum { BREAKPOINTS = 50, REPORT_BREAKPOINTS = 100, MOST_LAYERS = 10 };
+enum { BREAKPOINTS = 50, REPORT_BREAKPOINTS = 100, MAX_LAYERS = 10 };
 
 typedef struct {
     const char *name;
@@ -53,15 +53,15 @@ static void read_options(Fields *query, MapWish *wish)
 
 static bool fit_grid_to_vecto(MapWish *wish, Arena *arena, Fault *fault)
 {
-    const ModelFacts *facts = model_facts(wish->model);
-    if (!grid_suits_simulators(&wish->grid, facts))
+    const Domain *domain = model_domain(wish->model);
+    if (!grid_suits_simulators(&wish->grid, domain))
         return fault_set(
             fault, FAULT_UNUSABLE,
             "VECTO's files need a model of BSFC over speed and load, with speed_rpm as x and the "
             "load as y. A load in BMEP needs a data set with displacement_l.");
     if (wish->format->export == &EXPORT_VMAP)
-        return grid_cover_range(&wish->grid, facts, arena, fault);
-    const Curve *curve = &facts->engine.full_load;
+        return grid_cover_range(&wish->grid, domain, arena, fault);
+    const Curve *curve = &domain->engine.full_load;
     wish->grid.x.count = curve->count;
     wish->grid.x.values = curve->speed_rpm;
     wish->grid.y.count = 1;
@@ -73,10 +73,10 @@ static bool fit_grid_to_vecto(MapWish *wish, Arena *arena, Fault *fault)
 
 static bool read_grid(Request *request, const Cached *model, MapWish *wish, Arena *arena)
 {
-    const ModelFacts *facts = model_facts(wish->model);
+    const Domain *domain = model_domain(wish->model);
     const Model *baseline = wish->comparison.baseline;
-    if (baseline && !g_str_equal(model_facts(baseline)->target_name, facts->target_name))
-        return fields_refuse(&request->query, "baseline", "must be a model of %s too.", facts->target_name);
+    if (baseline && !g_str_equal(model_domain(baseline)->target_name, domain->target_name))
+        return fields_refuse(&request->query, "baseline", "must be a model of %s too.", domain->target_name);
     GridDefaults defaults = {wish->model, baseline, wish->format->span,
                              wish->format->export ? BREAKPOINTS : REPORT_BREAKPOINTS};
     if (defaults.span == SPAN_LOADED && g_strcmp0(wish->quantity, "fuel_g_h") == 0)
@@ -96,18 +96,18 @@ static double *add_layer(Table *layers, const char *name, ColumnType type)
     return table_add(layers, name, type)->values;
 }
 
-static Predictions add_layers(Table *layers, const ModelFacts *facts, bool intervals)
+static Predictions add_layers(Table *layers, const Domain *domain, bool intervals)
 {
-    PredictionNames names = prediction_names(facts);
+    PredictionNames names = prediction_names(domain);
     Predictions cells = {.value = add_layer(layers, names.value, COLUMN_NUMBER)};
     if (intervals) {
         cells.low = add_layer(layers, names.low, COLUMN_NUMBER);
         cells.high = add_layer(layers, names.high, COLUMN_NUMBER);
     }
-    if (facts->target_is_bsfc)
+    if (domain->target_is_bsfc)
         cells.fuel_g_h = add_layer(layers, "fuel_g_h", COLUMN_NUMBER);
     cells.inside = add_layer(layers, "inside", COLUMN_FLAG);
-    if (facts->engine.full_load.count > 0)
+    if (domain->engine.full_load.count > 0)
         cells.reachable = add_layer(layers, "reachable", COLUMN_FLAG);
     return cells;
 }
@@ -125,7 +125,7 @@ static Difference add_difference_layers(Table *layers, bool of_bsfc)
 /* The layer for the formats that hold one: the difference if there is one, unless another is named. */
 static const Column *shown_layer(Request *request, const Table *layers, const double *usual)
 {
-    const char *names[MOST_LAYERS + 1] = {NULL};
+    const char *names[MAX_LAYERS + 1] = {NULL};
     int usual_index = 0;
     for (guint index = 0; index < layers->columns->len; index++) {
         names[index] = table_column(layers, index)->name;
@@ -139,14 +139,14 @@ static Table *answer_at_cell(Request *request, const MapWish *wish, size_t cell,
 {
     g_autoptr(Table) place = grid_places(&wish->grid, cell, 1);
     Query query;
-    if (!query_from_table(model_facts(wish->model), place, arena, &query, &request->fault))
+    if (!query_from_table(model_domain(wish->model), place, arena, &query, &request->fault))
         return NULL;
     return query_answer(wish->model, &query, &request->context, &request->fault);
 }
 
 static bool reply_with_map(Request *request, const Cached *model, const MapWish *wish, Map *map, Arena *arena)
 {
-    if (wish->format->span == SPAN_OPERATING && grid_suits_simulators(map->grid, map->facts)) {
+    if (wish->format->span == SPAN_OPERATING && grid_suits_simulators(map->grid, map->domain)) {
         double *motoring_nm = ARENA_UNSET(arena, double, map->grid->x.count);
         if (!motoring_nm)
             return fault_no_memory(&request->fault);
@@ -163,12 +163,13 @@ static bool reply_with_map(Request *request, const Cached *model, const MapWish 
 static bool answer(Request *request, const Cached *model, const MapWish *wish, Arena *arena)
 {
     const Grid *grid = &wish->grid;
-    const ModelFacts *facts = model_facts(wish->model);
+    const Domain *domain = model_domain(wish->model);
     const Model *baseline = wish->comparison.baseline;
     Fault *fault = &request->fault;
     g_autoptr(Table) layers = table_new(grid_cells(grid));
-    Predictions cells = add_layers(layers, facts, wish->intervals || baseline);
-    Difference difference = baseline ? add_difference_layers(layers, facts->target_is_bsfc) : (Difference){0};
+    Predictions cells = add_layers(layers, domain, wish->intervals || baseline);
+    Difference difference =
+        baseline ? add_difference_layers(layers, domain->target_is_bsfc) : (Difference){0};
     const Column *shown = shown_layer(request, layers, baseline ? difference.value : cells.value);
     if (fault->kind != FAULT_NONE ||
         !map_predict(wish->model, grid, wish->fill, &cells, &request->context, fault) ||
@@ -182,9 +183,9 @@ static bool answer(Request *request, const Cached *model, const MapWish *wish, A
                .layers = layers,
                .shown_count = 1,
                .shown = {shown},
-               .sound = cells.inside,
-               .unsound = "extrapolated beyond the measured region",
-               .facts = facts,
+               .valid = cells.inside,
+               .invalid = "extrapolated beyond the measured region",
+               .domain = domain,
                .model = model->document,
                .baseline = wish->baseline_id,
                .best = best,

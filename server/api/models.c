@@ -22,9 +22,9 @@ static bool is_unused(const Column *column, const Measurements *data)
     if (column->type != COLUMN_NUMBER || column->values == data->target || column->values == data->fuel_g_h ||
         g_str_equal(column->name, "bsfc_g_kwh") || g_str_equal(column->name, "source_line"))
         return false;
-    bool is_load = role_is_load(role_of(column->name));
+    bool is_load = kind_is_load(input_kind_of(column->name));
     for (size_t input = 0; input < data->inputs; input++)
-        if (data->x[input] == column->values || (is_load && role_is_load(data->input[input].role)))
+        if (data->x[input] == column->values || (is_load && kind_is_load(data->input[input].kind)))
             return false;
     return (column->source || !is_load) && varies(column, data->rows);
 }
@@ -67,13 +67,13 @@ bool models_create(Request *request)
     return resource_submit(request, &submission);
 }
 
-/* Keeps `most` rows, evenly spread, and every outlier besides. All columns hold numbers or flags. */
-static void thin_out(Table *table, uint64_t most)
+/* Keeps `max` rows, evenly spread, and every outlier besides. All columns hold numbers or flags. */
+static void thin_out(Table *table, uint64_t max)
 {
     const double *outlier = table_find(table, "outlier")->values;
     size_t kept = 0;
     for (size_t row = 0; row < table->rows; row++) {
-        if (row * most % table->rows >= most && outlier[row] == 0)
+        if (row * max % table->rows >= max && outlier[row] == 0)
             continue;
         for (size_t i = 0; i < table->columns->len; i++)
             table_column(table, i)->values[kept] = table_column(table, i)->values[row];

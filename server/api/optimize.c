@@ -10,12 +10,12 @@
 enum { FORMAT_JSON, FORMAT_CSV, FORMAT_DCM, FORMAT_MAT };
 static const char *const FORMATS[] = {"json", "csv", "dcm", "mat", NULL};
 
-static const double MOST_SMOOTHING = 1e4;
+static const double MAX_SMOOTHING = 1e4;
 static const double SEARCH_SECONDS = 0.5e-6; /* what the search itself spends on a point */
 
 static double default_margin(const Cached *limited)
 {
-    return model_facts(limited->model)->method->has_margin ? NAN : fmax(asking_margin(limited).absolute, 0);
+    return model_domain(limited->model)->method->has_margin ? NAN : fmax(asking_margin(limited).absolute, 0);
 }
 
 /* `held` keeps the constraint's model in the cache. */
@@ -28,24 +28,24 @@ static bool read_constraint(Request *request, Fields *item, GPtrArray *held, Opt
     double margin = fields_number(item, "margin", NAN, 0, INFINITY);
     if (!fields_finish(item))
         return false;
-    if (limit_is_open(limit) || limit.least > limit.most)
+    if (limit_is_open(limit) || limit.min > limit.max)
         return fields_refuse(item, "max", "or \"min\" is required, and \"min\" cannot be the greater.");
     Cached *limited = asking_model(request, id);
     if (!limited)
         return false;
     g_ptr_array_add(held, limited);
-    const ModelFacts *facts = model_facts(limited->model);
-    if (query_input_index(model_facts(problem->model), facts->target_name) != NO_INPUT)
+    const Domain *domain = model_domain(limited->model);
+    if (query_input_index(model_domain(problem->model), domain->target_name) != NO_INPUT)
         return fields_refuse(
             item, "model",
             "predicts %s, which the optimised model takes as an input, so the search would choose it like a "
             "setting. Train that model without it in \"inputs\", or use \"bounds\".",
-            facts->target_name);
-    for (size_t input = 0; input < facts->inputs; input++)
-        if (query_input_index(model_facts(problem->model), facts->input[input].name) == NO_INPUT)
+            domain->target_name);
+    for (size_t input = 0; input < domain->inputs; input++)
+        if (query_input_index(model_domain(problem->model), domain->input[input].name) == NO_INPUT)
             return fields_refuse(item, "model",
                                  "needs %s, which is no input here. Train both on the same inputs.",
-                                 facts->input[input].name);
+                                 domain->input[input].name);
     problem->constraint[problem->constraint_count++] =
         (Constraint){limited->model, limit, isnan(margin) ? default_margin(limited) : margin};
     return true;
@@ -57,7 +57,7 @@ static bool read_problem(Request *request, Fields *body, const Entries *entries,
     problem->entries = entries->count;
     problem->limits = entries->limits;
     problem->grid = entries->is_grid ? &entries->grid : NULL;
-    problem->smoothing = fields_number(body, "smoothing", 0, 0, MOST_SMOOTHING);
+    problem->smoothing = fields_number(body, "smoothing", 0, 0, MAX_SMOOTHING);
     if (problem->smoothing > 0 && !problem->grid)
         return fields_refuse(body, "smoothing", "needs a \"grid\" in place of \"at\".");
     double seconds = SEARCH_SECONDS + model_predict_seconds(problem->model, false);
@@ -75,12 +75,12 @@ static bool read_problem(Request *request, Fields *body, const Entries *entries,
 /* The grid's tables: one for each setting that was chosen, then the target's, then `feasible`. */
 static Table *make_tables(const Entries *entries, const Table *points)
 {
-    const ModelFacts *facts = entries->facts;
+    const Domain *domain = entries->domain;
     Table *tables = table_new(points->rows);
-    for (size_t input = 0; input < facts->inputs; input++)
-        if (!grid_find(&entries->grid, &facts->input[input]))
-            table_add(tables, facts->input[input].name, COLUMN_NUMBER);
-    table_add(tables, facts->target_name, COLUMN_NUMBER);
+    for (size_t input = 0; input < domain->inputs; input++)
+        if (!grid_find(&entries->grid, &domain->input[input]))
+            table_add(tables, domain->input[input].name, COLUMN_NUMBER);
+    table_add(tables, domain->target_name, COLUMN_NUMBER);
     table_add(tables, "feasible", COLUMN_FLAG);
     for (size_t index = 0; index < tables->columns->len; index++) {
         const Column *table = table_column(tables, index);
@@ -104,15 +104,15 @@ static bool reply_tables_json(Request *request, const Grid *grid, const Table *t
 
 static bool reply_tables_file(Request *request, const Export *export, const Cached *model, Map *map)
 {
-    map->sound = table_find(map->layers, "feasible")->values;
-    map->unsound = "not feasible and copied from the nearest that is";
+    map->valid = table_find(map->layers, "feasible")->values;
+    map->invalid = "not feasible and copied from the nearest that is";
     map->shown_count = map->layers->columns->len - 2;
     if (map->shown_count == 0)
         return fault_set(&request->fault, FAULT_UNUSABLE,
                          "No setting is left to make a table of: every input is in \"grid\" or \"fixed\".");
     for (size_t index = 0; index < map->shown_count; index++) {
         map->shown[index] = table_column(map->layers, index);
-        if (!grid_fill_from_nearest(map->grid, map->sound, map->shown[index]->values))
+        if (!grid_fill_from_nearest(map->grid, map->valid, map->shown[index]->values))
             return fault_set(&request->fault, FAULT_UNUSABLE,
                              "No cell of the grid is feasible. Ask without format to see the reasons.");
     }
@@ -134,7 +134,7 @@ bool optimize_points(Request *request)
     Entries entries;
     Optimization problem = {.model = model->model};
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)cached_release);
-    if (!entries_read(&entries, &body, model_facts(model->model), model->document, &scratch) ||
+    if (!entries_read(&entries, &body, model_domain(model->model), model->document, &scratch) ||
         !read_problem(request, &body, &entries, held, &problem))
         return false;
     if (format >= FORMAT_DCM && !entries.is_grid)
@@ -155,7 +155,7 @@ bool optimize_points(Request *request)
         return reply_tables_json(request, &entries.grid, tables, points);
     Map map = {.grid = &entries.grid,
                .layers = tables,
-               .facts = entries.facts,
+               .domain = entries.domain,
                .model = model->document,
                .label = label};
     return reply_tables_file(request, format == FORMAT_DCM ? &EXPORT_DCM : &EXPORT_MAT, model, &map);

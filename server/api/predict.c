@@ -11,16 +11,16 @@ bool predict_point(Request *request)
     g_autoptr(Cached) model = asking_model(request, request->id);
     if (!model)
         return false;
-    const ModelFacts *facts = model_facts(model->model);
+    const Domain *domain = model_domain(model->model);
     json_t *given = request->query.object;
     PointQuery point;
-    if (!query_from_fields(facts, &request->query, &point))
+    if (!query_from_fields(domain, &request->query, &point))
         return false;
     for (void *at = json_object_iter(given); at; at = json_object_iter_next(given, at))
-        if (!query_check_name(facts, model->document, json_object_iter_key(at), &request->fault))
+        if (!query_check_name(domain, model->document, json_object_iter_key(at), &request->fault))
             return false;
     g_autoptr(Table) answer = table_new(1);
-    Predictions columns = predictions_add(answer, facts);
+    Predictions columns = predictions_add(answer, domain);
     if (!model_predict(model->model, &point.query, &columns, &request->context, &request->fault))
         return false;
     GString *body = g_string_sized_new(PREDICTION_BYTES);
@@ -43,20 +43,20 @@ bool predict_batch(Request *request)
     bool as_csv = false;
     if (!model || !posted_read(request, &posted) || !wants_csv(&posted, &as_csv, &request->fault))
         return false;
-    const ModelFacts *facts = model_facts(model->model);
+    const Domain *domain = model_domain(model->model);
     Table *given = posted.table;
     SCRATCH(scratch);
     Query query;
-    if (!query_from_table(facts, given, &scratch, &query, &request->fault))
+    if (!query_from_table(domain, given, &scratch, &query, &request->fault))
         return false;
     for (size_t i = 0; posted.was_json && i < given->columns->len; i++)
-        if (!query_check_name(facts, model->document, table_column(given, i)->name, &request->fault))
+        if (!query_check_name(domain, model->document, table_column(given, i)->name, &request->fault))
             return false;
     if (!asking_afford(request, (double)given->rows * model_predict_seconds(model->model, true),
                        "Send fewer points at a time."))
         return false;
     g_autoptr(Table) alone = table_new(given->rows);
-    Predictions columns = predictions_add(as_csv ? given : alone, facts);
+    Predictions columns = predictions_add(as_csv ? given : alone, domain);
     if (!model_predict(model->model, &query, &columns, &request->context, &request->fault))
         return false;
     table_remove(given, "source_line");

@@ -10,7 +10,7 @@
 enum { FORMAT_JSON, FORMAT_CSV };
 static const char *const FORMATS[] = {"json", "csv", NULL};
 
-enum { USUAL_COUNT = 5, MOST_POINTS = 100000 };
+enum { USUAL_COUNT = 5, MAX_POINTS = 100000 };
 
 static void add_fixed(Table *table, const char *name, Limit limit)
 {
@@ -18,43 +18,43 @@ static void add_fixed(Table *table, const char *name, Limit limit)
         return;
     double *values = table_add(table, name, COLUMN_NUMBER)->values;
     for (size_t row = 0; row < table->rows; row++)
-        values[row] = limit.least;
+        values[row] = limit.min;
 }
 
 /* Points may leave out the inputs that are fixed. */
-static void add_fixed_inputs(Table *table, const ModelFacts *facts, const Limits *limits)
+static void add_fixed_inputs(Table *table, const Domain *domain, const Limits *limits)
 {
     bool given[MAX_INPUTS] = {0};
     for (size_t index = 0; index < table->columns->len; index++) {
-        int input = query_input_index(facts, table_column(table, index)->name);
+        int input = query_input_index(domain, table_column(table, index)->name);
         if (input != NO_INPUT)
             given[input] = true;
     }
-    for (size_t input = 0; input < facts->inputs; input++) {
-        if (!given[input] && (int)input != facts->load_input)
-            add_fixed(table, facts->input[input].name, limits->slot[limit_slot(facts, input)]);
-        for (Role form = ROLE_TORQUE; !given[input] && (int)input == facts->load_input && form <= ROLE_BMEP;
-             form++)
-            add_fixed(table, role_name(form), limits->slot[form]);
+    for (size_t input = 0; input < domain->inputs; input++) {
+        if (!given[input] && (int)input != domain->load_input)
+            add_fixed(table, domain->input[input].name, limits->slot[limit_slot(domain, input)]);
+        for (InputKind form = INPUT_TORQUE;
+             !given[input] && (int)input == domain->load_input && form <= INPUT_BMEP; form++)
+            add_fixed(table, input_kind_name(form), limits->slot[form]);
     }
 }
 
 static bool query_of_points(const Cached *model, const Limits *limits, Table *points, Query *query,
                             Arena *arena, Fault *fault)
 {
-    const ModelFacts *facts = model_facts(model->model);
+    const Domain *domain = model_domain(model->model);
     for (size_t index = 0; index < points->columns->len; index++)
-        if (!query_check_name(facts, model->document, table_column(points, index)->name, fault))
+        if (!query_check_name(domain, model->document, table_column(points, index)->name, fault))
             return false;
-    add_fixed_inputs(points, facts, limits);
-    return query_from_table(facts, points, arena, query, fault);
+    add_fixed_inputs(points, domain, limits);
+    return query_from_table(domain, points, arena, query, fault);
 }
 
 /* Reads an optional list of points. The query borrows from `table`. */
 static bool read_list(Fields *body, const char *name, const Cached *model, const Limits *limits,
                       Table **table, Query *query, Arena *arena)
 {
-    json_t *points = fields_array(body, name, MOST_POINTS);
+    json_t *points = fields_array(body, name, MAX_POINTS);
     if (!points)
         return body->fault->kind == FAULT_NONE;
     if (json_array_size(points) == 0)
@@ -69,11 +69,11 @@ static bool read_list(Fields *body, const char *name, const Cached *model, const
 
 static bool find_measurements(const Cached *model, const Dataset *dataset, Measurements *data, Fault *fault)
 {
-    const ModelFacts *facts = model_facts(model->model);
+    const Domain *domain = model_domain(model->model);
     char *inputs[MAX_INPUTS + 1] = {0};
-    for (size_t input = 0; input < facts->inputs; input++)
-        inputs[input] = (char *)facts->input[input].name;
-    return measurements_of(dataset, inputs, facts->target_name, data, fault);
+    for (size_t input = 0; input < domain->inputs; input++)
+        inputs[input] = (char *)domain->input[input].name;
+    return measurements_of(dataset, inputs, domain->target_name, data, fault);
 }
 
 static bool *excluded_rows(const Cached *model, size_t rows)
@@ -123,7 +123,7 @@ bool suggest_points(Request *request)
                  .count = fields_integer(&body, "count", USUAL_COUNT, 1, MAX_SUGGESTIONS)};
     g_autoptr(Table) candidates = NULL;
     g_autoptr(Table) focus = NULL;
-    if (!limits_read(&wish.limits, &body, model_facts(model->model), model->document) ||
+    if (!limits_read(&wish.limits, &body, model_domain(model->model), model->document) ||
         !read_list(&body, "candidates", model, &wish.limits, &candidates, &wish.candidates, &scratch) ||
         !read_list(&body, "focus", model, &wish.limits, &focus, &wish.focus, &scratch) ||
         !fields_finish(&body))

@@ -48,7 +48,7 @@ static const char *path_to_log(const Exchange *exchange)
     const Route *route = exchange->request.route;
     if (!route)
         return "";
-    return exchange->parameter && id_is_sound(exchange->parameter) ? exchange->path : route->path;
+    return exchange->parameter && id_is_valid(exchange->parameter) ? exchange->path : route->path;
 }
 
 static void record(const Exchange *exchange, unsigned status)

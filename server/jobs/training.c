@@ -116,12 +116,12 @@ static json_t *validation_json(const TrainingOrder *order, const Assessment *ass
                      "outliers", row_numbers_json(assessment->outlier, training->data.rows));
 }
 
-static json_t *ranges_json(const ModelFacts *facts)
+static json_t *ranges_json(const Domain *domain)
 {
     json_t *ranges = json_object();
-    for (size_t input = 0; input < facts->inputs; input++)
-        json_object_set_new(ranges, facts->input[input].name,
-                            json_pack("{sf sf}", "min", facts->least[input], "max", facts->most[input]));
+    for (size_t input = 0; input < domain->inputs; input++)
+        json_object_set_new(ranges, domain->input[input].name,
+                            json_pack("{sf sf}", "min", domain->min[input], "max", domain->max[input]));
     return ranges;
 }
 
@@ -174,7 +174,7 @@ static bool train(const Task *task, TaskResult *result, Fault *fault)
         result->content = g_bytes_new_with_free_func(bytes, size, free, bytes);
         result->details = residuals_bytes(&order.training, &assessment);
         result->members =
-            json_pack("{so so sf so so}", "ranges", ranges_json(model_facts(model)), "fitted",
+            json_pack("{so so sf so so}", "ranges", ranges_json(model_domain(model)), "fitted",
                       notes_fitted_json(&notes), "fit_seconds", assessment.fit_seconds, "warnings",
                       notes_warnings_json(&notes), "validation", validation_json(&order, &assessment));
     }

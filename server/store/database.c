@@ -72,7 +72,7 @@ PGconn *database_connect(const char *url, Fault *fault)
 }
 
 /* Nothing arrives on an idle connection but its end. */
-static bool is_sound(PGconn *connection)
+static bool is_valid(PGconn *connection)
 {
     struct pollfd socket = {.fd = PQsocket(connection), .events = POLLIN};
     return PQstatus(connection) == CONNECTION_OK && PQtransactionStatus(connection) == PQTRANS_IDLE &&
@@ -83,7 +83,7 @@ static PGconn *take_idle(Database *database)
 {
     LOCKED(&database->lock);
     PGconn *connection = NULL;
-    while ((connection = g_queue_pop_head(&database->idle)) && !is_sound(connection))
+    while ((connection = g_queue_pop_head(&database->idle)) && !is_valid(connection))
         PQfinish(connection);
     return connection;
 }
@@ -118,7 +118,7 @@ static bool borrow(Database *database, Transaction *transaction, Fault *fault)
 /* Passes on the transaction's fault. */
 static bool give_back(Database *database, const Transaction *transaction, Fault *fault)
 {
-    if (is_sound(transaction->connection)) {
+    if (is_valid(transaction->connection)) {
         LOCKED(&database->lock);
         g_queue_push_head(&database->idle, transaction->connection);
     } else {

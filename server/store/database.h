@@ -2,6 +2,8 @@
  * longer. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "server/store/statement.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)

@@ -55,13 +55,13 @@ static bool subscribe(PGconn *connection, Fault *fault)
 static void relay(const Listener *listener, PGconn *connection)
 {
     double ping_at = clock_seconds() + PING_SECONDS;
-    for (bool sound = tell(listener, EVENT_CONNECTED); sound;) {
+    for (bool valid = tell(listener, EVENT_CONNECTED); valid;) {
         for (PGnotify *notice; (notice = PQnotifies(connection)); PQfreemem(notice))
             dispatch(listener, notice->extra);
         if (clock_seconds() < ping_at) {
-            sound = await(listener, PQsocket(connection), PING_SECONDS * 1000) && PQconsumeInput(connection);
+            valid = await(listener, PQsocket(connection), PING_SECONDS * 1000) && PQconsumeInput(connection);
         } else {
-            sound = subscribe(connection, &(Fault){0});
+            valid = subscribe(connection, &(Fault){0});
             ping_at = clock_seconds() + PING_SECONDS;
         }
     }

@@ -35,12 +35,12 @@ char *store_json_text(const json_t *value)
 static bool fault_not_found(Fault *fault, Kind kind, const char *id)
 {
     return fault_set(fault, FAULT_NOT_FOUND, "There is no %s %s. GET %s lists those that exist.",
-                     kind_names[kind].noun, id_is_sound(id) ? id : "with that id", kind_names[kind].path);
+                     kind_names[kind].noun, id_is_valid(id) ? id : "with that id", kind_names[kind].path);
 }
 
 SqlValue id_value(const char *id)
 {
-    return TEXT(id_is_sound(id) ? id : "");
+    return TEXT(id_is_valid(id) ? id : "");
 }
 
 static void find_earlier(Transaction *transaction, Insertion *insertion)

@@ -10,7 +10,7 @@
 #define MODULES "assets/draw/"
 
 /* More would only cover each other, and make the file too large to mail. */
-enum { MOST_POINTS = 4000 };
+enum { MAX_POINTS = 4000 };
 
 static void append_embedded(GString *html, const char *name)
 {
@@ -91,7 +91,7 @@ bool report_map(Request *request, const Cached *model, const GString *map_json)
     if (!source)
         return false;
     size_t rows = source->dataset->table->rows;
-    g_autoptr(Table) points = dataset_points(source->dataset, 0, rows, MIN(rows, MOST_POINTS));
+    g_autoptr(Table) points = dataset_points(source->dataset, 0, rows, MIN(rows, MAX_POINTS));
     g_autoptr(GString) data = data_open("model", model->document);
     json_append(g_string_append(data, ",\"dataset\":"), source->document);
     points_append_json(g_string_append(data, ",\"points\":"), points, 0, points->rows);

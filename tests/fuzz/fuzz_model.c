@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!model)
         return 0;
     Query query = {.rows = ROWS};
-    for (size_t input = 0; input < model_facts(model)->inputs; input++)
+    for (size_t input = 0; input < model_domain(model)->inputs; input++)
         query.x[input] = input == 0 ? speeds : others;
     double out[7][ROWS];
     Predictions predictions = {.value = out[0],

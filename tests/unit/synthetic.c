@@ -31,7 +31,7 @@ Bench *bench_new(size_t rows, size_t inputs, uint64_t seed)
         *columns[i] = ARENA_NEW(&bench->arena, double, rows);
     bench->data = (Measurements){.rows = rows,
                                  .inputs = inputs,
-                                 .input = {{"speed_rpm", ROLE_SPEED}, {"torque_nm", ROLE_TORQUE}},
+                                 .input = {{"speed_rpm", INPUT_SPEED}, {"torque_nm", INPUT_TORQUE}},
                                  .x = {bench->speed, bench->torque},
                                  .target_name = "bsfc_g_kwh",
                                  .target = bench->bsfc,
@@ -90,7 +90,7 @@ Answer ask(const Model *model, const double *point)
 {
     Answer answer;
     Query query = {.rows = 1};
-    for (size_t input = 0; input < model_facts(model)->inputs; input++)
+    for (size_t input = 0; input < model_domain(model)->inputs; input++)
         query.x[input] = &point[input];
     Predictions out = {&answer.bsfc,   &answer.low,       &answer.high,  &answer.fuel,
                        &answer.inside, &answer.reachable, &answer.beyond};

@@ -48,8 +48,8 @@ CONFORMS(its_table_is_sound)
          param++) {
         assert_non_null(param->help);
         if (param->type == PARAM_INTEGER || param->type == PARAM_REAL)
-            assert_true(param->least <= param->standard.number && param->standard.number <= param->most &&
-                        isfinite(param->most));
+            assert_true(param->min <= param->default_value.number &&
+                        param->default_value.number <= param->max && isfinite(param->max));
     }
     Params params = method_defaults(method);
     Cost small = method->cost(100, 100, 2, &params), large = method->cost(100000, 100000, 2, &params);

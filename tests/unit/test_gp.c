@@ -20,13 +20,13 @@ static Fixture fixture_new(bool is_fuel, bool is_freeform)
 {
     Fixture fixture = {.points = {.rows = SITES, .inputs = INPUTS, .speed_input = 0, .load_input = 1}};
     Arena *arena = &fixture.arena;
-    const double least[INPUTS] = {1000, 10, 0}, span[INPUTS] = {4000, 190, 1};
+    const double min[INPUTS] = {1000, 10, 0}, span[INPUTS] = {4000, 190, 1};
     Random random = random_stream(3, 0);
     for (size_t input = 0; input < INPUTS; input++) {
         double *x = ARENA_NEW(arena, double, SITES), *unit = ARENA_NEW(arena, double, SITES);
         for (size_t row = 0; row < SITES; row++) {
             unit[row] = random_uniform(&random);
-            x[row] = least[input] + span[input] * unit[row];
+            x[row] = min[input] + span[input] * unit[row];
         }
         fixture.points.x[input] = x;
         fixture.points.unit[input] = unit;

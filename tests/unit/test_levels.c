@@ -2,7 +2,7 @@
 #include "estimators/levels.h"
 #include "tests/unit/unit.h"
 
-enum { MOST_VALUES = 4000 };
+enum { MAX_VALUES = 4000 };
 
 /* Also checks what holds for any values. */
 static Levels levels_of(const double *values, size_t count)
@@ -32,7 +32,7 @@ TEST(set_points_are_found_through_scatter_and_rounding)
     for (int trial = 0; trial < 300; trial++) {
         size_t count = 2 + random_below(&random, 14), each = 5 + random_below(&random, 200);
         double scatter = 0.2 * random_uniform(&random), resolution = trial % 2 ? 0.1 : 1e-9;
-        double values[MOST_VALUES];
+        double values[MAX_VALUES];
         for (size_t i = 0; i < count * each; i++)
             values[i] = resolution * round((2 + 2.0 * (i % count) + scatter * bell(&random)) / resolution);
         Levels levels = levels_of(values, count * each);
@@ -70,7 +70,7 @@ TEST(a_continuous_input_is_cut_at_quantiles)
     Random random = {2};
     for (int trial = 0; trial < 300; trial++) {
         size_t count = 60 + random_below(&random, 2000);
-        double values[MOST_VALUES];
+        double values[MAX_VALUES];
         for (size_t i = 0; i < count; i++)
             values[i] = trial % 2 ? bell(&random) : random_uniform(&random);
         Levels levels = levels_of(values, count);

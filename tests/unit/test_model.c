@@ -157,7 +157,7 @@ TEST(idle_follows_from_loaded_rows)
         for (int torque = 0; torque <= 20; torque += 5)
             assert_near(ASK(model, speed, torque).fuel / synthetic_fuel(speed, torque), 1, 0.04);
     }
-    assert_int_equal(model_facts(model)->engine.motoring.count, 0);
+    assert_int_equal(model_domain(model)->engine.motoring.count, 0);
     model_free(model);
     bench_free(bench);
 }
@@ -172,7 +172,7 @@ TEST(motoring_rows_give_a_curve_that_padding_does_not_move)
         bench_set(bench, row + 20, speed, -150, 0);
     }
     Model *model = fit_knn(bench);
-    assert_near(curve_torque_nm(&model_facts(model)->engine.motoring, 2000), -20, 1e-9);
+    assert_near(curve_torque_nm(&model_domain(model)->engine.motoring, 2000), -20, 1e-9);
     assert_near(ASK(model, 2200, 0).fuel, 1100, 1e-9);
     assert_near(ASK(model, 2200, -11).fuel, 550, 1e-9);
     assert_near(ASK(model, 2200, -23).fuel, 0, 0);

@@ -15,8 +15,8 @@ static bool survey(void *argument, const Position *positions, size_t count, doub
     landscape->rounds++;
     for (size_t p = 0; p < count; p++) {
         for (size_t d = 0; d < SWARM_DIMENSIONS; d++) {
-            assert_true(positions[p].at[d] >= landscape->swarm->least.at[d]);
-            assert_true(positions[p].at[d] <= landscape->swarm->most.at[d]);
+            assert_true(positions[p].at[d] >= landscape->swarm->min.at[d]);
+            assert_true(positions[p].at[d] <= landscape->swarm->max.at[d]);
         }
         scores[p] = landscape->height(positions[p].at[0], positions[p].at[1]);
         landscape->lowest = fmin(landscape->lowest, scores[p]);

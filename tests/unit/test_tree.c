@@ -2,10 +2,10 @@
 #include "estimators/forest/forest.h"
 #include "tests/unit/unit.h"
 
-enum { MOST_ROWS = 6000, INPUTS = 3 };
+enum { MAX_SAMPLE_ROWS = 6000, INPUTS = 3 };
 
 typedef struct {
-    double x[INPUTS][MOST_ROWS], y[MOST_ROWS];
+    double x[INPUTS][MAX_SAMPLE_ROWS], y[MAX_SAMPLE_ROWS];
     Samples samples;
     Monomials monomials;
     Features features;
@@ -100,7 +100,7 @@ TEST(every_split_is_the_best_and_no_leaf_could_be_split)
                levels = trial % 2 ? 100000 : 2 + trial % 7;
         Data *data = random_data(&random, rows, levels, &arena);
         prepare(data, 1 + trial / 2 % 3, &arena);
-        size_t features = data->features.count, drawn[MOST_ROWS], count = 0;
+        size_t features = data->features.count, drawn[MAX_SAMPLE_ROWS], count = 0;
         TreeRules rules = {features, trial % 5 ? features : 1, trial % 7 > 3 ? 1 + trial % 11 : 1,
                            trial % 3 > 0};
         Context context = {.seed = trial};
@@ -125,16 +125,16 @@ static size_t depth_of(const Node *node)
 TEST(a_target_that_peels_rows_off_one_by_one_gives_no_deep_tree)
 {
     SCRATCH(arena);
-    Data *data = random_data(&(Random){2}, MOST_ROWS, 1, &arena);
-    for (size_t row = 0; row < MOST_ROWS; row++) {
-        data->x[0][row] = (double)row / MOST_ROWS;
+    Data *data = random_data(&(Random){2}, MAX_SAMPLE_ROWS, 1, &arena);
+    for (size_t row = 0; row < MAX_SAMPLE_ROWS; row++) {
+        data->x[0][row] = (double)row / MAX_SAMPLE_ROWS;
         data->y[row] = (double)(row % 2);
     }
     prepare(data, 1, &arena);
     Context context = {0};
     Grower *grower = grower_new(&data->features, &(TreeRules){INPUTS, INPUTS, 1, false}, &context, &arena);
     grower_grow(grower, 0);
-    assert_int_equal(grower->tree.leaves, MOST_ROWS);
+    assert_int_equal(grower->tree.leaves, MAX_SAMPLE_ROWS);
     assert_in_range(depth_of(grower->tree.node), 1, 160);
 }
 
