@@ -6,6 +6,7 @@
 
 #include <glib.h>
 #include <libpq-fe.h>
+#include <stdatomic.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
