@@ -3,6 +3,7 @@
 To add a release's dump: python3 tests/api/test_backup.py tests/api/releases/VERSION
 """
 
+import csv
 import gzip
 import json
 import os
@@ -15,6 +16,7 @@ from pathlib import Path
 import pytest
 from harness import EXAMPLES, HONDA, PROJECT, Client, Service
 from operations import QUICK, predict, sql
+from synthetic_engine import FULL_LOAD, doe_peak_pressure, friction_nm, willans_points
 
 RELEASES = sorted(path for path in (Path(__file__).parent / "releases").glob("*"))
 MANUAL = (PROJECT / "docs" / "operations.md").read_text()
@@ -73,11 +75,68 @@ def test_what_a_release_stored_opens_whole(new_service, tmp_path, release):
     api = Client(restore(new_service().start(), tmp_path).url, then["key"])
     for path, answer in then["answers"].items():
         assert_holds(api.get(path).expect(200).json, answer, 0)
-    assert len({model["method"] for model, _ in then["predictions"]}) >= 11
-    for model, predictions in then["predictions"]:
+    assert len({model["method"] for model, *_ in then["predictions"]}) >= 11
+    for model, points, predictions in then["predictions"]:
         assert_holds(
-            api.predict(model, POINTS), predictions, 1e-4 if model["method"] in ("mlp", "psnn") else 1e-6
+            api.predict(model, points), predictions, 1e-4 if model["method"] in ("mlp", "psnn") else 1e-6
         )
+
+
+SMALL = {
+    "rf": {"trees": 10},
+    "rf_pso": {"trees": 10},
+    "mlp": {"hidden": [8, 8]},
+    "psnn": {"hidden": [8, 8]},
+}
+
+
+def example_rows(name, step):
+    with (EXAMPLES / name).open() as lines:
+        return [
+            {key: float(text) for key, text in row.items()} for row in list(csv.DictReader(lines))[::step]
+        ]
+
+
+def models_with_settings(api):
+    """Of BSFC and of another target, at one speed; and with a setting that depends on speed and load."""
+    names = ["bmep_bar", "ivo_deg", "evc_deg", "spark_deg", "compression_ratio"]
+    rows = example_rows("synthetic_doe_train.csv", 30)
+    rows = [{**row, "peak_bar": doe_peak_pressure(*(row[name] for name in names))} for row in rows]
+    sweep = api.upload(rows, displacement_l=1.5, inputs=",".join(names))
+    at = [{name: row[name] for name in names} for row in example_rows("synthetic_doe_test.csv", 15)]
+    at += [{**at[0], "bmep_bar": 0.5}, {**at[0], "spark_deg": 90}]
+    for target in ("bsfc_g_kwh", "peak_bar"):
+        for method in ("auto", "gp", "rf", "psnn", "kriging"):
+            yield api.train(sweep, method=method, target=target, params=SMALL.get(method, {})), at
+
+    def with_spark(point):
+        return {**point, "spark_deg": 20 + point["speed_rpm"] / 300 - point["torque_nm"] / 10}
+
+    controlled = api.upload([with_spark(point) for point in willans_points()])
+    yield api.train(controlled, inputs="all"), [with_spark(point) for point in POINTS]
+
+
+def models_of_formulas(api):
+    """Noise-free data, which get the freeform surface, or a Willans line of their own."""
+    grid = [(speed, torque) for speed in range(1000, 5001, 800) for torque in range(20, 201, 30)]
+    bowl = [
+        {"speed_rpm": n, "torque_nm": t, "bsfc_g_kwh": 220 + ((n - 2500) / 400) ** 2 + ((t - 140) / 15) ** 2}
+        for n, t in grid
+    ]
+    freeform = api.train(bowl)
+    assert "freeform_share" in freeform["fitted"]
+    yield freeform, POINTS
+    yield api.train([{"speed_rpm": n, "torque_nm": t, "bsfc_g_kwh": 200 + 4000 / t} for n, t in grid]), POINTS
+
+
+def models_with_curves(api):
+    """With both curves stated, and with rows at idle and under motoring instead."""
+    motoring = [{"speed_rpm": speed, "torque_nm": -friction_nm(speed)} for speed in (1000, 5000)]
+    curves = {"full_load": json.dumps(FULL_LOAD), "motoring": json.dumps(motoring)}
+    stated = api.upload(willans_points(), idle_rpm=800, fuel_density_kg_l=0.84, fuel_lhv_mj_kg=42, **curves)
+    for dataset in (stated, api.upload(willans_points(motoring=True))):
+        for method in ("auto", "idw"):
+            yield api.train(dataset, method=method), POINTS
 
 
 def record_release(service, folder):
@@ -85,27 +144,33 @@ def record_release(service, folder):
     curve = [{"speed_rpm": 1000, "torque_nm": 150}, {"speed_rpm": 5000, "torque_nm": 220}]
     honda = api.upload(HONDA, name="Honda", displacement_l=1.498, full_load=json.dumps(curve))
     extended = api.upload(EXAMPLES / "epa_honda_1p5t_l15b7_highload.csv", extends=honda["id"])
-    small = {
-        "rf": {"trees": 10},
-        "rf_pso": {"trees": 10},
-        "mlp": {"hidden": [8, 8]},
-        "psnn": {"hidden": [8, 8]},
-    }
     methods = [method["name"] for method in api.get("/v1/methods").json["items"]]
-    models = [api.train(honda, method=method, params=small.get(method, {})) for method in methods]
-    models.append(api.train(extended))
+    models = [api.train(honda, method=method, params=SMALL.get(method, {})) for method in methods]
+    models += [
+        api.train(extended),
+        api.train(extended, exclude=[1, 2, 180], validate={"by": "speed_rpm"}),
+        api.train(honda, inputs=["speed_rpm", "power_kw"], validate={"dataset": extended["id"]}),
+        api.train(honda, method="knn", inputs=["speed_rpm", "bmep_bar"], validate=False),
+        api.train(honda, target="fuel_g_h"),
+    ]
+    asked = [(model, POINTS) for model in models]
+    asked += [*models_with_settings(api), *models_of_formulas(api), *models_with_curves(api)]
     benchmark = api.job("/v1/benchmarks", {"dataset": honda["id"], "methods": ["knn", "gp"], "repeats": 2})
     paths = [
         "/v1/datasets",
         "/v1/models",
-        f"/v1/datasets/{extended['id']}/points",
-        f"/v1/models/{models[0]['id']}/residuals",
+    ]
+    paths += [f"/v1/datasets/{item['id']}/points" for item in api.get("/v1/datasets").json["items"]]
+    paths += [
+        f"/v1/models/{model['id']}/residuals"
+        for model, _ in asked
+        if model["method"] == "auto" and model["validation"]
     ]
     paths += [f"/v1/benchmarks/{benchmark['id']}{route}" for route in ("", "/predictions")]
     record = {
         "key": api.post("/v1/keys", {"name": "fixture", "role": "read"}).json["key"],
         "answers": {path: api.get(path).expect(200).json for path in paths},
-        "predictions": [(model, api.predict(model, POINTS)) for model in models],
+        "predictions": [(model, points, api.predict(model, points)) for model, points in asked],
     }
     folder.mkdir(parents=True)
     (folder / "answers.json.gz").write_bytes(gzip.compress(json.dumps(record).encode()))
