@@ -94,6 +94,30 @@ static const Unit time_units[] = {
     {0},
 };
 
+/* Of settings and responses, which are never converted. */
+static const Unit other_units[] = {
+    {"deg", "deg", 1, ""},
+    {"deg_btdc", "deg BTDC", 1, ""},
+    {"deg_atdc", "deg ATDC", 1, ""},
+    {"c", "°C", 1, ""},
+    {"degc", "°C", 1, ""},
+    {"ppm", "ppm", 1, ""},
+    {"mbar", "mbar", 1, ""},
+    {"hpa", "hPa", 1, ""},
+    {"us", "µs", 1, ""},
+    {"mm", "mm", 1, ""},
+    {"fsn", "FSN", 1, ""},
+    {"db", "dB", 1, ""},
+    {"mg_kwh", "mg/kWh", 1, ""},
+    {"mj_kg", "MJ/kg", 1, ""},
+    {"km_h", "km/h", 1, ""},
+    {"m_s", "m/s", 1, ""},
+    {"g", "g", 1, ""},
+    {"kg", "kg", 1, ""},
+    {"kwh", "kWh", 1, ""},
+    {0},
+};
+
 #define FUEL_WORDS                                                                                             \
     "fuel fc consumption kraftstoff verbrauch kraftstoffverbrauch carburant consommation conso 燃油 燃料 " \
     "油耗 油耗量 耗油量 消耗量"
@@ -168,4 +192,16 @@ Meaning quantity_named(const char *name)
                 return (Meaning){id, unit, unit == quantity->units ? CLAIM_CANONICAL : CLAIM_NAMED};
     }
     return (Meaning){0};
+}
+
+const char *unit_of_name(const char *name)
+{
+    /* From the left, so that g_s is found before s. */
+    for (const char *end = strchr(name, '_'); end; end = strchr(end + 1, '_'))
+        for (QuantityId id = QUANTITY_NONE; id < QUANTITY_COUNT; id++)
+            for (const Unit *unit = id ? quantities[id].units : other_units; unit->suffix; unit++)
+                /* A name that ends in "min" is a minimum more often than a time. */
+                if (strcmp(end + 1, unit->suffix) == 0 && strcmp(end, "_min") != 0)
+                    return unit->symbol;
+    return "";
 }

@@ -67,6 +67,8 @@ typedef struct {
 
 /* What a name such as fuel_g_s states; CLAIM_NONE for any other. */
 Meaning quantity_named(const char *name);
+/* The symbol of the unit with which a name ends, such as "g/kWh" for nox_g_kwh; "" if there is none. */
+const char *unit_of_name(const char *name);
 
 /* A new string, on one line and of bounded length. */
 char *heading_tidied(const char *text);

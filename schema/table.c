@@ -1,6 +1,13 @@
 #include "schema/table.h"
 
+#include "schema/quantity.h"
+
 #include <math.h>
+
+const char *column_unit(const Column *column)
+{
+    return column->unit ? column->unit : unit_of_name(column->name);
+}
 
 Table *table_new(size_t rows)
 {
@@ -16,6 +23,7 @@ static void column_free(Column *column, size_t rows)
     g_free(column->texts);
     g_free(column->values);
     g_free(column->name);
+    g_free(column->unit);
     g_free(column->source);
     g_free(column->source_unit);
     g_free(column);

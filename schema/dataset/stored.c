@@ -106,7 +106,9 @@ static void heading_archive(Column *column, Archive *archive)
     string_archive(&column->name, archive);
     string_archive(&column->source, archive);
     string_archive(&column->source_unit, archive);
-    archive_require(archive, column->name && strlen(column->name) < NAME_SIZE);
+    if (archive_require(archive, column->name && strlen(column->name) < NAME_SIZE) && archive->loading &&
+        quantity_named(column->name).claim != CLAIM_CANONICAL)
+        column->unit = g_strdup(column->source_unit);
 }
 
 /* Column by column, as little-endian float64. Of a redundant column, only the first value is kept. */
