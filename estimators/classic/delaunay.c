@@ -3,6 +3,7 @@
  * the load; another target is held level. */
 #include "estimators/classic/mesh.h"
 #include "estimators/classic/sites.h"
+#include "estimators/least_squares.h"
 
 #include <math.h>
 
@@ -40,51 +41,39 @@ static Cost delaunay_cost(size_t rows, size_t groups, size_t inputs, const Param
     return (Cost){cost.bytes + 1000 * vertices, cost.seconds + 6e-6 * vertices};
 }
 
-static double regression_slope(const double *x, const double *y, size_t count)
-{
-    double mean = 0, xy = 0, xx = 0;
-    for (size_t i = 0; i < count; i++)
-        mean += x[i] / (double)count;
-    for (size_t i = 0; i < count; i++) {
-        xy += (x[i] - mean) * (y[i] - y[0]);
-        xx += (x[i] - mean) * (x[i] - mean);
-    }
-    return xx > 0 ? xy / xx : 0;
-}
-
 static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
 {
     Delaunay *delaunay = state;
     const Samples *samples = fit->samples;
     const Points *points = &samples->points;
     SCRATCH(scratch);
-    Sites sites;
-    Origins origins;
-    if (!sites_gather(&sites, &origins, samples, MAX_POINTS, &scratch, &scratch, fault) ||
+    DataSites sites;
+    SiteRows site_rows;
+    if (!sites_gather(&sites, &site_rows, samples, MAX_POINTS, &scratch, &scratch, fault) ||
         !context_proceed(fit->context, fault))
         return false;
     Mesh *mesh = &delaunay->mesh;
-    mesh->vertices = sites.count;
-    mesh->vertex = ARENA_NEW(fit->arena, Vertex, sites.count);
-    delaunay->y = ARENA_UNSET(fit->arena, double, sites.count);
-    delaunay->speed = ARENA_NEW(fit->arena, double, sites.count);
+    mesh->vertices = sites.tree.count;
+    mesh->vertex = ARENA_NEW(fit->arena, Vertex, sites.tree.count);
+    delaunay->y = ARENA_UNSET(fit->arena, double, sites.tree.count);
+    delaunay->speed = ARENA_NEW(fit->arena, double, sites.tree.count);
     if (fit->arena->failed)
         return fault_no_memory(fault);
 
     const double *speed =
         samples->is_fuel && points->speed_input != NO_INPUT ? points->x[points->speed_input] : NULL;
-    for (size_t site = 0; site < sites.count; site++) {
+    for (size_t site = 0; site < sites.tree.count; site++) {
         for (size_t input = 0; input < points->inputs; input++)
-            mesh->vertex[site][input] = sites.x[input][site];
+            mesh->vertex[site][input] = sites.tree.x[input][site];
         delaunay->y[site] = sites.y[site];
     }
     for (size_t row = 0; row < points->rows; row++) {
-        size_t site = origins.site_of[row];
+        size_t site = site_rows.site_of[row];
         delaunay->speed[site] += (speed ? fmax(speed[row], MIN_SPEED) : 1) / sites.repeats[site];
     }
     if (samples->is_fuel)
         delaunay->slope[points->load_input] =
-            regression_slope(sites.x[points->load_input], sites.y, sites.count);
+            least_squares_line(sites.tree.x[points->load_input], sites.y, sites.tree.count).slope;
     if (!mesh_connect(mesh, fit->arena, fault))
         return false;
     notes_number(fit->notes, "triangles", (double)mesh->triangles);
@@ -92,11 +81,11 @@ static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
     return true;
 }
 
-static double interpolate(const Delaunay *delaunay, const Vertex place)
+static double interpolate(const Delaunay *delaunay, const Vertex point)
 {
-    Location location = mesh_locate(&delaunay->mesh, place);
+    Location location = mesh_locate(&delaunay->mesh, point);
     double flow = 0, speed = 0;
-    Vertex beyond = {place[0], place[1]};
+    Vertex beyond = {point[0], point[1]};
     for (size_t i = 0; i < COUNT_OF(location.corner); i++) {
         size_t vertex = location.corner[i];
         flow += location.share[i] * delaunay->speed[vertex] * delaunay->y[vertex];
@@ -111,10 +100,10 @@ static bool delaunay_predict(const void *state, const Points *at, double *mean, 
                              Arena *scratch)
 {
     (void)margin, (void)scratch;
-    double place[MAX_INPUTS] = {0}; /* with one input, the second stays 0 */
+    double point[MAX_INPUTS] = {0}; /* with one input, the second stays 0 */
     for (size_t row = 0; row < at->rows; row++) {
-        sites_place_of(at, row, place);
-        mean[row] = interpolate(state, place);
+        sites_point_of(at, row, point);
+        mean[row] = interpolate(state, point);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* Inverse distance weighting: the mean of all rows with weights 1 / dᵖ. A measured place returns the mean
+/* Inverse distance weighting: the mean of all rows with weights 1 / dᵖ. A measured point returns the mean
  * of its repeats. */
 #include "base/vector.h"
 #include "estimators/classic/sites.h"
@@ -10,8 +10,8 @@ enum {
     BLOCK = 512,
 };
 
-static const double AT_THE_SITE = 1e-18;      /* a squared distance */
-static const double NEXT_TO_NOTHING = 1e-200; /* far below any power of that */
+static const double AT_THE_SITE = 1e-18; /* a squared distance */
+static const double TINY = 1e-200;       /* far below any power of that */
 
 static const Param idw_params[] = {
     [POWER] = {.name = "power",
@@ -23,17 +23,17 @@ static const Param idw_params[] = {
 };
 
 typedef struct {
-    Sites sites;
+    DataSites sites;
     double power;
 } Idw;
 
 typedef struct {
     double weight, sum;
-} Blend;
+} WeightedSum;
 
-/* Adds some sites, whose squared distances it overwrites. One at the place itself outweighs all else. */
-VECTOR_CLONES static void blend_in(Blend *blend, double power, size_t count, double *squared,
-                                   const double *repeats, const double *y)
+/* Adds some sites, whose squared distances it overwrites. One at the point itself outweighs all else. */
+VECTOR_CLONES static void add_weighted(WeightedSum *total, double power, size_t count, double *squared,
+                                       const double *repeats, const double *y)
 {
     for (size_t i = 0; i < count; i++)
         squared[i] = squared[i] < AT_THE_SITE ? 0 : squared[i];
@@ -45,39 +45,39 @@ VECTOR_CLONES static void blend_in(Blend *blend, double power, size_t count, dou
     double weight = 0, sum = 0;
 #pragma omp simd reduction(+ : weight, sum)
     for (size_t i = 0; i < count; i++) {
-        double share = repeats[i] / (squared[i] + NEXT_TO_NOTHING);
+        double share = repeats[i] / (squared[i] + TINY);
         weight += share;
         sum += share * y[i];
     }
-    blend->weight += weight;
-    blend->sum += sum;
+    total->weight += weight;
+    total->sum += sum;
 }
 
-static double weighted_mean(const void *state, const double *place, const Exclusion *without)
+static double weighted_mean(const void *state, const double *point, const ExcludedGroup *without)
 {
     const Idw *idw = state;
-    const Sites *sites = &idw->sites;
-    Blend blend = {0};
-    if (sites->count > MAX_GLOBAL_SITES) {
+    const DataSites *sites = &idw->sites;
+    WeightedSum total = {0};
+    if (sites->tree.count > MAX_GLOBAL_SITES) {
         Neighbours nearest;
         double repeats[NEIGHBOURS], y[NEIGHBOURS];
-        sites_nearest(sites, place, NEIGHBOURS, without, &nearest);
+        kdtree_nearest(&sites->tree, point, NEIGHBOURS, without, &nearest);
         for (size_t i = 0; i < nearest.count; i++) {
-            repeats[i] = sites->repeats[nearest.site[i]];
-            y[i] = sites->y[nearest.site[i]];
+            repeats[i] = sites->repeats[nearest.index[i]];
+            y[i] = sites->y[nearest.index[i]];
         }
-        blend_in(&blend, idw->power, nearest.count, nearest.squared_distance, repeats, y);
-        return blend.sum / blend.weight;
+        add_weighted(&total, idw->power, nearest.count, nearest.squared_distance, repeats, y);
+        return total.sum / total.weight;
     }
-    for (size_t first = 0; first < sites->count; first += BLOCK) {
-        size_t count = sites->count - first < BLOCK ? sites->count - first : BLOCK;
+    for (size_t first = 0; first < sites->tree.count; first += BLOCK) {
+        size_t count = sites->tree.count - first < BLOCK ? sites->tree.count - first : BLOCK;
         double squared[BLOCK];
-        sites_squared_distances(sites, place, first, count, squared);
+        kdtree_squared_distances(&sites->tree, point, first, count, squared);
         for (size_t i = 0; without && i < count; i++)
             squared[i] = without->group_of[first + i] == without->group ? INFINITY : squared[i];
-        blend_in(&blend, idw->power, count, squared, sites->repeats + first, sites->y + first);
+        add_weighted(&total, idw->power, count, squared, sites->repeats + first, sites->y + first);
     }
-    return blend.sum / blend.weight;
+    return total.sum / total.weight;
 }
 
 static size_t sites_weighed(size_t sites)
@@ -96,12 +96,12 @@ static bool idw_fit(void *state, const Fit *fit, Fault *fault)
     Idw *idw = state;
     idw->power = fit->params->at[POWER].number;
     SCRATCH(scratch);
-    Origins origins;
-    if (!sites_gather(&idw->sites, &origins, fit->samples, MAX_GLOBAL_SITES, fit->arena, &scratch, fault))
+    SiteRows site_rows;
+    if (!sites_gather(&idw->sites, &site_rows, fit->samples, MAX_GLOBAL_SITES, fit->arena, &scratch, fault))
         return false;
 
-    notes_number(fit->notes, "neighbours", (double)sites_weighed(idw->sites.count));
-    return sites_hold_out(weighted_mean, idw, &idw->sites, &origins, fit, fault);
+    notes_number(fit->notes, "neighbours", (double)sites_weighed(idw->sites.tree.count));
+    return sites_hold_out(weighted_mean, idw, &idw->sites, &site_rows, fit, fault);
 }
 
 static bool idw_predict(const void *state, const Points *at, double *mean, double *margin, Arena *scratch)
@@ -114,8 +114,8 @@ static bool idw_predict(const void *state, const Points *at, double *mean, doubl
 static double idw_predict_seconds(const void *state, bool margin)
 {
     (void)margin;
-    const Sites *sites = &((const Idw *)state)->sites;
-    return sites_search_seconds(sites->count, sites->inputs, sites_weighed(sites->count));
+    const DataSites *sites = &((const Idw *)state)->sites;
+    return sites_search_seconds(sites->tree.count, sites->tree.inputs, sites_weighed(sites->tree.count));
 }
 
 static void idw_archive(void *state, size_t inputs, Archive *archive)

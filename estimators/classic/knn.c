@@ -14,21 +14,21 @@ static const Param knn_params[] = {
 };
 
 typedef struct {
-    Sites sites;
+    DataSites sites;
     size_t k;
 } Knn;
 
-static double mean_of_nearest(const void *state, const double *place, const Exclusion *without)
+static double mean_of_nearest(const void *state, const double *point, const ExcludedGroup *without)
 {
     const Knn *knn = state;
     Neighbours nearest;
-    sites_nearest(&knn->sites, place, knn->k, without, &nearest);
+    kdtree_nearest(&knn->sites.tree, point, knn->k, without, &nearest);
     double rows = 0, sum = 0;
     for (size_t i = 0; i < nearest.count; i++) {
-        double repeats = knn->sites.repeats[nearest.site[i]], room = (double)knn->k - rows;
+        double repeats = knn->sites.repeats[nearest.index[i]], room = (double)knn->k - rows;
         double taken = repeats < room ? repeats : room;
         rows += taken;
-        sum += taken * knn->sites.y[nearest.site[i]];
+        sum += taken * knn->sites.y[nearest.index[i]];
     }
     return sum / rows;
 }
@@ -46,9 +46,10 @@ static bool knn_fit(void *state, const Fit *fit, Fault *fault)
         notes_warn(fit->notes, "k is %zu and there are %zu rows, so every prediction is their mean. Lower k.",
                    knn->k, fit->samples->points.rows);
     SCRATCH(scratch);
-    Origins origins;
-    return sites_gather(&knn->sites, &origins, fit->samples, MAX_SITES, fit->arena, &scratch, fault) &&
-           sites_hold_out(mean_of_nearest, knn, &knn->sites, &origins, fit, fault);
+    SiteRows site_rows;
+    return sites_gather(&knn->sites, &site_rows, fit->samples, KDTREE_MAX_POINTS, fit->arena, &scratch,
+                        fault) &&
+           sites_hold_out(mean_of_nearest, knn, &knn->sites, &site_rows, fit, fault);
 }
 
 static bool knn_predict(const void *state, const Points *at, double *mean, double *margin, Arena *scratch)
@@ -62,7 +63,7 @@ static double knn_predict_seconds(const void *state, bool margin)
 {
     (void)margin;
     const Knn *knn = state;
-    return sites_search_seconds(knn->sites.count, knn->sites.inputs, knn->k);
+    return sites_search_seconds(knn->sites.tree.count, knn->sites.tree.inputs, knn->k);
 }
 
 static void knn_archive(void *state, size_t inputs, Archive *archive)

@@ -1,9 +1,9 @@
-/* Ordinary kriging. With k the correlations of a place with the sites, and v = L⁻¹ k (see System):
+/* Ordinary kriging. With k the correlations of a point with the sites, and v = L⁻¹ k (see KrigingSystem):
  *
  *     estimate = mean + vᵀ residual
  *     variance of a new measurement = nugget + sill × (1 − vᵀv + (1 − vᵀ ones)² / precision)
  *
- * Up to MAX_GLOBAL_SITES there is one system of all sites. Past that, each place solves its neighbours'. */
+ * Up to MAX_GLOBAL_SITES there is one system of all sites. Past that, each point solves its neighbours'. */
 #include "base/quantile.h"
 #include "estimators/classic/variogram.h"
 
@@ -31,10 +31,10 @@ static const Param kriging_params[] = {
 };
 
 typedef struct {
-    Sites sites;
+    DataSites sites;
     Variogram variogram;
-    System system;   /* of all the sites; unused where there are too many */
-    double *weights; /* K⁻¹ (y − mean), so that an estimate alone needs no solve */
+    KrigingSystem system; /* of all the sites; unused where there are too many */
+    double *weights;      /* K⁻¹ (y − mean), so that an estimate alone needs no solve */
 } Kriging;
 
 static bool is_global(size_t sites)
@@ -63,7 +63,7 @@ static void note_variogram(const Kriging *kriging, Notes *notes)
         notes_number(notes, "partial_sill", variogram->sill);
         notes_number(notes, "range", variogram->range);
     }
-    size_t count = kriging->sites.count;
+    size_t count = kriging->sites.tree.count;
     notes_number(notes, "neighbours", (double)(is_global(count) ? count : NEIGHBOURS));
 }
 
@@ -72,16 +72,16 @@ static bool kriging_fit(void *state, const Fit *fit, Fault *fault)
     Kriging *kriging = state;
     kriging->variogram.shape = (size_t)fit->params->at[VARIOGRAM].number;
     SCRATCH(scratch);
-    Origins origins;
-    if (!sites_gather(&kriging->sites, &origins, fit->samples, MAX_GLOBAL_SITES, fit->arena, &scratch,
+    SiteRows site_rows;
+    if (!sites_gather(&kriging->sites, &site_rows, fit->samples, MAX_GLOBAL_SITES, fit->arena, &scratch,
                       fault) ||
         !context_proceed(fit->context, fault) ||
-        !variogram_fit(&kriging->variogram, &kriging->sites, &origins, fault))
+        !variogram_fit(&kriging->variogram, &kriging->sites, &site_rows, fault))
         return false;
 
-    int n = (int)kriging->sites.count;
+    int n = (int)kriging->sites.tree.count;
     if (is_global(n)) {
-        System *system = &kriging->system;
+        KrigingSystem *system = &kriging->system;
         kriging->weights = ARENA_UNSET(fit->arena, double, n);
         if (!system_reserve(system, n, fit->arena))
             return fault_no_memory(fault);
@@ -95,7 +95,7 @@ static bool kriging_fit(void *state, const Fit *fit, Fault *fault)
     return true;
 }
 
-static double margin_of(const Variogram *variogram, const System *system, const double *v)
+static double margin_of(const Variogram *variogram, const KrigingSystem *system, const double *v)
 {
     int n = (int)system->count;
     double unexplained = 1 - cblas_ddot(n, v, 1, v, 1), bias = 1 - cblas_ddot(n, v, 1, system->ones, 1);
@@ -106,16 +106,16 @@ static double margin_of(const Variogram *variogram, const System *system, const 
 static bool predict_globally(const Kriging *kriging, const Points *at, double *mean, double *margin,
                              Arena *scratch)
 {
-    const System *system = &kriging->system;
+    const KrigingSystem *system = &kriging->system;
     int n = (int)system->count;
     size_t stride = margin ? n : 0;
     double *k = ARENA_UNSET(scratch, double, n + stride * at->rows); /* [row][site], if the margins need it */
     if (!k)
         return false;
     for (size_t row = 0; row < at->rows; row++) {
-        double place[MAX_INPUTS];
-        sites_place_of(at, row, place);
-        variogram_correlations(&kriging->variogram, &kriging->sites, place, 0, n, k + row * stride);
+        double point[MAX_INPUTS];
+        sites_point_of(at, row, point);
+        variogram_correlations(&kriging->variogram, &kriging->sites, point, 0, n, k + row * stride);
         mean[row] = system->mean + cblas_ddot(n, k + row * stride, 1, kriging->weights, 1);
     }
     if (!margin)
@@ -133,21 +133,21 @@ static bool predict_globally(const Kriging *kriging, const Points *at, double *m
 static bool predict_locally(const Kriging *kriging, const Points *at, double *mean, double *margin,
                             Arena *scratch)
 {
-    Sites around;
-    System system;
+    DataSites around;
+    KrigingSystem system;
     if (!subset_reserve(&around, NEIGHBOURS, at->inputs, scratch) ||
         !system_reserve(&system, NEIGHBOURS, scratch))
         return false;
     for (size_t row = 0; row < at->rows; row++) {
-        double place[MAX_INPUTS], v[NEIGHBOURS];
+        double point[MAX_INPUTS], v[NEIGHBOURS];
         Neighbours nearest;
         Variogram variogram = kriging->variogram;
-        sites_place_of(at, row, place);
-        sites_nearest(&kriging->sites, place, NEIGHBOURS, NULL, &nearest);
-        subset_choose(&around, &kriging->sites, nearest.site, nearest.count);
+        sites_point_of(at, row, point);
+        kdtree_nearest(&kriging->sites.tree, point, NEIGHBOURS, NULL, &nearest);
+        subset_choose(&around, &kriging->sites, nearest.index, nearest.count);
         system_solve(&system, &around, &variogram);
-        int n = (int)around.count;
-        variogram_correlations(&variogram, &around, place, 0, n, v);
+        int n = (int)around.tree.count;
+        variogram_correlations(&variogram, &around, point, 0, n, v);
         cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, system.factor, n, v, 1);
         mean[row] = system.mean + cblas_ddot(n, v, 1, system.residual, 1);
         if (margin)
@@ -159,16 +159,16 @@ static bool predict_locally(const Kriging *kriging, const Points *at, double *me
 static bool kriging_predict(const void *state, const Points *at, double *mean, double *margin, Arena *scratch)
 {
     const Kriging *kriging = state;
-    return (is_global(kriging->sites.count) ? predict_globally : predict_locally)(kriging, at, mean, margin,
-                                                                                  scratch);
+    return (is_global(kriging->sites.tree.count) ? predict_globally : predict_locally)(kriging, at, mean,
+                                                                                       margin, scratch);
 }
 
 static double kriging_predict_seconds(const void *state, bool margin)
 {
-    const Sites *sites = &((const Kriging *)state)->sites;
-    if (!is_global(sites->count))
-        return 4e-6 + sites_search_seconds(sites->count, sites->inputs, NEIGHBOURS);
-    double n = (double)sites->count;
+    const DataSites *sites = &((const Kriging *)state)->sites;
+    if (!is_global(sites->tree.count))
+        return 4e-6 + sites_search_seconds(sites->tree.count, sites->tree.inputs, NEIGHBOURS);
+    double n = (double)sites->tree.count;
     return 1e-9 * n + (margin ? 3e-11 * n * n : 0);
 }
 
@@ -180,10 +180,10 @@ static void kriging_archive(void *state, size_t inputs, Archive *archive)
     ARCHIVE_VALUE(archive, kriging->variogram.range);
     ARCHIVE_VALUE(archive, kriging->variogram.sill);
     ARCHIVE_VALUE(archive, kriging->variogram.noise);
-    size_t n = kriging->sites.count;
+    size_t n = kriging->sites.tree.count;
     if (!is_global(n))
         return;
-    System *system = &kriging->system;
+    KrigingSystem *system = &kriging->system;
     archive_count(archive, &system->count, n, n);
     ARCHIVE_ARRAY(archive, system->factor, n * n);
     ARCHIVE_ARRAY(archive, system->ones, n);

@@ -1,25 +1,19 @@
-/* A polynomial in the inputs, scaled to -1..1, by least squares. The rows pass through a QR factorisation
- * a block at a time, so memory does not grow with them. Terms that the data cannot determine are left
- * out, the highest first, where a least-norm solution would spread the fit over them and swing between
- * the measured points. */
+/* A polynomial in the inputs, scaled to -1..1, by least squares. Terms that the data cannot determine are
+ * left out, the highest first. */
 #include "base/vector.h"
+#include "estimators/least_squares.h"
 #include "estimators/method.h"
 #include "estimators/products.h"
 
-#include <cblas.h>
-#include <lapacke.h>
 #include <string.h>
 
 enum { DEGREE };
 enum {
     MAX_DEGREE = 12,
     MAX_TERMS = 1000,
-    QR_PANEL = 8,
     LEVEL_BINS = 200,
     BINS_IN_A_LEVEL = 4, /* values within 2 % of an input's range are one level */
 };
-
-static const double DEPENDENT = 1e-9; /* the share of a term that the lower ones do not explain */
 
 static const Param polynomial_params[] = {
     [DEGREE] = {.name = "degree",
@@ -107,60 +101,6 @@ static void find_excessive_powers(const Polynomial *polynomial, const Points *po
     }
 }
 
-/* Makes r, column-major, the triangle R of the QR factorisation of [design, y]. */
-static bool triangulate(const Polynomial *polynomial, const Fit *fit, double *r, Fault *fault)
-{
-    const Points *points = &fit->samples->points;
-    int columns = (int)polynomial->terms + 1, panel = columns < QR_PANEL ? columns : QR_PANEL;
-    SCRATCH(scratch);
-    double *block = ARENA_UNSET(&scratch, double, columns *PREDICT_BLOCK);
-    double *reflectors = ARENA_UNSET(&scratch, double, columns *panel);
-    double *work = ARENA_UNSET(&scratch, double, columns *panel);
-    if (scratch.failed)
-        return fault_no_memory(fault);
-    for (size_t first = 0; first < points->rows; first += PREDICT_BLOCK) {
-        if (!context_proceed(fit->context, fault))
-            return false;
-        size_t count = points->rows - first < PREDICT_BLOCK ? points->rows - first : PREDICT_BLOCK;
-        evaluate_terms(polynomial, points, first, count, block);
-        memcpy(block + polynomial->terms * count, fit->samples->y + first, count * sizeof *block);
-        LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)count, columns, 0, panel, r, columns, block, (int)count,
-                            reflectors, panel, work);
-        context_advance(fit->context, (double)count / (double)points->rows);
-    }
-    return true;
-}
-
-/* Solves for the terms that are neither left out already nor dependent on lower ones; marks the latter.
- * Rotations close the gap that each leaves in the triangle. Returns how many are kept. */
-static size_t solve(Polynomial *polynomial, double *r, bool *left_out)
-{
-    int terms = (int)polynomial->terms, columns = terms + 1, kept = 0;
-    for (int term = 0; term < terms; term++) {
-        double *column = r + term * columns;
-        double own = cblas_dnrm2(term + 1 - kept, column + kept, 1);
-        left_out[term] |= own <= DEPENDENT * cblas_dnrm2(term + 1, column, 1);
-        if (left_out[term])
-            continue;
-        for (int row = kept + 1; row <= term; row++) {
-            double length = hypot(column[kept], column[row]);
-            if (length > 0)
-                cblas_drot(columns - term, column + kept, columns, column + row, columns,
-                           column[kept] / length, column[row] / length);
-        }
-        kept++;
-    }
-    double *rest = r + terms * columns; /* of y */
-    for (int term = terms - 1, row = kept; term >= 0; term--) {
-        if (left_out[term])
-            continue;
-        row--;
-        polynomial->coefficient[term] = rest[row] / r[term * columns + row];
-        cblas_daxpy(row, -polynomial->coefficient[term], r + term * columns, 1, rest, 1);
-    }
-    return kept;
-}
-
 static bool polynomial_fit(void *state, const Fit *fit, Fault *fault)
 {
     Polynomial *polynomial = state;
@@ -170,14 +110,22 @@ static bool polynomial_fit(void *state, const Fit *fit, Fault *fault)
         1 + products_list(points->inputs, polynomial->degree, polynomial->product);
     polynomial->coefficient = ARENA_NEW(fit->arena, double, terms);
     SCRATCH(scratch);
-    double *r = ARENA_NEW(&scratch, double, (terms + 1) * (terms + 1));
-    if (!r || !polynomial->coefficient)
+    LeastSquares problem;
+    double *block = ARENA_UNSET(&scratch, double, (terms + 1) * PREDICT_BLOCK);
+    if (!least_squares_begin(&problem, terms, &scratch) || !polynomial->coefficient)
         return fault_no_memory(fault);
-    if (!triangulate(polynomial, fit, r, fault))
-        return false;
+    for (size_t first = 0; first < points->rows; first += PREDICT_BLOCK) {
+        if (!context_proceed(fit->context, fault))
+            return false;
+        size_t count = points->rows - first < PREDICT_BLOCK ? points->rows - first : PREDICT_BLOCK;
+        evaluate_terms(polynomial, points, first, count, block);
+        memcpy(block + terms * count, fit->samples->y + first, count * sizeof *block);
+        least_squares_add(&problem, block, count);
+        context_advance(fit->context, (double)count / (double)points->rows);
+    }
     bool left_out[MAX_TERMS] = {0};
     find_excessive_powers(polynomial, points, left_out);
-    size_t kept = solve(polynomial, r, left_out);
+    size_t kept = least_squares_solve(&problem, left_out, polynomial->coefficient);
 
     size_t asked = products_count(points->inputs, (size_t)fit->params->at[DEGREE].number) + 1;
     notes_number(fit->notes, "degree", (double)polynomial->degree);

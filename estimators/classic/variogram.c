@@ -15,35 +15,35 @@ enum {
 enum { LOG_NOISE, LOG_RANGE, UNKNOWNS };
 
 static const double MIN_NOISE = 1e-8, MAX_NOISE = 1e3, MIN_RANGE = 0.02;
-static const double MAX_RANGE = 8;       /* in diagonals of the unit box */
-static const double CLOSE_ENOUGH = 0.05; /* in −2 log likelihood */
+static const double MAX_RANGE = 8;    /* in diagonals of the unit box */
+static const double TOLERANCE = 0.05; /* in −2 log likelihood */
 
-bool subset_reserve(Sites *subset, size_t count, size_t inputs, Arena *arena)
+bool subset_reserve(DataSites *subset, size_t count, size_t inputs, Arena *arena)
 {
     double *block = ARENA_UNSET(arena, double, (inputs + 2) * count);
     if (!block)
         return false;
-    *subset = (Sites){.inputs = inputs, .y = block, .repeats = block + count};
+    *subset = (DataSites){.tree.inputs = inputs, .y = block, .repeats = block + count};
     for (size_t input = 0; input < inputs; input++)
-        subset->x[input] = block + (input + 2) * count;
+        subset->tree.x[input] = block + (input + 2) * count;
     return true;
 }
 
-void subset_choose(Sites *subset, const Sites *sites, const uint32_t *chosen, size_t count)
+void subset_choose(DataSites *subset, const DataSites *sites, const uint32_t *chosen, size_t count)
 {
-    subset->count = count;
+    subset->tree.count = count;
     for (size_t i = 0; i < count; i++) {
         subset->y[i] = sites->y[chosen[i]];
         subset->repeats[i] = sites->repeats[chosen[i]];
-        for (size_t input = 0; input < sites->inputs; input++)
-            subset->x[input][i] = sites->x[input][chosen[i]];
+        for (size_t input = 0; input < sites->tree.inputs; input++)
+            subset->tree.x[input][i] = sites->tree.x[input][chosen[i]];
     }
 }
 
-VECTOR_CLONES void variogram_correlations(const Variogram *variogram, const Sites *sites, const double *place,
-                                          size_t first, size_t count, double *out)
+VECTOR_CLONES void variogram_correlations(const Variogram *variogram, const DataSites *sites,
+                                          const double *point, size_t first, size_t count, double *out)
 {
-    sites_squared_distances(sites, place, first, count, out);
+    kdtree_squared_distances(&sites->tree, point, first, count, out);
     double scale = 1 / variogram->range;
     if (variogram->shape == SPHERICAL) {
         for (size_t i = 0; i < count; i++) {
@@ -64,9 +64,9 @@ VECTOR_CLONES void variogram_correlations(const Variogram *variogram, const Site
     }
 }
 
-bool system_reserve(System *system, size_t count, Arena *arena)
+bool system_reserve(KrigingSystem *system, size_t count, Arena *arena)
 {
-    *system = (System){
+    *system = (KrigingSystem){
         .factor = ARENA_NEW(arena, double, count *count),
         .ones = ARENA_UNSET(arena, double, count),
         .residual = ARENA_UNSET(arena, double, count),
@@ -74,24 +74,24 @@ bool system_reserve(System *system, size_t count, Arena *arena)
     return !arena->failed;
 }
 
-static bool factorise(System *system, const Sites *sites, const Variogram *variogram)
+static bool factorise(KrigingSystem *system, const DataSites *sites, const Variogram *variogram)
 {
-    size_t n = sites->count;
+    size_t n = sites->tree.count;
     for (size_t site = 0; site < n; site++) {
-        double place[MAX_INPUTS], *diagonal = &system->factor[site * n + site];
-        sites_place_at(sites, site, place);
-        variogram_correlations(variogram, sites, place, site, n - site, diagonal);
+        double point[MAX_INPUTS], *diagonal = &system->factor[site * n + site];
+        kdtree_point(&sites->tree, site, point);
+        variogram_correlations(variogram, sites, point, site, n - site, diagonal);
         *diagonal += variogram->noise / sites->repeats[site];
     }
     return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, system->factor, (int)n) == 0;
 }
 
-void system_solve(System *system, const Sites *sites, Variogram *variogram)
+void system_solve(KrigingSystem *system, const DataSites *sites, Variogram *variogram)
 {
     while (!factorise(system, sites, variogram) && variogram->noise >= MIN_NOISE / 2 &&
            isfinite(variogram->noise))
         variogram->noise *= 10;
-    int n = (int)(system->count = sites->count);
+    int n = (int)(system->count = sites->tree.count);
     double origin = sites->y[0];
     for (int i = 0; i < n; i++) {
         system->ones[i] = 1;
@@ -107,21 +107,21 @@ void system_solve(System *system, const Sites *sites, Variogram *variogram)
 }
 
 typedef struct {
-    Sites sites;
-    System system;
+    DataSites sites;
+    KrigingSystem system;
     double repeats; /* rows beyond each site's first */
     double scatter; /* theirs */
     Variogram trial, best;
     double min_deviance;
-} Likelihood;
+} VariogramLikelihood;
 
 /* −2 × the restricted log likelihood of all the rows, less a constant, at the best sill for the rest. */
 static double deviance(unsigned unknowns, const double *at, double *gradient, void *argument)
 {
     (void)gradient;
-    Likelihood *likelihood = argument;
+    VariogramLikelihood *likelihood = argument;
     Variogram *trial = &likelihood->trial;
-    System *system = &likelihood->system;
+    KrigingSystem *system = &likelihood->system;
     trial->noise = exp(at[LOG_NOISE]);
     if (unknowns > LOG_RANGE)
         trial->range = exp(at[LOG_RANGE]);
@@ -142,24 +142,25 @@ static double deviance(unsigned unknowns, const double *at, double *gradient, vo
     return total;
 }
 
-static size_t choose_clusters(const Sites *sites, uint32_t chosen[MAX_FITTED_SITES])
+static size_t choose_clusters(const DataSites *sites, uint32_t chosen[MAX_FITTED_SITES])
 {
     size_t count = 0, clusters = MAX_FITTED_SITES / CLUSTER_SITES;
-    if (sites->count <= MAX_FITTED_SITES) {
-        for (; count < sites->count; count++)
+    if (sites->tree.count <= MAX_FITTED_SITES) {
+        for (; count < sites->tree.count; count++)
             chosen[count] = count;
         return count;
     }
     Random random = {0};
     for (size_t cluster = 0; cluster < clusters; cluster++) { /* the tree's order spreads them out */
-        double place[MAX_INPUTS];
+        double point[MAX_INPUTS];
         Neighbours nearest;
-        sites_place_at(sites, (cluster * sites->count + random_below(&random, sites->count)) / clusters,
-                       place);
-        sites_nearest(sites, place, CLUSTER_SITES, NULL, &nearest);
+        kdtree_point(&sites->tree,
+                     (cluster * sites->tree.count + random_below(&random, sites->tree.count)) / clusters,
+                     point);
+        kdtree_nearest(&sites->tree, point, CLUSTER_SITES, NULL, &nearest);
         for (size_t i = 0; i < nearest.count; i++) {
             size_t seen = 0;
-            chosen[count] = nearest.site[i];
+            chosen[count] = nearest.index[i];
             while (chosen[seen] != chosen[count])
                 seen++;
             count += seen == count;
@@ -169,44 +170,45 @@ static size_t choose_clusters(const Sites *sites, uint32_t chosen[MAX_FITTED_SIT
 }
 
 /* The repeats of the chosen sites, taken to scatter as all repeats do. */
-static void count_repeats(Likelihood *likelihood, const Sites *sites, const Origins *origins)
+static void count_repeats(VariogramLikelihood *likelihood, const DataSites *sites, const SiteRows *site_rows)
 {
     double all = 0;
-    for (size_t site = 0; site < sites->count; site++)
+    for (size_t site = 0; site < sites->tree.count; site++)
         all += sites->repeats[site] - 1;
-    for (size_t site = 0; site < likelihood->sites.count; site++)
+    for (size_t site = 0; site < likelihood->sites.tree.count; site++)
         likelihood->repeats += likelihood->sites.repeats[site] - 1;
-    if (origins->scatter > 0)
-        likelihood->scatter = origins->scatter * likelihood->repeats / all;
+    if (site_rows->scatter > 0)
+        likelihood->scatter = site_rows->scatter * likelihood->repeats / all;
     else
         likelihood->repeats = 0; /* copies of rows say nothing of the noise */
 }
 
-bool variogram_fit(Variogram *variogram, const Sites *sites, const Origins *origins, Fault *fault)
+bool variogram_fit(Variogram *variogram, const DataSites *sites, const SiteRows *site_rows, Fault *fault)
 {
     SCRATCH(scratch);
     uint32_t chosen[MAX_FITTED_SITES];
     size_t count = choose_clusters(sites, chosen);
     /* A linear variogram has only a slope. Its range is any that makes K positive definite. */
-    Likelihood likelihood = {.trial = {.shape = variogram->shape, .range = 2 * (double)sites->inputs},
-                             .min_deviance = INFINITY};
+    VariogramLikelihood likelihood = {
+        .trial = {.shape = variogram->shape, .range = 2 * (double)sites->tree.inputs},
+        .min_deviance = INFINITY};
     unsigned unknowns = variogram->shape == LINEAR ? LOG_RANGE : UNKNOWNS;
-    if (!subset_reserve(&likelihood.sites, count, sites->inputs, &scratch) ||
+    if (!subset_reserve(&likelihood.sites, count, sites->tree.inputs, &scratch) ||
         !system_reserve(&likelihood.system, count, &scratch))
         return fault_no_memory(fault);
     subset_choose(&likelihood.sites, sites, chosen, count);
-    count_repeats(&likelihood, sites, origins);
+    count_repeats(&likelihood, sites, site_rows);
 
     nlopt_opt search = nlopt_create(NLOPT_LN_NELDERMEAD, unknowns);
     if (!search)
         return fault_no_memory(fault);
-    double diagonal = sqrt((double)sites->inputs), found;
+    double diagonal = sqrt((double)sites->tree.inputs), found;
     double at[] = {[LOG_NOISE] = log(0.01), [LOG_RANGE] = log(0.6 * diagonal)};
     nlopt_set_min_objective(search, deviance, &likelihood);
     nlopt_set_lower_bounds(search, (double[]){log(MIN_NOISE), log(MIN_RANGE)});
     nlopt_set_upper_bounds(search, (double[]){log(MAX_NOISE), log(MAX_RANGE * diagonal)});
     nlopt_set_initial_step(search, (double[]){[LOG_NOISE] = 2, [LOG_RANGE] = 0.7});
-    nlopt_set_ftol_abs(search, CLOSE_ENOUGH);
+    nlopt_set_ftol_abs(search, TOLERANCE);
     nlopt_set_maxeval(search, MAX_EVALUATIONS);
     nlopt_optimize(search, at, &found);
     nlopt_destroy(search);

@@ -27,18 +27,18 @@ typedef struct {
     double *residual; /* L⁻¹ (y − mean) */
     double mean;      /* by generalised least squares */
     double precision; /* 1ᵀ K⁻¹ 1 */
-} System;
+} KrigingSystem;
 
 /* Copies of some of the sites, without a tree. */
-bool subset_reserve(Sites *subset, size_t count, size_t inputs, Arena *arena);
-void subset_choose(Sites *subset, const Sites *sites, const uint32_t *chosen, size_t count);
+bool subset_reserve(DataSites *subset, size_t count, size_t inputs, Arena *arena);
+void subset_choose(DataSites *subset, const DataSites *sites, const uint32_t *chosen, size_t count);
 
-bool system_reserve(System *system, size_t count, Arena *arena);
+bool system_reserve(KrigingSystem *system, size_t count, Arena *arena);
 /* Solves it. Where K is not positive definite, raises the variogram's noise until it is. */
-void system_solve(System *system, const Sites *sites, Variogram *variogram);
+void system_solve(KrigingSystem *system, const DataSites *sites, Variogram *variogram);
 
-/* ρ between a place and `count` sites from `first` on. */
-void variogram_correlations(const Variogram *variogram, const Sites *sites, const double *place, size_t first,
-                            size_t count, double *out);
+/* ρ between a point and `count` sites from `first` on. */
+void variogram_correlations(const Variogram *variogram, const DataSites *sites, const double *point,
+                            size_t first, size_t count, double *out);
 /* Finds the range, sill and noise of the greatest restricted likelihood, for the shape that is set. */
-bool variogram_fit(Variogram *variogram, const Sites *sites, const Origins *origins, Fault *fault);
+bool variogram_fit(Variogram *variogram, const DataSites *sites, const SiteRows *site_rows, Fault *fault);
