@@ -6,26 +6,9 @@
 #pragma once
 
 #include "base/fault.h"
+#include "schema/json.h"
 
-#include <glib.h>
-#include <jansson.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
-enum { MAX_JSON_BYTES = 16 << 20, MAX_FIELDS = 64 };
-
-/* Of the mark that Windows tools put before UTF-8; 0 if there is none. */
-size_t byte_order_mark_size(const char *text, size_t size);
-/* Parses users' JSON: no duplicate keys, at most MAX_JSON_BYTES, and under a budget of memory. */
-json_t *json_read(const char *text, size_t size, Fault *fault);
-/* Compact, with the same digits as bulk numbers have. */
-void json_append(GString *out, json_t *value);
-/* Null for NaN and the infinities, for which json_real returns NULL. */
-json_t *json_number_or_null(double number);
-/* A string, with whatever is not UTF-8 replaced; null for NULL. */
-json_t *json_text_or_null(const char *text);
-/* An array of strings; null for NULL. */
-json_t *json_names_or_null(char *const *names);
+enum { MAX_FIELDS = 64 };
 
 typedef struct {
     json_t *object; /* borrowed; NULL reads as empty */

@@ -297,3 +297,11 @@ char *heading_snake_case(const char *heading)
     }
     return g_string_free(name, FALSE);
 }
+
+bool heading_is_called(const char *heading, const char *wanted)
+{
+    if (g_str_equal(heading, wanted))
+        return true;
+    g_autofree char *name = heading_snake_case(heading), *wanted_name = heading_snake_case(wanted);
+    return *name && g_str_equal(name, wanted_name);
+}

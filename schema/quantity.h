@@ -87,5 +87,7 @@ bool heading_is_one_of(const char *heading, const char *words);
 bool heading_is_made_of(const char *heading, const char *words);
 /* A new string, short enough to be numbered and still be a column's name; it may be empty. */
 char *heading_snake_case(const char *heading);
+/* Whether a header is the one that the user wrote in an option. */
+bool heading_is_called(const char *heading, const char *wanted);
 /* A new string of what the closing brackets hold; NULL if the heading does not end with any. */
 char *heading_bracketed(const char *heading);

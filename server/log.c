@@ -1,5 +1,6 @@
 #include "server/log.h"
 
+#include "formats/write/json.h"
 #include "schema/fields.h"
 
 #include <time.h>

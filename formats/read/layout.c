@@ -1,5 +1,6 @@
-/* Finds the table among titles, settings and comments. */
-#include "formats/read/frame.h"
+#include "formats/read/layout.h"
+
+#include "schema/quantity.h"
 
 /* Units, descriptions and rulers may stand between a header and its data. */
 enum { MAX_ROWS_UNDER_HEADER = 4, MAX_GAPS_UNDER_HEADER = 50 };

@@ -1,5 +1,4 @@
-/* A list of points: which of the rows under its header are data. */
-#include "formats/read/frame.h"
+#include "formats/read/list.h"
 
 /* How many rows of words among the data are examined for being a second header, or a subtitle. */
 enum { MAX_WORDY_ROWS = 20 };

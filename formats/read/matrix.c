@@ -1,5 +1,4 @@
-/* A matrix, unfolded row by row into three columns: its left edge, its top edge and its cells. */
-#include "formats/read/frame.h"
+#include "formats/read/matrix.h"
 
 #include <math.h>
 

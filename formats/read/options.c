@@ -1,22 +1,34 @@
-/* The options that settle what a file leaves open. */
-#include "formats/read/read.h"
+#include "formats/read/options.h"
 
 #include "schema/quantity.h"
 
 #define STATED_PREFIX "col."
 
-/* Any other name renames a column; one that starts like a quantity's is rather a mistyped unit. */
+/* Such as torque_oz_in or fuel_gal_h; not fuel_rail_bar, nor torque_demand_nm. */
+static bool has_unknown_unit(const char *name, const char *stem)
+{
+    if (heading_meaning(name, "").quantity)
+        return true;
+    for (QuantityId id = QUANTITY_SPEED; id < QUANTITY_COUNT; id++)
+        if (g_str_equal(quantities[id].stem, stem) && heading_unit(name, id))
+            return false;
+    /* Much is said of the fuel besides its flow, which is a rate. */
+    return !g_str_equal(stem, quantities[QUANTITY_FUEL].stem) || heading_unit(name, QUANTITY_TIME);
+}
+
+/* A name that states no quantity renames a column. */
 static bool check_name(Fields *fields, const char *option, const char *name)
 {
-    if (quantity_named(name).claim)
+    if (quantity_named(name).quantity)
         return true;
     g_autoptr(GString) known = g_string_new(NULL);
-    for (QuantityId id = QUANTITY_SPEED; id < QUANTITY_COUNT; id++)
-        for (const Unit *unit = quantities[id].units; unit->suffix; unit++)
-            if (g_str_has_prefix(name, quantities[id].stem))
-                g_string_append_printf(known, "%s%s_%s", known->len ? ", " : "", quantities[id].stem,
+    for (const Quantity *quantity = quantities + QUANTITY_SPEED; quantity < quantities + QUANTITY_COUNT;
+         quantity++)
+        if (g_str_has_prefix(name, quantity->stem) && has_unknown_unit(name, quantity->stem))
+            for (const Unit *unit = quantity->units; unit->suffix; unit++)
+                g_string_append_printf(known, "%s%s_%s", known->len ? ", " : "", quantity->stem,
                                        unit->suffix);
-    if (known->len > 0 && !g_str_has_prefix(name, "fuel_temp") && !g_str_has_prefix(name, "fuel_pressure"))
+    if (known->len > 0)
         return fields_refuse(fields, option, "has no known unit. After col., use one of: %s.", known->str);
     g_autofree char *plain = heading_snake_case(name);
     return (*name && g_str_equal(plain, name)) ||

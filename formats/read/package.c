@@ -15,7 +15,7 @@ struct Package {
 static bool refuse_damaged(Fault *fault, const char *what)
 {
     return fault_set(fault, FAULT_UNREADABLE,
-                     "The file is not a sound XLSX workbook (%.200s). Save it again, as XLSX or CSV.", what);
+                     "The file is not a valid XLSX workbook (%.200s). Save it again, as XLSX or CSV.", what);
 }
 
 Package *package_open(const char *bytes, size_t size, Fault *fault)
@@ -71,18 +71,18 @@ typedef struct {
     XmlVisitor visitor;
     GString *text;
     Fault *fault;
-} Visit;
+} XmlVisit;
 
 static void on_start(void *data, const char *name, const char **attributes)
 {
-    Visit *visit = data;
+    XmlVisit *visit = data;
     g_string_truncate(visit->text, 0);
     visit->visitor.start(visit->visitor.data, without_prefix(name), attributes);
 }
 
 static void on_end(void *data, const char *name)
 {
-    Visit *visit = data;
+    XmlVisit *visit = data;
     if (visit->visitor.end)
         visit->visitor.end(visit->visitor.data, without_prefix(name), visit->text);
     g_string_truncate(visit->text, 0);
@@ -91,7 +91,7 @@ static void on_end(void *data, const char *name)
 /* Far longer than any cell may be. */
 static void on_text(void *data, const char *text, int length)
 {
-    Visit *visit = data;
+    XmlVisit *visit = data;
     if (visit->text->len < STEP_BYTES)
         g_string_append_len(visit->text, text, length);
 }
@@ -100,7 +100,7 @@ static void on_doctype(void *data, const char *name, const char *system_id, cons
                        int has_subset)
 {
     (void)name, (void)system_id, (void)public_id, (void)has_subset;
-    Visit *visit = data;
+    XmlVisit *visit = data;
     refuse_damaged(visit->fault, "it declares an XML document type, which is not allowed");
     XML_StopParser(visit->parser, XML_FALSE);
 }
@@ -145,7 +145,7 @@ bool package_visit(Package *package, const char *path, XmlVisitor visitor)
     parser_bytes = 0;
     const XML_Memory_Handling_Suite memory = {budgeted_malloc, budgeted_realloc, free};
     g_autoptr(GString) text = g_string_new(NULL);
-    Visit visit = {XML_ParserCreate_MM(NULL, &memory, NULL), visitor, text, package->fault};
+    XmlVisit visit = {XML_ParserCreate_MM(NULL, &memory, NULL), visitor, text, package->fault};
     if (visit.parser) {
         XML_SetUserData(visit.parser, &visit);
         XML_SetElementHandler(visit.parser, on_start, on_end);

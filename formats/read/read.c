@@ -1,34 +1,16 @@
-#include "formats/read/formats.h"
+#include "formats/read/read.h"
+
+#include "formats/read/blocks.h"
+#include "formats/read/delimited.h"
+#include "formats/read/json.h"
+#include "formats/read/naming.h"
+#include "formats/read/text.h"
+#include "formats/read/values.h"
+#include "formats/read/workbook.h"
 
 static bool starts_with(const char *bytes, size_t size, const char *signature)
 {
     return size >= strlen(signature) && memcmp(bytes, signature, strlen(signature)) == 0;
-}
-
-/* The next byte that is not a space, a byte-order mark's or the zero half of a wide character; else 0. */
-static char next_visible(const char **at, const char *end)
-{
-    while (*at < end) {
-        char byte = *(*at)++;
-        if (!strchr(" \t\r\n\xef\xbb\xbf\xfe\xff", byte))
-            return byte;
-    }
-    return 0;
-}
-
-bool read_is_json(const char *bytes, size_t size)
-{
-    const char *end = bytes + size;
-    char first = next_visible(&bytes, end);
-    /* A bench's file may open with "[Header]". */
-    return first == '{' || (first == '[' && strchr("{[]\"", next_visible(&bytes, end)));
-}
-
-json_t *read_json(const char *bytes, size_t size, Report *report)
-{
-    g_autoptr(GBytes) decoded = text_decode(bytes, size, NULL, report);
-    const char *text = decoded ? g_bytes_get_data(decoded, &size) : NULL;
-    return decoded ? json_read(text ? text : "", size, report->fault) : NULL;
 }
 
 static bool check_lines(const char *text, size_t size, Fault *fault)
@@ -87,6 +69,11 @@ static bool check_signature(const char *bytes, size_t size, Fault *fault)
 
 Table *read_file(const char *bytes, size_t size, const ReadOptions *options, Report *report)
 {
+    if (read_is_json(bytes, size)) {
+        g_autoptr(json_t) body = read_json(bytes, size, report);
+        json_t *points = json_is_object(body) ? json_object_get(body, "points") : body;
+        return body ? read_points(points, options, report) : NULL;
+    }
     if (!check_signature(bytes, size, report->fault))
         return NULL;
     g_autoptr(GString) pool = cell_pool_new(size);

@@ -7,7 +7,7 @@ GString *cell_pool_new(size_t expected_bytes)
     return g_string_append_c(g_string_sized_new(expected_bytes + 1), '\0');
 }
 
-/* The length of a leading space: plain, no-break, ideographic, or a stray byte-order mark. */
+/* The length of a leading space: plain, no-break, ideographic, or of zero width. */
 static size_t space_length(const char *text, size_t length)
 {
     if (length >= 1 && (unsigned char)*text <= ' ')

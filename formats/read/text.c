@@ -1,8 +1,9 @@
-/* Bytes to UTF-8, by ICU. */
-#include "formats/read/formats.h"
+#include "formats/read/text.h"
 
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
+
+#define BYTE_ORDER_MARK "\ufeff"
 
 enum { DETECTION_BYTES = 64 << 10 };
 
@@ -51,6 +52,8 @@ GBytes *text_decode(const char *bytes, size_t size, const char *encoding, Report
     if (!text)
         return NULL;
     const char *start = g_bytes_get_data(text, &size);
-    size_t mark = byte_order_mark_size(start, size);
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    if (size < mark || memcmp(start, BYTE_ORDER_MARK, mark) != 0)
+        return g_steal_pointer(&text);
     return g_bytes_new_from_bytes(text, mark, size - mark);
 }

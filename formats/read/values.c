@@ -1,5 +1,4 @@
-/* Cells to numbers, under one decimal mark for the whole file. */
-#include "formats/read/frame.h"
+#include "formats/read/values.h"
 
 #include "formats/read/number.h"
 

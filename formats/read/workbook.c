@@ -1,6 +1,6 @@
-/* A workbook's sheets, and the choice among them. */
-#include "formats/read/formats.h"
+#include "formats/read/workbook.h"
 
+#include "formats/read/blocks.h"
 #include "formats/read/worksheet.h"
 
 enum { MAX_SHEETS = 128, LONGEST_NAME = 200 };

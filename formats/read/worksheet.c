@@ -27,14 +27,14 @@ static size_t whole_number(const char *text)
 typedef struct {
     GString *text;
     bool in_guide;
-} Runs;
+} RichText;
 
-static void runs_start(Runs *runs, const char *name)
+static void runs_start(RichText *runs, const char *name)
 {
     runs->in_guide |= g_str_equal(name, "rPh");
 }
 
-static void runs_end(Runs *runs, const char *name, const GString *text)
+static void runs_end(RichText *runs, const char *name, const GString *text)
 {
     if (g_str_equal(name, "rPh"))
         runs->in_guide = false;
@@ -42,7 +42,7 @@ static void runs_end(Runs *runs, const char *name, const GString *text)
         g_string_append_len(runs->text, text->str, (gssize)text->len);
 }
 
-static Cell runs_take(Runs *runs, GString *pool)
+static Cell runs_take(RichText *runs, GString *pool)
 {
     /* Excel's escape for the carriage return in a cell of two lines. */
     g_string_replace(runs->text, "_x000D_", " ", 1);
@@ -55,7 +55,7 @@ static Cell runs_take(Runs *runs, GString *pool)
 
 typedef struct {
     SharedParts *shared;
-    Runs runs;
+    RichText runs;
 } StringReader;
 
 static void on_string_start(void *data, const char *name, G_GNUC_UNUSED const char **attributes)
@@ -137,7 +137,7 @@ typedef enum { STORED_NUMBER, STORED_SHARED, STORED_FLAG, STORED_TEXT } Stored;
 typedef struct {
     const SharedParts *shared;
     Sheet *sheet;
-    Runs runs;
+    RichText runs;
     Cell date, unsaved; /* what stands for a date, and for a formula that was never calculated */
     size_t line, next_column;
     /* Of the open cell. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formats/read/package.h"
-#include "formats/read/report.h"
 #include "formats/read/sheet.h"
+#include "schema/report.h"
 
 /* What a workbook's sheets share. */
 typedef struct {

@@ -2,6 +2,8 @@
  * ever goes into string cells, which a spreadsheet does not evaluate. */
 #include "formats/write/export.h"
 
+#include "formats/write/json.h"
+
 #include <math.h>
 #include <pthread.h>
 #include <xlsxwriter.h>

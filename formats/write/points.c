@@ -1,5 +1,6 @@
 #include "formats/write/points.h"
 
+#include "formats/write/json.h"
 #include "schema/fields.h"
 
 #include <math.h>

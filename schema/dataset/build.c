@@ -1,7 +1,8 @@
 #include "schema/dataset/build.h"
 
 #include "estimators/method.h"
-#include "formats/read/frame.h"
+#include "formats/read/sheet.h"
+#include "schema/quantity.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* From a table as it was read to a data set. */
 #pragma once
 
-#include "formats/read/read.h"
 #include "schema/dataset.h"
+#include "schema/report.h"
 
 enum { MAX_CURVE_POINTS = 10000 };
 

@@ -4,28 +4,28 @@
 #include "schema/query.h"
 #include "server/api/asking.h"
 #include "server/api/handlers.h"
-#include "server/api/posted.h"
+#include "server/api/upload.h"
 
 #include <math.h>
 
 /* An input that is named among the options holds for the whole trace. */
-static bool add_constant_inputs(Request *request, const Domain *domain, const Posted *posted)
+static bool add_constant_inputs(const Domain *domain, TableUpload *upload)
 {
-    Fields options = fields_of_query(posted->options, &request->fault);
+    Fields *options = &upload->options;
     for (const Input *input = domain->input; input < domain->input + domain->inputs; input++) {
-        double value = input_read_value(&options, input);
+        double value = input_read_value(options, input);
         if (isnan(value))
             continue;
-        if (table_find(posted->table, input->name))
-            return fields_refuse(&options, input->name, "is a column of the trace too. Give it once.");
-        double *values = table_add(posted->table, input->name, COLUMN_NUMBER)->values;
-        for (size_t row = 0; row < posted->table->rows; row++)
+        if (table_find(upload->table, input->name))
+            return fields_refuse(options, input->name, "is a column of the trace too. Give it once.");
+        double *values = table_add(upload->table, input->name, COLUMN_NUMBER)->values;
+        for (size_t row = 0; row < upload->table->rows; row++)
             values[row] = value;
     }
-    return fields_finish(&options);
+    return fields_finish(options);
 }
 
-static json_t *totals_json(const CycleTotals *totals, const Posted *posted, const Engine *engine)
+static json_t *totals_json(const CycleTotals *totals, const TableUpload *upload, const Engine *engine)
 {
     double percent = 100 / totals->duration_s;
     const struct {
@@ -43,7 +43,7 @@ static json_t *totals_json(const CycleTotals *totals, const Posted *posted, cons
         {"engine_off_time_pct", totals->engine_off_s * percent},
     };
     json_t *json =
-        json_pack("{sI sO}", "samples", (json_int_t)posted->table->rows, "warnings", posted->report.warnings);
+        json_pack("{sI sO}", "samples", (json_int_t)upload->table->rows, "warnings", upload->report.warnings);
     for (size_t index = 0; index < COUNT_OF(members); index++)
         json_object_set_new(json, members[index].name, json_number_or_null(members[index].value));
     return json;
@@ -53,11 +53,11 @@ bool cycle_run(Request *request)
 {
     Fault *fault = &request->fault;
     g_autoptr(Cached) cached = asking_model(request, request->id);
-    g_auto(Posted) posted = {0};
-    if (!cached || !posted_read(request, &posted))
+    g_auto(TableUpload) upload = {0};
+    if (!cached || !upload_read(request, &upload))
         return false;
     const Domain *domain = model_domain(cached->model);
-    const double *time_s = table_numbers(posted.table, "time_s");
+    const double *time_s = table_numbers(upload.table, "time_s");
     if (!time_s)
         return fault_in_cell(fault, FAULT_UNUSABLE, 0, "time_s",
                              "A cycle needs the time of each sample. Add a column time_s, or say which it "
@@ -65,10 +65,10 @@ bool cycle_run(Request *request)
     SCRATCH(scratch);
     Query trace;
     CycleTotals totals;
-    double seconds = (double)posted.table->rows * model_predict_seconds(cached->model, false);
-    return add_constant_inputs(request, domain, &posted) &&
-           query_from_table(domain, posted.table, &scratch, &trace, fault) &&
+    double seconds = (double)upload.table->rows * model_predict_seconds(cached->model, false);
+    return add_constant_inputs(domain, &upload) &&
+           query_from_table(domain, upload.table, &scratch, &trace, fault) &&
            asking_afford(request, seconds, "Send the cycle in parts.") &&
            cycle_total(cached->model, &trace, time_s, &totals, &request->context, fault) &&
-           reply_json(request, 200, totals_json(&totals, &posted, &domain->engine));
+           reply_json(request, 200, totals_json(&totals, &upload, &domain->engine));
 }

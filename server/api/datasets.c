@@ -2,8 +2,8 @@
 #include "formats/write/points.h"
 #include "schema/dataset/build.h"
 #include "server/api/handlers.h"
-#include "server/api/posted.h"
 #include "server/api/resources.h"
+#include "server/api/upload.h"
 #include "server/cache.h"
 
 enum { PAGE_POINTS = 10000 };
@@ -44,11 +44,7 @@ static Table *read_curve(const Upload *file, json_t *option, char decimal, Repor
         return read_points(option, &options, report);
     const char *bytes = file ? file->bytes->str : json_string_value(option);
     size_t size = file ? file->bytes->len : json_string_length(option);
-    if (!read_is_json(bytes, size))
-        return read_file(bytes, size, &options, report);
-    g_autoptr(json_t) body = read_json(bytes, size, report);
-    return body ? read_points(json_is_object(body) ? json_object_get(body, "points") : body, &options, report)
-                : NULL;
+    return read_file(bytes, size, &options, report);
 }
 
 static bool add_curve(Dataset *dataset, FileKind kind, const Upload *file, Fields *fields, char decimal,
@@ -85,30 +81,28 @@ static bool store(Request *request, Dataset *dataset, const char *base_id, const
 bool datasets_create(Request *request)
 {
     const Upload *files[FILE_KINDS] = {0};
-    g_auto(Posted) posted = {0};
-    if (!sort_files(request, files) || !posted_open(request, files[FILE_TABLE], &posted))
+    g_auto(TableUpload) upload = {0};
+    if (!sort_files(request, files) || !upload_open(request, files[FILE_TABLE], &upload))
         return false;
-    Fields fields = fields_of_query(posted.options, &request->fault);
-    if (posted.was_json)
-        fields_take(&fields, "points");
-    const char *base_id = fields_text(&fields, "extends", NULL);
+    Fields *fields = &upload.options;
+    const char *base_id = fields_text(fields, "extends", NULL);
     g_autoptr(Cached) cached =
         base_id ? cache_get(request->service->cache, KIND_DATASET, base_id, &request->fault) : NULL;
     const Dataset *base = cached ? cached->dataset : NULL;
-    g_autoptr(Dataset) dataset = dataset_begin(&fields, base);
-    g_auto(GStrv) inputs = fields_names(&fields, "inputs", MAX_INPUTS);
-    g_auto(ReadOptions) options = {.measurements = true, .inputs = inputs};
-    read_options_take(&options, &fields);
+    g_autoptr(Dataset) dataset = dataset_begin(fields, base);
+    g_auto(GStrv) inputs = fields_names(fields, "inputs", MAX_INPUTS);
+    upload.reading.measurements = true;
+    upload.reading.inputs = inputs;
     for (FileKind kind = FILE_FULL_LOAD; kind <= FILE_MOTORING; kind++)
-        add_curve(dataset, kind, files[kind], &fields, options.decimal, &posted.report);
-    if (!fields_finish(&fields) || !posted_read_table(request, files[FILE_TABLE], &options, &posted))
+        add_curve(dataset, kind, files[kind], fields, upload.reading.decimal, &upload.report);
+    if (!fields_finish(fields) || !upload_read_table(request, &upload))
         return false;
 
     if (!dataset->name && files[FILE_TABLE])
         dataset->name = g_strdup(files[FILE_TABLE]->filename);
-    if (!dataset_finish(dataset, g_steal_pointer(&posted.table), base, inputs, &posted.report))
-        return posted_refuse(request, &posted.report);
-    return store(request, g_steal_pointer(&dataset), base_id, &posted.report);
+    if (!dataset_finish(dataset, g_steal_pointer(&upload.table), base, inputs, &upload.report))
+        return upload_refuse(request, &upload.report);
+    return store(request, g_steal_pointer(&dataset), base_id, &upload.report);
 }
 
 bool datasets_points(Request *request)

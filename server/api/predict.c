@@ -2,7 +2,7 @@
 #include "schema/query.h"
 #include "server/api/asking.h"
 #include "server/api/handlers.h"
-#include "server/api/posted.h"
+#include "server/api/upload.h"
 
 enum { PREDICTION_BYTES = 256 };
 
@@ -28,28 +28,27 @@ bool predict_point(Request *request)
     return reply_text(request, TYPE_JSON, g_string_append_c(body, '\n'));
 }
 
-static bool wants_csv(Posted *posted, bool *as_csv, Fault *fault)
+static bool wants_csv(TableUpload *upload, bool *as_csv)
 {
     static const char *const formats[] = {"json", "csv", NULL};
-    Fields options = fields_of_query(posted->options, fault);
-    *as_csv = fields_choice(&options, "format", formats, !posted->was_json) == 1;
-    return fields_finish(&options);
+    *as_csv = fields_choice(&upload->options, "format", formats, upload->file != NULL) == 1;
+    return fields_finish(&upload->options);
 }
 
 bool predict_batch(Request *request)
 {
     g_autoptr(Cached) model = asking_model(request, request->id);
-    g_auto(Posted) posted = {0};
+    g_auto(TableUpload) upload = {0};
     bool as_csv = false;
-    if (!model || !posted_read(request, &posted) || !wants_csv(&posted, &as_csv, &request->fault))
+    if (!model || !upload_read(request, &upload) || !wants_csv(&upload, &as_csv))
         return false;
     const Domain *domain = model_domain(model->model);
-    Table *given = posted.table;
+    Table *given = upload.table;
     SCRATCH(scratch);
     Query query;
     if (!query_from_table(domain, given, &scratch, &query, &request->fault))
         return false;
-    for (size_t i = 0; posted.was_json && i < given->columns->len; i++)
+    for (size_t i = 0; !upload.file && i < given->columns->len; i++)
         if (!query_check_name(domain, model->document, table_column(given, i)->name, &request->fault))
             return false;
     if (!asking_afford(request, (double)given->rows * model_predict_seconds(model->model, true),

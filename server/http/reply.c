@@ -1,4 +1,5 @@
 /* Builds replies, and sends each with the headers that all of them carry. */
+#include "formats/write/json.h"
 #include "formats/write/points.h"
 #include "server/http/exchange.h"
 #include "server/log.h"

@@ -1,3 +1,4 @@
+#include "formats/read/json.h"
 #include "server/http/exchange.h"
 
 enum { LONGEST_WAIT_SECONDS = 60, LONGEST_IDEMPOTENCY_KEY = 255 };
@@ -16,7 +17,8 @@ json_t *request_json(Request *request)
         fault_set(&request->fault, FAULT_UNUSABLE, "This route takes one JSON object, not several files.");
         return NULL;
     }
-    g_autoptr(json_t) value = json_read(body->bytes->str, body->bytes->len, &request->fault);
+    g_auto(Report) report = report_new(&request->fault);
+    g_autoptr(json_t) value = read_json(body->bytes->str, body->bytes->len, &report);
     if (json_is_object(value))
         return g_steal_pointer(&value);
     fault_set(&request->fault, FAULT_UNUSABLE, "The body must be a JSON object, in braces.");

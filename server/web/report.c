@@ -2,6 +2,7 @@
  * run and nothing load. */
 #include "server/web/report.h"
 
+#include "formats/write/json.h"
 #include "formats/write/points.h"
 #include "server/api/asking.h"
 #include "server/embedded.h"

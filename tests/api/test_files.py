@@ -439,3 +439,22 @@ def test_our_own_vecto_files_upload_again(api):
     for column, curve in enumerate(["full_load", "motoring"], 1):
         read = [(point["speed_rpm"], point["torque_nm"]) for point in dataset[curve]]
         np.testing.assert_array_equal(read, written["vfld"][:, [0, column]])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_json_is_read_in_any_encoding_on_every_route(api, honda, honda_model, encoding):
+    point = {"speed_rpm": 2000, "torque_nm": 100}
+    for path, body in [
+        ("/v1/models", {"dataset": honda["id"], "method": "knn"}),
+        (f"/v1/models/{honda_model['id']}/predict", {"points": [point]}),
+        (f"/v1/models/{honda_model['id']}/suggest", {"count": 1, "candidates": [point]}),
+    ]:
+        assert api.post(path, json.dumps(body).encode(encoding)).status < 300
+
+
+def test_a_name_may_start_like_a_quantity(api):
+    text = f"{HEADER[:-1]},p\n2000,100,250,900\n"
+    for name in "fuel_rail_bar", "fuel_return_l_h", "torque_demand_nm":
+        assert points(api, api.upload(text, **{f"col.{name}": "p"}))[0][name] == 900
+    for name in "fuel_gal_h", "fuel_kg_hr", "torque_oz_in":
+        api.post("/v1/datasets", text, **{f"col.{name}": "p"}).refused(422, "no known unit")

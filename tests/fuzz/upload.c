@@ -1,4 +1,5 @@
 #include "estimators/method.h"
+#include "formats/read/read.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char *const option_sets[] = {
@@ -7,20 +8,12 @@ static const char *const option_sets[] = {
     "{\"col.speed_rad_s\": 1, \"col.bmep_kpa\": \"2\", \"col.bsfc_g_kwh\": 3, \"decimal\": \"comma\"}",
 };
 
-static Table *read_body(const char *bytes, size_t size, const ReadOptions *options, Report *report)
-{
-    if (!read_is_json(bytes, size))
-        return read_file(bytes, size, options, report);
-    g_autoptr(json_t) body = read_json(bytes, size, report);
-    return body ? read_points(json_object_get(body, "points"), options, report) : NULL;
-}
-
 /* As predict and cycle read it, and as a curve. */
 static void read_as_query(const char *bytes, size_t size)
 {
     Fault fault = {0};
     g_auto(Report) report = report_new(&fault);
-    g_autoptr(Table) table = read_body(bytes, size, &(ReadOptions){0}, &report);
+    g_autoptr(Table) table = read_file(bytes, size, &(ReadOptions){0}, &report);
     require(!table == (fault.kind != FAULT_NONE));
     Fields none = fields_of_json(NULL, &fault);
     g_autoptr(Dataset) dataset = dataset_begin(&none, NULL);
@@ -51,7 +44,7 @@ static Dataset *build(const char *bytes, size_t size, const char *option_set, co
     g_auto(ReadOptions) options = {.measurements = true, .inputs = inputs};
     read_options_take(&options, &fields);
     g_auto(Report) report = report_new(&fault);
-    Table *table = read_body(bytes, size, &options, &report);
+    Table *table = read_file(bytes, size, &options, &report);
     bool built = table && dataset_finish(dataset, table, base, inputs, &report);
     require(built == (fault.kind == FAULT_NONE) && fault.kind != FAULT_INTERNAL);
     if (!built)

@@ -1,4 +1,4 @@
-#include "formats/read/report.h"
+#include "schema/report.h"
 
 #include "schema/quantity.h"
 

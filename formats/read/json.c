@@ -1,14 +1,94 @@
-/* JSON points: each name that any of them has is a column. */
-#include "formats/read/formats.h"
+#include "formats/read/json.h"
+
+#include "formats/read/text.h"
+
+enum { MAX_JSON_BYTES = 16 << 20 };
+/* Real points take about 10 bytes of memory for each byte of JSON; "[{},{},…]" takes 80. */
+enum { BUDGET_PER_BYTE = 24, MIN_BUDGET = 8 << 20 };
+
+/* Only counts: jansson does not survive every failed allocation. `feed` ends the input instead. */
+static _Thread_local size_t allocated;
+
+static void *allocate(size_t size)
+{
+    allocated += size;
+    return malloc(size);
+}
+
+__attribute__((constructor)) static void install_allocator(void)
+{
+    json_set_alloc_funcs(allocate, free);
+    json_object_seed(0);
+}
+
+typedef struct {
+    const char *text;
+    size_t left, budget;
+} JsonSource;
+
+static size_t feed(void *buffer, size_t capacity, void *argument)
+{
+    JsonSource *source = argument;
+    size_t size = allocated > source->budget ? 0 : MIN(capacity, source->left);
+    memcpy(buffer, source->text, size);
+    source->text += size;
+    source->left -= size;
+    return size;
+}
+
+/* The next byte that is not a space, a byte-order mark's or the zero half of a wide character; else 0. */
+static char next_visible(const char **at, const char *end)
+{
+    while (*at < end) {
+        char byte = *(*at)++;
+        if (!strchr(" \t\r\n\xef\xbb\xbf\xfe\xff", byte))
+            return byte;
+    }
+    return 0;
+}
+
+bool read_is_json(const char *bytes, size_t size)
+{
+    const char *end = bytes + size;
+    char first = next_visible(&bytes, end);
+    /* A bench's file may open with "[Header]". */
+    return first == '{' || (first == '[' && strchr("{[]\"", next_visible(&bytes, end)));
+}
+
+json_t *read_json(const char *bytes, size_t size, Report *report)
+{
+    g_autoptr(GBytes) decoded = text_decode(bytes, size, NULL, report);
+    if (!decoded)
+        return NULL;
+    const char *text = g_bytes_get_data(decoded, &size);
+    if (size > MAX_JSON_BYTES) {
+        fault_set(report->fault, FAULT_TOO_LARGE, "JSON is limited to %d MiB. Send a large table as CSV.",
+                  MAX_JSON_BYTES >> 20);
+        return NULL;
+    }
+    JsonSource source = {text ? text : "", size, MIN_BUDGET + size * BUDGET_PER_BYTE};
+    json_error_t error;
+    allocated = 0;
+    json_t *value = json_load_callback(feed, &source, JSON_REJECT_DUPLICATES, &error);
+    if (allocated > source.budget) {
+        g_clear_pointer(&value, json_decref);
+        fault_set(report->fault, FAULT_TOO_LARGE,
+                  "The JSON holds too many values. Send a large table as CSV.");
+    } else if (!value) {
+        fault_set(report->fault, FAULT_UNREADABLE, "The body is not valid JSON: %s (line %d, column %d).",
+                  error.text, error.line, error.column);
+    }
+    return value;
+}
 
 typedef struct {
     const char *name[MAX_TABLE_COLUMNS];
     size_t count;
     GHashTable *places; /* from a name to its entry above */
-} Names;
+} MemberNames;
 
 /* Points nearly always list their members in one order, which makes `guess` right. */
-static size_t column_of(Names *names, const char *name, size_t guess)
+static size_t column_of(MemberNames *names, const char *name, size_t guess)
 {
     if (guess < names->count && g_str_equal(names->name[guess], name))
         return guess;
@@ -31,7 +111,7 @@ static Cell cell_of_json(GString *pool, const json_t *value)
     return text ? cell_of_text(pool, text, strlen(text)) : 0;
 }
 
-static bool add_point(Sheet *sheet, Names *names, json_t *point, size_t row, Report *report)
+static bool add_point(Sheet *sheet, MemberNames *names, json_t *point, size_t row, Report *report)
 {
     if (!json_is_object(point))
         return report_refuse_row(report, row, row + 1, NULL,
@@ -64,7 +144,7 @@ Frame *points_frame(json_t *points, GString *pool, Report *report)
         return NULL;
     }
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    Names names = {.places = places};
+    MemberNames names = {.places = places};
     g_autoptr(Sheet) sheet = sheet_new(pool, report->fault);
     for (size_t row = 0; row < rows; row++)
         if (!add_point(sheet, &names, json_array_get(points, row), row, report))

@@ -1,0 +1,8 @@
+/* A list of points: which of the rows under its header are data. */
+#pragma once
+
+#include "formats/read/frame.h"
+#include "formats/read/layout.h"
+
+/* Takes over the sheet. */
+Frame *frame_of_list(Sheet *sheet, const Layout *layout, const ReadOptions *options, Report *report);

@@ -1,0 +1,9 @@
+/* An XLSX workbook's sheets, and the choice among them. */
+#pragma once
+
+#include "formats/read/frame.h"
+#include "formats/read/options.h"
+
+/* The table of the sheet that was asked for, or else of the one sheet that holds measurements. */
+Frame *workbook_frame(const char *bytes, size_t size, GString *pool, const ReadOptions *options,
+                      Report *report);

@@ -1,0 +1,14 @@
+/* JSON values that jansson does not make by itself. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Null for NaN and the infinities, for which json_real returns NULL. */
+json_t *json_number_or_null(double number);
+/* A string, with whatever is not UTF-8 replaced; null for NULL. */
+json_t *json_text_or_null(const char *text);
+/* An array of strings; null for NULL. */
+json_t *json_names_or_null(char *const *names);

@@ -1,0 +1,93 @@
+#include "server/api/upload.h"
+
+#include "formats/read/json.h"
+
+enum { WARNING_HEADER_BYTES = 2000 };
+
+bool upload_refuse(Request *request, const Report *report)
+{
+    if (report->help && !request->fault_members)
+        request->fault_members = json_incref(report->help);
+    return false;
+}
+
+static bool merge_body(json_t *body, json_t *options, Fault *fault)
+{
+    if (json_is_array(body))
+        return json_object_set(options, "points", body) == 0;
+    for (void *at = json_object_iter(body); at; at = json_object_iter_next(body, at)) {
+        const char *name = json_object_iter_key(at);
+        if (json_object_get(options, name))
+            return fault_set(fault, FAULT_UNUSABLE,
+                             "\"%.100s\" is both in the query and in the body. Give it once.", name);
+        json_object_set(options, name, json_object_iter_value(at));
+    }
+    return true;
+}
+
+bool upload_open(Request *request, const Upload *body, TableUpload *upload)
+{
+    upload->report = report_new(&request->fault);
+    json_t *options = request->query.object ? json_copy(request->query.object) : json_object();
+    upload->options = fields_of_query(options, &request->fault);
+    if (!body)
+        return fault_set(
+            &request->fault, FAULT_UNREADABLE,
+            "The body holds no table. Send a file (curl --data-binary @FILE, or -F file=@FILE), or "
+            "JSON such as {\"points\": [{\"speed_rpm\": 2000, \"torque_nm\": 100}]}.");
+    if (read_is_json(body->bytes->str, body->bytes->len)) {
+        g_autoptr(json_t) json = read_json(body->bytes->str, body->bytes->len, &upload->report);
+        if (!json || !merge_body(json, options, &request->fault))
+            return false;
+        fields_take(&upload->options, "points");
+    } else {
+        upload->file = body;
+    }
+    read_options_take(&upload->reading, &upload->options);
+    return request->fault.kind == FAULT_NONE;
+}
+
+bool upload_read_table(Request *request, TableUpload *upload)
+{
+    const Upload *file = upload->file;
+    upload->table =
+        file ? read_file(file->bytes->str, file->bytes->len, &upload->reading, &upload->report)
+             : read_points(fields_take(&upload->options, "points"), &upload->reading, &upload->report);
+    return upload->table || upload_refuse(request, &upload->report);
+}
+
+/* CSV has no place for warnings, so every answer has them in a header: a JSON array, in ASCII, of as many as
+ * a proxy's buffer takes. */
+static void send_warnings(Request *request, const json_t *warnings)
+{
+    g_autoptr(json_t) sent = json_copy((json_t *)warnings);
+    char text[WARNING_HEADER_BYTES];
+    for (; json_array_size(sent) > 0; json_array_remove(sent, json_array_size(sent) - 1)) {
+        size_t length = json_dumpb(sent, text, sizeof text, JSON_ENSURE_ASCII);
+        if (length < sizeof text) {
+            text[length] = '\0';
+            reply_header(request, "Table-Warnings", text);
+            return;
+        }
+    }
+}
+
+bool upload_read(Request *request, TableUpload *upload)
+{
+    if (request->uploads->len > 1)
+        return fault_set(&request->fault, FAULT_UNUSABLE, "The form has %u files. Send one.",
+                         request->uploads->len);
+    const Upload *body = request->uploads->len > 0 ? request->uploads->pdata[0] : NULL;
+    if (!upload_open(request, body, upload) || !upload_read_table(request, upload))
+        return false;
+    send_warnings(request, upload->report.warnings);
+    return true;
+}
+
+void upload_clear(TableUpload *upload)
+{
+    table_free(upload->table);
+    json_decref(upload->options.object);
+    read_options_clear(&upload->reading);
+    report_clear(&upload->report);
+}

@@ -1,0 +1,25 @@
+/* The one way in for every route that takes a table: {"points": […]} or a file, raw or in a form. */
+#pragma once
+
+#include "formats/read/read.h"
+#include "server/http/request.h"
+
+typedef struct {
+    const Upload *file;  /* NULL if the table came as JSON */
+    Fields options;      /* the query's parameters and the JSON body's members; the handler finishes them */
+    ReadOptions reading; /* those of the reader (col.*, sheet, …), already taken from them */
+    Report report;       /* how it was read */
+    Table *table;        /* canonical names and units, and `source_line` */
+} TableUpload;
+
+/* Keeps every row, derives nothing and needs no particular column. Warnings go into the reply's headers. */
+bool upload_read(Request *request, TableUpload *upload);
+void upload_clear(TableUpload *upload);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TableUpload, upload_clear)
+
+/* The two steps of `upload_read`, for a route whose own options bear on the reading. The first fills all but
+ * `table`; `body` is NULL if the request has none. */
+bool upload_open(Request *request, const Upload *body, TableUpload *upload);
+bool upload_read_table(Request *request, TableUpload *upload);
+/* Gives the error the members `columns`, `option` and `choices`, if the report has them. Returns false. */
+bool upload_refuse(Request *request, const Report *report);
