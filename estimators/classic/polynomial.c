@@ -3,7 +3,7 @@
 #include "base/vector.h"
 #include "estimators/least_squares.h"
 #include "estimators/method.h"
-#include "estimators/products.h"
+#include "estimators/monomials.h"
 
 #include <string.h>
 
@@ -26,31 +26,31 @@ static const Param polynomial_params[] = {
 
 typedef struct {
     size_t degree, terms;
-    Product product[MAX_TERMS]; /* term t + 1; term 0 is the constant */
-    double *coefficient;        /* [term] */
+    Monomial product[MAX_TERMS]; /* term t + 1; term 0 is the constant */
+    double *coefficient;         /* [term] */
 } Polynomial;
 
 /* Never more terms than distinct points, unless even a plane has. */
 static size_t degree_for(size_t groups, size_t inputs, const Params *params)
 {
-    return products_highest_degree(inputs, (size_t)params->at[DEGREE].number, groups - 1);
+    return monomials_highest_degree(inputs, (size_t)params->at[DEGREE].number, groups - 1);
 }
 
 static bool polynomial_check(const Samples *samples, const Params *params, Fault *fault)
 {
     size_t inputs = samples->points.inputs, degree = degree_for(samples->groups, inputs, params);
-    size_t highest = products_highest_degree(inputs, degree, MAX_TERMS - 1);
+    size_t highest = monomials_highest_degree(inputs, degree, MAX_TERMS - 1);
     return degree <= highest ||
            fault_in_member(
                fault, "/params/degree",
                "Degree %zu in %zu inputs gives %zu terms, and a polynomial takes at most %d. Use a "
                "degree of at most %zu, or fewer inputs.",
-               degree, inputs, products_count(inputs, degree) + 1, MAX_TERMS, highest);
+               degree, inputs, monomials_count(inputs, degree) + 1, MAX_TERMS, highest);
 }
 
 static Cost polynomial_cost(size_t rows, size_t groups, size_t inputs, const Params *params)
 {
-    double terms = (double)products_count(inputs, degree_for(groups, inputs, params)) + 2;
+    double terms = (double)monomials_count(inputs, degree_for(groups, inputs, params)) + 2;
     return (Cost){8 * terms * (terms + PREDICT_BLOCK), (double)rows * terms * (5e-9 + 2e-10 * terms)};
 }
 
@@ -65,7 +65,7 @@ VECTOR_CLONES static void evaluate_terms(const Polynomial *polynomial, const Poi
         for (size_t row = 0; row < count; row++)
             monomials[input * count + row] = 2 * points->unit[input][first + row] - 1;
     for (size_t k = points->inputs; k + 1 < polynomial->terms; k++) {
-        Product product = polynomial->product[k];
+        Monomial product = polynomial->product[k];
         for (size_t row = 0; row < count; row++)
             monomials[k * count + row] =
                 monomials[product.parent * count + row] * monomials[product.factor * count + row];
@@ -90,7 +90,7 @@ static void find_excessive_powers(const Polynomial *polynomial, const Points *po
 {
     size_t levels[MAX_INPUTS], power[MAX_TERMS]; /* of each monomial's last factor */
     for (size_t k = 0; k + 1 < polynomial->terms; k++) {
-        Product product = polynomial->product[k];
+        Monomial product = polynomial->product[k];
         bool is_input = k < points->inputs;
         if (is_input)
             levels[k] = count_levels(points->unit[k], points->rows);
@@ -107,7 +107,7 @@ static bool polynomial_fit(void *state, const Fit *fit, Fault *fault)
     const Points *points = &fit->samples->points;
     polynomial->degree = degree_for(fit->samples->groups, points->inputs, fit->params);
     size_t terms = polynomial->terms =
-        1 + products_list(points->inputs, polynomial->degree, polynomial->product);
+        1 + monomials_list(points->inputs, polynomial->degree, polynomial->product);
     polynomial->coefficient = ARENA_NEW(fit->arena, double, terms);
     SCRATCH(scratch);
     LeastSquares problem;
@@ -127,7 +127,7 @@ static bool polynomial_fit(void *state, const Fit *fit, Fault *fault)
     find_excessive_powers(polynomial, points, left_out);
     size_t kept = least_squares_solve(&problem, left_out, polynomial->coefficient);
 
-    size_t asked = products_count(points->inputs, (size_t)fit->params->at[DEGREE].number) + 1;
+    size_t asked = monomials_count(points->inputs, (size_t)fit->params->at[DEGREE].number) + 1;
     notes_number(fit->notes, "degree", (double)polynomial->degree);
     notes_number(fit->notes, "terms", (double)kept);
     if (kept < asked)
@@ -158,9 +158,9 @@ static void polynomial_archive(void *state, size_t inputs, Archive *archive)
 {
     Polynomial *polynomial = state;
     archive_count(archive, &polynomial->degree, 1,
-                  products_highest_degree(inputs, MAX_DEGREE, MAX_TERMS - 1));
+                  monomials_highest_degree(inputs, MAX_DEGREE, MAX_TERMS - 1));
     if (archive->loading && !archive->failed)
-        polynomial->terms = 1 + products_list(inputs, polynomial->degree, polynomial->product);
+        polynomial->terms = 1 + monomials_list(inputs, polynomial->degree, polynomial->product);
     ARCHIVE_ARRAY(archive, polynomial->coefficient, polynomial->terms);
 }
 

@@ -1,19 +1,64 @@
 #include "estimators/forest/features.h"
 
+#include <assert.h>
+#include <float.h>
+#include <math.h>
+
 enum { DIGIT_BITS = 8, DIGITS = 32 / DIGIT_BITS, RADIX = 1 << DIGIT_BITS };
 
-static Entry entry_for(Key key, size_t row)
+FeatureMap feature_map_for(const Points *points, size_t degree)
 {
-    return (Entry)((int64_t)key - INT32_MIN) << 32 | row;
+    assert(monomials_count(points->inputs, degree) <= MAX_FEATURES);
+    FeatureMap map = {.inputs = points->inputs, .degree = degree};
+    for (size_t input = 0; input < points->inputs; input++) {
+        double largest = DBL_MIN;
+        for (size_t row = 0; row < points->rows; row++)
+            if (fabs(points->x[input][row]) > largest)
+                largest = fabs(points->x[input][row]);
+        map.scale[input] = 1 / largest;
+    }
+    map.count = monomials_list(points->inputs, degree, map.product);
+    return map;
 }
 
-static size_t digit_of(Entry entry, size_t digit)
+void feature_map_apply(const FeatureMap *map, const Points *points, size_t row, FeatureKey *features,
+                       size_t stride)
+{
+    double value[MAX_FEATURES];
+    for (size_t k = 0; k < map->inputs; k++) {
+        value[k] = points->x[k][row] * map->scale[k];
+        /* A shift moves no split on an input itself, and spends a float's digits on the measured range. */
+        features[k * stride] = key_of((float)points->unit[k][row]);
+    }
+    for (size_t k = map->inputs; k < map->count; k++) {
+        value[k] = value[map->product[k].parent] * value[map->product[k].factor];
+        features[k * stride] = key_of((float)value[k]);
+    }
+}
+
+void feature_map_archive(FeatureMap *map, size_t inputs, Archive *archive)
+{
+    archive_count(archive, &map->degree, 1,
+                  monomials_highest_degree(inputs, MAX_FOREST_DEGREE, MAX_FEATURES));
+    archive_bytes(archive, map->scale, inputs * sizeof *map->scale);
+    if (archive->loading && !archive->failed) {
+        map->inputs = inputs;
+        map->count = monomials_list(inputs, map->degree, map->product);
+    }
+}
+
+static SortEntry entry_for(FeatureKey key, size_t row)
+{
+    return (SortEntry)((int64_t)key - INT32_MIN) << 32 | row;
+}
+
+static size_t digit_of(SortEntry entry, size_t digit)
 {
     return (entry >> (32 + digit * DIGIT_BITS)) % RADIX;
 }
 
 /* Stable. An even number of passes leaves the result in `entries`. */
-static void radix_sort(Entry *entries, Entry *spare, size_t count)
+static void radix_sort(SortEntry *entries, SortEntry *spare, size_t count)
 {
     uint32_t place[DIGITS][RADIX + 1] = {0};
     for (size_t i = 0; i < count; i++)
@@ -23,7 +68,7 @@ static void radix_sort(Entry *entries, Entry *spare, size_t count)
         for (size_t digit = 0; digit < DIGITS; digit++)
             place[digit][bucket] += place[digit][bucket - 1];
     for (size_t digit = 0; digit < DIGITS; digit++) {
-        Entry *from = digit % 2 ? spare : entries, *to = digit % 2 ? entries : spare;
+        SortEntry *from = digit % 2 ? spare : entries, *to = digit % 2 ? entries : spare;
         for (size_t i = 0; i < count; i++)
             to[place[digit][digit_of(from[i], digit)]++] = from[i];
     }
@@ -31,9 +76,9 @@ static void radix_sort(Entry *entries, Entry *spare, size_t count)
 
 static bool sort_feature(void *argument, size_t feature, Fault *fault)
 {
-    Features *features = argument;
+    SortedFeatures *features = argument;
     SCRATCH(scratch);
-    Entry *entries = features->order[feature], *spare = ARENA_UNSET(&scratch, Entry, features->rows);
+    SortEntry *entries = features->order[feature], *spare = ARENA_UNSET(&scratch, SortEntry, features->rows);
     if (!spare)
         return fault_no_memory(fault);
     for (size_t row = 0; row < features->rows; row++)
@@ -42,7 +87,7 @@ static bool sort_feature(void *argument, size_t feature, Fault *fault)
     return true;
 }
 
-static bool rank_alike(const Entry *a, const Entry *b, size_t rows)
+static bool rank_alike(const SortEntry *a, const SortEntry *b, size_t rows)
 {
     for (size_t i = 1; i < rows; i++)
         if (entry_row(a[i]) != entry_row(b[i]) || entries_tie(a[i], a[i - 1]) != entries_tie(b[i], b[i - 1]))
@@ -50,7 +95,7 @@ static bool rank_alike(const Entry *a, const Entry *b, size_t rows)
     return true;
 }
 
-static void share_orders(Features *features)
+static void share_orders(SortedFeatures *features)
 {
     size_t orders = 0;
     for (size_t feature = 0; feature < features->count; feature++) {
@@ -64,7 +109,7 @@ static void share_orders(Features *features)
     }
 }
 
-static void measure_target(Features *features)
+static void measure_target(SortedFeatures *features)
 {
     double min = features->y[0], max = min;
     for (size_t row = 0; row < features->rows; row++) {
@@ -75,27 +120,27 @@ static void measure_target(Features *features)
     features->y_scale = max > min ? 1 / (max - min) : 1;
 }
 
-bool features_prepare(Features *features, const Samples *samples, const Monomials *monomials,
-                      const Context *context, Arena *arena, Fault *fault)
+bool features_sort(SortedFeatures *features, const Samples *samples, const FeatureMap *map,
+                   const Context *context, Arena *arena, Fault *fault)
 {
-    size_t rows = samples->points.rows, count = monomials->count;
-    *features = (Features){.rows = rows, .count = count, .y = samples->y};
-    features->key = ARENA_UNSET(arena, Key, rows * count);
+    size_t rows = samples->points.rows, count = map->count;
+    *features = (SortedFeatures){.rows = rows, .count = count, .y = samples->y};
+    features->key = ARENA_UNSET(arena, FeatureKey, rows * count);
     for (size_t feature = 0; feature < count; feature++)
-        features->order[feature] = ARENA_UNSET(arena, Entry, rows);
+        features->order[feature] = ARENA_UNSET(arena, SortEntry, rows);
     if (arena->failed)
         return fault_no_memory(fault);
 
     measure_target(features);
     for (size_t row = 0; row < rows; row++)
-        monomials_evaluate(monomials, &samples->points, row, &features->key[row * count], 1);
+        feature_map_apply(map, &samples->points, row, &features->key[row * count], 1);
     if (!context_for(context, count, sort_feature, features, fault))
         return false;
     share_orders(features);
     return true;
 }
 
-size_t features_orders(const Features *features, size_t count)
+size_t features_orders(const SortedFeatures *features, size_t count)
 {
     size_t orders = 0;
     for (size_t feature = 0; feature < count; feature++)

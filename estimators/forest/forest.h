@@ -2,12 +2,12 @@
  * seed, whichever thread grows it. */
 #pragma once
 
-#include "estimators/forest/grower.h"
+#include "estimators/forest/builder.h"
 
 enum { MAX_TREES = 10000 };
 
 typedef struct {
-    Monomials monomials;
+    FeatureMap map;
     size_t trees;
     Tree *tree;
 } Forest;
@@ -18,11 +18,11 @@ bool forest_check_rows(const Samples *samples, Fault *fault);
 Cost forest_cost(size_t rows, size_t trees, const TreeRules *rules);
 
 /* Grows `forest->trees` trees into the fit's arena, and notes their size. */
-bool forest_grow(Forest *forest, const Features *features, const TreeRules *rules, const Fit *fit,
+bool forest_grow(Forest *forest, const SortedFeatures *features, const TreeRules *rules, const Fit *fit,
                  Fault *fault);
 /* The mean squared error of the forest that `forest_grow` would make, without keeping it: over all trees,
  * or for each row over the trees that did not draw it. */
-bool forest_error(const Features *features, const TreeRules *rules, size_t trees, bool out_of_bag,
+bool forest_error(const SortedFeatures *features, const TreeRules *rules, size_t trees, bool out_of_bag,
                   const Context *context, double *error, Fault *fault);
 
 /* As in Method. */

@@ -38,7 +38,7 @@ static const Param rf_params[] = {
 
 static TreeRules rules_for(size_t inputs, const Params *params)
 {
-    size_t features = products_count(inputs, (size_t)params->at[DEGREE].number);
+    size_t features = monomials_count(inputs, (size_t)params->at[DEGREE].number);
     return (TreeRules){
         .features = features,
         .tried = forest_features_tried(features, params->at[FEATURE_FRACTION].number),
@@ -50,12 +50,12 @@ static TreeRules rules_for(size_t inputs, const Params *params)
 static bool rf_check(const Samples *samples, const Params *params, Fault *fault)
 {
     size_t inputs = samples->points.inputs, degree = (size_t)params->at[DEGREE].number;
-    size_t highest = products_highest_degree(inputs, degree, MAX_FEATURES);
+    size_t highest = monomials_highest_degree(inputs, degree, MAX_FEATURES);
     if (highest < degree)
         return fault_in_member(fault, "/params/degree",
                                "Degree %zu in %zu inputs gives %zu features, and a forest takes at most %d. "
                                "Use a degree of at most %zu, or fewer inputs.",
-                               degree, inputs, products_count(inputs, degree), MAX_FEATURES, highest);
+                               degree, inputs, monomials_count(inputs, degree), MAX_FEATURES, highest);
     return forest_check_rows(samples, fault);
 }
 
@@ -69,12 +69,12 @@ static Cost rf_cost(size_t rows, size_t groups, size_t inputs, const Params *par
 static bool rf_fit(void *state, const Fit *fit, Fault *fault)
 {
     Forest *forest = state;
-    forest->monomials = monomials_for(&fit->samples->points, (size_t)fit->params->at[DEGREE].number);
+    forest->map = feature_map_for(&fit->samples->points, (size_t)fit->params->at[DEGREE].number);
     forest->trees = (size_t)fit->params->at[TREES].number;
     TreeRules rules = rules_for(fit->samples->points.inputs, fit->params);
     SCRATCH(scratch);
-    Features features;
-    return features_prepare(&features, fit->samples, &forest->monomials, fit->context, &scratch, fault) &&
+    SortedFeatures features;
+    return features_sort(&features, fit->samples, &forest->map, fit->context, &scratch, fault) &&
            forest_grow(forest, &features, &rules, fit, fault);
 }
 

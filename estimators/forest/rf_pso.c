@@ -47,69 +47,69 @@ static const Param pso_params[] = {
 /* What a position of the swarm rounds to. */
 typedef struct {
     size_t degree, tried;
-} Candidate;
+} ForestChoice;
 
 typedef struct {
-    Features features;
+    SortedFeatures features;
     size_t inputs, max_degree, trees;
     bool out_of_bag;
     Context silent; /* the fit's, but it reports no progress */
     const Context *context;
     double round_share; /* of the fit's progress */
     size_t fitted;
-    Candidate fresh[MAX_PARTICLES]; /* those that this round must fit */
+    ForestChoice fresh[MAX_PARTICLES]; /* those that this round must fit */
     bool known[MAX_FOREST_DEGREE + 1][MAX_FEATURES + 1];
     double error[MAX_FOREST_DEGREE + 1][MAX_FEATURES + 1]; /* [degree][tried] */
-} Search;
+} ForestTuning;
 
-static Candidate candidate_at(const Search *search, const Position *position)
+static ForestChoice candidate_at(const ForestTuning *tuning, const SwarmPosition *position)
 {
     size_t degree = (size_t)lround(position->at[DEGREE_AXIS]);
-    degree = degree < search->max_degree ? degree : search->max_degree;
-    size_t features = products_count(search->inputs, degree);
-    return (Candidate){degree, forest_features_tried(features, position->at[FRACTION_AXIS])};
+    degree = degree < tuning->max_degree ? degree : tuning->max_degree;
+    size_t features = monomials_count(tuning->inputs, degree);
+    return (ForestChoice){degree, forest_features_tried(features, position->at[FRACTION_AXIS])};
 }
 
-static TreeRules rules_for(size_t inputs, Candidate candidate)
+static TreeRules rules_for(size_t inputs, ForestChoice candidate)
 {
-    return (TreeRules){products_count(inputs, candidate.degree), candidate.tried, .min_leaf = 1,
+    return (TreeRules){monomials_count(inputs, candidate.degree), candidate.tried, .min_leaf = 1,
                        .bootstrap = true};
 }
 
 static bool fit_candidate(void *argument, size_t index, Fault *fault)
 {
-    Search *search = argument;
-    Candidate candidate = search->fresh[index];
-    TreeRules rules = rules_for(search->inputs, candidate);
-    return forest_error(&search->features, &rules, search->trees, search->out_of_bag, &search->silent,
-                        &search->error[candidate.degree][candidate.tried], fault);
+    ForestTuning *tuning = argument;
+    ForestChoice candidate = tuning->fresh[index];
+    TreeRules rules = rules_for(tuning->inputs, candidate);
+    return forest_error(&tuning->features, &rules, tuning->trees, tuning->out_of_bag, &tuning->silent,
+                        &tuning->error[candidate.degree][candidate.tried], fault);
 }
 
-static bool score_positions(void *argument, const Position *positions, size_t count, double *scores,
+static bool score_positions(void *argument, const SwarmPosition *positions, size_t count, double *scores,
                             Fault *fault)
 {
-    Search *search = argument;
+    ForestTuning *tuning = argument;
     size_t fresh = 0;
     for (size_t p = 0; p < count; p++) {
-        Candidate candidate = candidate_at(search, &positions[p]);
-        if (!search->known[candidate.degree][candidate.tried])
-            search->fresh[fresh++] = candidate;
-        search->known[candidate.degree][candidate.tried] = true;
+        ForestChoice candidate = candidate_at(tuning, &positions[p]);
+        if (!tuning->known[candidate.degree][candidate.tried])
+            tuning->fresh[fresh++] = candidate;
+        tuning->known[candidate.degree][candidate.tried] = true;
     }
-    if (!context_for(search->context, fresh, fit_candidate, search, fault))
+    if (!context_for(tuning->context, fresh, fit_candidate, tuning, fault))
         return false;
-    search->fitted += fresh;
+    tuning->fitted += fresh;
     for (size_t p = 0; p < count; p++) {
-        Candidate candidate = candidate_at(search, &positions[p]);
-        scores[p] = search->error[candidate.degree][candidate.tried];
+        ForestChoice candidate = candidate_at(tuning, &positions[p]);
+        scores[p] = tuning->error[candidate.degree][candidate.tried];
     }
-    context_advance(search->context, search->round_share);
+    context_advance(tuning->context, tuning->round_share);
     return true;
 }
 
 static size_t max_degree_for(size_t inputs, const Params *params)
 {
-    return products_highest_degree(inputs, (size_t)params->at[MAX_DEGREE].number, MAX_FEATURES);
+    return monomials_highest_degree(inputs, (size_t)params->at[MAX_DEGREE].number, MAX_FEATURES);
 }
 
 static bool pso_check(const Samples *samples, const Params *params, Fault *fault)
@@ -124,8 +124,8 @@ static Cost pso_cost(size_t rows, size_t groups, size_t inputs, const Params *pa
     size_t max_degree = max_degree_for(inputs, params);
     double candidates = 0, visits = params->at[PARTICLES].number * (params->at[ITERATIONS].number + 1);
     for (size_t degree = 1; degree <= max_degree; degree++)
-        candidates += (double)products_count(inputs, degree);
-    TreeRules largest = rules_for(inputs, (Candidate){max_degree, products_count(inputs, max_degree)});
+        candidates += (double)monomials_count(inputs, degree);
+    TreeRules largest = rules_for(inputs, (ForestChoice){max_degree, monomials_count(inputs, max_degree)});
     Cost cost = forest_cost(rows, (size_t)params->at[TREES].number, &largest);
     cost.seconds *= 1 + fmin(candidates, visits) / 3; /* most have fewer features, and try fewer */
     return cost;
@@ -137,44 +137,44 @@ static bool pso_fit(void *state, const Fit *fit, Fault *fault)
     const Points *points = &fit->samples->points;
     const ParamValue *param = fit->params->at;
     SCRATCH(scratch);
-    Search *search = ARENA_NEW(&scratch, Search, 1);
-    if (!search)
+    ForestTuning *tuning = ARENA_NEW(&scratch, ForestTuning, 1);
+    if (!tuning)
         return fault_no_memory(fault);
-    search->inputs = points->inputs;
-    search->max_degree = max_degree_for(points->inputs, fit->params);
-    search->trees = forest->trees = (size_t)param[TREES].number;
-    search->out_of_bag = param[OBJECTIVE].number == OUT_OF_BAG;
-    search->context = fit->context;
-    search->silent = *fit->context;
-    search->silent.share = 0;
-    search->round_share = 1 / (param[ITERATIONS].number + 1);
+    tuning->inputs = points->inputs;
+    tuning->max_degree = max_degree_for(points->inputs, fit->params);
+    tuning->trees = forest->trees = (size_t)param[TREES].number;
+    tuning->out_of_bag = param[OBJECTIVE].number == OUT_OF_BAG;
+    tuning->context = fit->context;
+    tuning->silent = *fit->context;
+    tuning->silent.share = 0;
+    tuning->round_share = 1 / (param[ITERATIONS].number + 1);
 
     Swarm swarm = {
         .particles = (size_t)param[PARTICLES].number,
         .iterations = (size_t)param[ITERATIONS].number,
         .min.at = {[DEGREE_AXIS] = 0.5, [FRACTION_AXIS] = 0}, /* so each degree has the same width */
-        .max.at = {[DEGREE_AXIS] = (double)search->max_degree + 0.5, [FRACTION_AXIS] = 1},
+        .max.at = {[DEGREE_AXIS] = (double)tuning->max_degree + 0.5, [FRACTION_AXIS] = 1},
         .seed = random_stream(fit->context->seed, MAX_TREES).state,
         .score = score_positions,
-        .argument = search,
+        .argument = tuning,
     };
-    Monomials all = monomials_for(points, search->max_degree);
-    Finding best;
-    if (!features_prepare(&search->features, fit->samples, &all, fit->context, &scratch, fault) ||
+    FeatureMap all = feature_map_for(points, tuning->max_degree);
+    ScoredPosition best;
+    if (!features_sort(&tuning->features, fit->samples, &all, fit->context, &scratch, fault) ||
         !swarm_minimise(&swarm, &best, fault))
         return false;
 
-    Candidate winner = candidate_at(search, &best.position);
+    ForestChoice winner = candidate_at(tuning, &best.position);
     TreeRules rules = rules_for(points->inputs, winner);
     notes_number(fit->notes, "degree", (double)winner.degree);
     notes_number(fit->notes, "feature_fraction", (double)rules.tried / (double)rules.features);
     notes_number(fit->notes, "objective_mse", best.score);
-    notes_number(fit->notes, "max_degree", (double)search->max_degree);
-    notes_number(fit->notes, "forests_fitted", (double)search->fitted);
-    forest->monomials = monomials_for(points, winner.degree);
+    notes_number(fit->notes, "max_degree", (double)tuning->max_degree);
+    notes_number(fit->notes, "forests_fitted", (double)tuning->fitted);
+    forest->map = feature_map_for(points, winner.degree);
     Fit last = *fit;
-    last.context = &search->silent;
-    return forest_grow(forest, &search->features, &rules, &last, fault);
+    last.context = &tuning->silent;
+    return forest_grow(forest, &tuning->features, &rules, &last, fault);
 }
 
 const Method rf_pso_method = {

@@ -13,21 +13,21 @@ enum { SWARM_DIMENSIONS = 2, MAX_PARTICLES = 200 };
 
 typedef struct {
     double at[SWARM_DIMENSIONS];
-} Position;
+} SwarmPosition;
 
 typedef struct {
     size_t particles, iterations;
-    Position min, max;
+    SwarmPosition min, max;
     uint64_t seed;
     /* Scores all the particles, so that it may do so in parallel: at the start and after each iteration. */
-    bool (*score)(void *argument, const Position *positions, size_t count, double *scores, Fault *fault);
+    bool (*score)(void *argument, const SwarmPosition *positions, size_t count, double *scores, Fault *fault);
     void *argument;
 } Swarm;
 
 typedef struct {
-    Position position;
+    SwarmPosition position;
     double score;
-} Finding;
+} ScoredPosition;
 
 /* Of equal scores, the first found wins. */
-bool swarm_minimise(const Swarm *swarm, Finding *best, Fault *fault);
+bool swarm_minimise(const Swarm *swarm, ScoredPosition *best, Fault *fault);

@@ -3,30 +3,30 @@
 #include "base/vector.h"
 
 enum {
-    WALKERS = 8,          /* independent descents, which hide each other's loads */
-    FEWEST_TO_SIEVE = 24, /* points */
-    SIEVED_TREES = 10,
-    SIEVE_BUDGET = 64, /* splits a tree; past this many, walking is faster */
+    WALKERS = 8,            /* independent descents, which hide each other's loads */
+    MIN_MASKED_POINTS = 24, /* fewer leave most of a vector idle */
+    MASKED_TREES = 10,      /* at a time, so that they stay in the cache */
+    MAX_MASKED_SPLITS = 64, /* splits a tree; past this many, walking is faster */
 };
 
-static size_t feature_of(const Node *node)
+static size_t feature_of(const TreeNode *node)
 {
     return node->link % MAX_FEATURES;
 }
 
-static double value_at(const Tree *tree, const Node *leaf)
+static double value_at(const Tree *tree, const TreeNode *leaf)
 {
     return tree->value[leaf->threshold - FIRST_LEAF];
 }
 
 /* Takes every walker to its leaf. Walker w carries the point at x + w × stride. */
-ALWAYS_INLINE void walk(const Node *at[WALKERS], const Key *x, size_t stride)
+ALWAYS_INLINE void walk(const TreeNode *at[WALKERS], const FeatureKey *x, size_t stride)
 {
     for (uint32_t links = 1; links;) {
         links = 0;
 #pragma GCC unroll 8
         for (size_t w = 0; w < WALKERS; w++) {
-            const Node *node = at[w];
+            const TreeNode *node = at[w];
             at[w] +=
                 (node->link >> FEATURE_BITS) + (x[feature_of(node) * CHUNK + w * stride] > node->threshold);
             links |= at[w]->link;
@@ -35,10 +35,10 @@ ALWAYS_INLINE void walk(const Node *at[WALKERS], const Key *x, size_t stride)
 }
 
 /* One point, several trees at a time. */
-static void add_to_point(const Tree *trees, size_t count, const Key *x, double *sum)
+static void add_to_point(const Tree *trees, size_t count, const FeatureKey *x, double *sum)
 {
     for (size_t first = 0; first < count; first += WALKERS) {
-        const Node *at[WALKERS];
+        const TreeNode *at[WALKERS];
         for (size_t w = 0; w < WALKERS; w++)
             at[w] = trees[first + w < count ? first + w : first].node;
         walk(at, x, 0);
@@ -47,10 +47,10 @@ static void add_to_point(const Tree *trees, size_t count, const Key *x, double *
     }
 }
 
-void tree_add(const Tree *tree, const Chunk *chunk, double *sum)
+void tree_add(const Tree *tree, const PointChunk *chunk, double *sum)
 {
     for (size_t first = 0; first < chunk->count; first += WALKERS) {
-        const Node *at[WALKERS];
+        const TreeNode *at[WALKERS];
         for (size_t w = 0; w < WALKERS; w++)
             at[w] = tree->node;
         walk(at, &chunk->x[0][first], 1);
@@ -60,28 +60,29 @@ void tree_add(const Tree *tree, const Chunk *chunk, double *sum)
 }
 
 typedef struct {
-    Key min[MAX_FEATURES], max[MAX_FEATURES];
-} Box;
+    FeatureKey min[MAX_FEATURES], max[MAX_FEATURES];
+} KeyBounds;
 
 typedef struct {
     uint32_t tree, node;
-} Visit;
+} NodeVisit;
 
 /* Lists the splits that a point of the box can reach, parents first. Returns false if there are too many. */
-ALWAYS_INLINE bool list_splits(const Tree *trees, size_t count, const Box *box, Visit *visits, size_t *listed)
+ALWAYS_INLINE bool list_splits(const Tree *trees, size_t count, const KeyBounds *box, NodeVisit *visits,
+                               size_t *listed)
 {
     size_t tail = 0;
     for (size_t tree = 0; tree < count; tree++)
-        visits[tail++] = (Visit){tree, 0};
+        visits[tail++] = (NodeVisit){tree, 0};
     for (size_t head = 0; head < tail; head++) {
-        if (tail > count * SIEVE_BUDGET)
+        if (tail > count * MAX_MASKED_SPLITS)
             return false;
-        Visit visit = visits[head];
-        const Node *nodes = trees[visit.tree].node, split = nodes[visit.node];
+        NodeVisit visit = visits[head];
+        const TreeNode *nodes = trees[visit.tree].node, split = nodes[visit.node];
         uint32_t left = visit.node + (split.link >> FEATURE_BITS), right = left + (split.link != 0);
-        visits[tail] = (Visit){visit.tree, left};
+        visits[tail] = (NodeVisit){visit.tree, left};
         tail += (box->min[feature_of(&split)] <= split.threshold) & (nodes[left].link != 0);
-        visits[tail] = (Visit){visit.tree, right};
+        visits[tail] = (NodeVisit){visit.tree, right};
         tail += (box->max[feature_of(&split)] > split.threshold) & (nodes[right].link != 0);
     }
     *listed = tail;
@@ -91,17 +92,17 @@ ALWAYS_INLINE bool list_splits(const Tree *trees, size_t count, const Box *box, 
 /* Neighbouring points, as on a map or a drive cycle, meet few of a tree's splits. Each of those moves on
  * all the points that wait at it, in a few vector operations. Returns false, having added nothing, if there
  * are too many. */
-ALWAYS_INLINE bool add_by_sieving(const Tree *trees, size_t count, const Chunk *chunk, const Box *box,
-                                  double *sum)
+ALWAYS_INLINE bool add_by_masks(const Tree *trees, size_t count, const PointChunk *chunk,
+                                const KeyBounds *box, double *sum)
 {
-    Visit visits[SIEVED_TREES * SIEVE_BUDGET + 2];
+    NodeVisit visits[MASKED_TREES * MAX_MASKED_SPLITS + 2];
     size_t listed;
     if (!list_splits(trees, count, box, visits, &listed))
         return false;
-    _Alignas(64) uint32_t at[SIEVED_TREES][CHUNK] = {0};
-    for (const Visit *visit = visits; visit < visits + listed; visit++) {
-        const Node split = trees[visit->tree].node[visit->node];
-        const Key *x = chunk->x[feature_of(&split)];
+    _Alignas(64) uint32_t at[MASKED_TREES][CHUNK] = {0};
+    for (const NodeVisit *visit = visits; visit < visits + listed; visit++) {
+        const TreeNode split = trees[visit->tree].node[visit->node];
+        const FeatureKey *x = chunk->x[feature_of(&split)];
         uint32_t here = visit->node, distance = split.link >> FEATURE_BITS, *node = at[visit->tree];
 #pragma omp simd
         for (size_t point = 0; point < CHUNK; point++) {
@@ -118,10 +119,10 @@ ALWAYS_INLINE bool add_by_sieving(const Tree *trees, size_t count, const Chunk *
 }
 
 /* Also fills the chunk up with copies of its first point. */
-ALWAYS_INLINE void enclose(const Chunk *chunk, size_t features, Box *box)
+ALWAYS_INLINE void find_bounds(const PointChunk *chunk, size_t features, KeyBounds *box)
 {
     for (size_t feature = 0; feature < features; feature++) {
-        Key *x = chunk->x[feature], min = x[0], max = x[0];
+        FeatureKey *x = chunk->x[feature], min = x[0], max = x[0];
         for (size_t point = chunk->count; point < CHUNK; point++)
             x[point] = x[0];
         for (size_t point = 0; point < CHUNK; point++) {
@@ -133,7 +134,7 @@ ALWAYS_INLINE void enclose(const Chunk *chunk, size_t features, Box *box)
     }
 }
 
-VECTOR_CLONES void trees_add(const Tree *trees, size_t count, size_t features, const Chunk *chunks,
+VECTOR_CLONES void trees_add(const Tree *trees, size_t count, size_t features, const PointChunk *chunks,
                              size_t points, double *sum)
 {
     if (points < WALKERS) {
@@ -141,20 +142,20 @@ VECTOR_CLONES void trees_add(const Tree *trees, size_t count, size_t features, c
             add_to_point(trees, count, &chunks->x[0][point], &sum[point]);
         return;
     }
-    Box boxes[PREDICT_BLOCK / CHUNK] = {0};
-    bool sieving[PREDICT_BLOCK / CHUNK];
+    KeyBounds boxes[PREDICT_BLOCK / CHUNK] = {0};
+    bool by_masks[PREDICT_BLOCK / CHUNK];
     for (size_t c = 0; c * CHUNK < points; c++) {
-        enclose(&chunks[c], features, &boxes[c]);
-        sieving[c] = chunks[c].count >= FEWEST_TO_SIEVE;
+        find_bounds(&chunks[c], features, &boxes[c]);
+        by_masks[c] = chunks[c].count >= MIN_MASKED_POINTS;
     }
-    for (size_t first = 0; first < count; first += SIEVED_TREES) { /* a few trees stay in the cache */
-        size_t few = count - first < SIEVED_TREES ? count - first : SIEVED_TREES;
+    for (size_t first = 0; first < count; first += MASKED_TREES) {
+        size_t few = count - first < MASKED_TREES ? count - first : MASKED_TREES;
         for (size_t c = 0; c * CHUNK < points; c++)
-            sieving[c] =
-                sieving[c] && add_by_sieving(&trees[first], few, &chunks[c], &boxes[c], &sum[c * CHUNK]);
+            by_masks[c] =
+                by_masks[c] && add_by_masks(&trees[first], few, &chunks[c], &boxes[c], &sum[c * CHUNK]);
         for (size_t tree = first; tree < first + few; tree++)
             for (size_t c = 0; c * CHUNK < points; c++)
-                if (!sieving[c])
+                if (!by_masks[c])
                     tree_add(&trees[tree], &chunks[c], &sum[c * CHUNK]);
     }
 }
@@ -170,7 +171,7 @@ void tree_archive(Tree *tree, size_t features, Archive *archive)
     /* Links lead forwards only, so every descent ends. */
     bool valid = true;
     for (size_t i = 0; i < nodes; i++) {
-        const Node *node = &tree->node[i];
+        const TreeNode *node = &tree->node[i];
         size_t distance = node->link >> FEATURE_BITS;
         bool leaf = (node->link == 0) & ((uint32_t)node->threshold - FIRST_LEAF < tree->leaves);
         bool split = (distance > 0) & (i + distance + 1 < nodes) & (feature_of(node) < features);

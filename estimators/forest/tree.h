@@ -5,7 +5,7 @@
  * can step together without asking which have arrived. */
 #pragma once
 
-#include "estimators/forest/monomials.h"
+#include "estimators/forest/features.h"
 
 enum {
     FEATURE_BITS = 8,
@@ -16,26 +16,26 @@ enum {
 _Static_assert(MAX_FEATURES == 1 << FEATURE_BITS, "a link names any feature");
 
 typedef struct {
-    Key threshold; /* of a leaf: FIRST_LEAF + its number */
-    uint32_t link; /* the distance to the left child, then the feature */
-} Node;
+    FeatureKey threshold; /* of a leaf: FIRST_LEAF + its number */
+    uint32_t link;        /* the distance to the left child, then the feature */
+} TreeNode;
 
 typedef struct {
     size_t leaves;
-    Node *node;    /* [2 × leaves - 1], the root first */
-    double *value; /* [leaf] */
+    TreeNode *node; /* [2 × leaves - 1], the root first */
+    double *value;  /* [leaf] */
 } Tree;
 
 /* The features of up to CHUNK points. */
 typedef struct {
     size_t count;
-    Key (*x)[CHUNK]; /* [feature][point] */
-} Chunk;
+    FeatureKey (*x)[CHUNK]; /* [feature][point] */
+} PointChunk;
 
 /* Adds the tree's value at each point to sum[point]. Reads the chunk's unused places too. */
-void tree_add(const Tree *tree, const Chunk *chunk, double *sum);
+void tree_add(const Tree *tree, const PointChunk *chunk, double *sum);
 /* Adds each tree's value at each point of one block's chunks, all full but the last, to sum[point]. It goes
  * tree by tree, so the bits of a point's sum do not depend on its company. */
-void trees_add(const Tree *trees, size_t count, size_t features, const Chunk *chunks, size_t points,
+void trees_add(const Tree *trees, size_t count, size_t features, const PointChunk *chunks, size_t points,
                double *sum);
 void tree_archive(Tree *tree, size_t features, Archive *archive);

@@ -10,13 +10,13 @@ static const double FURTHEST_INPUT = 1e6;
 
 static const Param mlp_params[] = {MLP_PARAMS};
 
-static Standard standard_of(const double *values, size_t count)
+static Standardiser standard_of(const double *values, size_t count)
 {
     Moments moments = moments_of(values, count);
-    return (Standard){moments.mean, sqrt(moments.squares / count)};
+    return (Standardiser){moments.mean, sqrt(moments.squares / count)};
 }
 
-static float standardise(Standard standard, double value)
+static float standardise(Standardiser standard, double value)
 {
     double score = standard.deviation > 0 ? (value - standard.mean) / standard.deviation : 0;
     return fabs(score) < FURTHEST_INPUT ? score : copysign(FURTHEST_INPUT, score);
@@ -56,7 +56,7 @@ Batch mlp_batch(const Mlp *mlp, const Samples *samples, const size_t *rows, size
 double mlp_r2(const Network *network, const Batch *batch)
 {
     SCRATCH(scratch);
-    Workspace space = network_workspace(network, &scratch);
+    NetworkWorkspace space = network_workspace(network, &scratch);
     float *output = ARENA_UNSET(&scratch, float, batch->rows);
     double *truth = ARENA_UNSET(&scratch, double, batch->rows);
     double *predicted = ARENA_UNSET(&scratch, double, batch->rows);
@@ -96,10 +96,10 @@ static bool mlp_fit(void *state, const Fit *fit, Fault *fault)
 
     Random random = random_stream(fit->context->seed, 0);
     network_randomise(&mlp->network, 1, &random);
-    Schedule schedule = {.epochs = fit->params->at[MLP_EPOCHS].number,
-                         .rate = fit->params->at[MLP_LEARNING_RATE].number,
-                         .first_layer_share = 1,
-                         .rate_name = mlp_params[MLP_LEARNING_RATE].name};
+    TrainingSchedule schedule = {.epochs = fit->params->at[MLP_EPOCHS].number,
+                                 .rate = fit->params->at[MLP_LEARNING_RATE].number,
+                                 .first_layer_share = 1,
+                                 .rate_name = mlp_params[MLP_LEARNING_RATE].name};
     if (!network_train(&mlp->network, &batch, &schedule, fit->context, fault))
         return false;
     if (fit->notes)
@@ -111,7 +111,7 @@ static bool mlp_predict(const void *state, const Points *at, double *mean, doubl
 {
     (void)margin;
     const Mlp *mlp = state;
-    Workspace space = network_workspace(&mlp->network, scratch);
+    NetworkWorkspace space = network_workspace(&mlp->network, scratch);
     const float *x = mlp_inputs(mlp, at, NULL, at->rows, scratch);
     if (scratch->failed)
         return false;
@@ -122,7 +122,7 @@ static bool mlp_predict(const void *state, const Points *at, double *mean, doubl
     return true;
 }
 
-static void standard_archive(Standard *standard, Archive *archive)
+static void standard_archive(Standardiser *standard, Archive *archive)
 {
     ARCHIVE_VALUE(archive, standard->mean);
     ARCHIVE_VALUE(archive, standard->deviation);

@@ -37,10 +37,10 @@ enum { MLP_HIDDEN, MLP_ACTIVATION, MLP_LEARNING_RATE, MLP_EPOCHS, MLP_PARAM_COUN
 /* The mean and deviation of a column of the samples. A network sees (value − mean) / deviation. */
 typedef struct {
     double mean, deviation;
-} Standard;
+} Standardiser;
 
 typedef struct {
-    Standard input[MAX_INPUTS], target;
+    Standardiser input[MAX_INPUTS], target;
     Network network;
 } Mlp;
 

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     float *values[MAX_HIDDEN_LAYERS]; /* of each hidden layer; on the way back, their errors */
     float *spare;
-} Workspace;
+} NetworkWorkspace;
 
 static inline size_t network_stride(size_t units)
 {
@@ -49,8 +49,9 @@ void network_randomise(const Network *network, double spread, Random *random);
 void network_archive(Network *network, size_t inputs, Archive *archive);
 
 /* The caller checks the arena. */
-Workspace network_workspace(const Network *network, Arena *arena);
-void network_predict(const Network *network, const float *x, size_t rows, float *y, const Workspace *space);
+NetworkWorkspace network_workspace(const Network *network, Arena *arena);
+void network_predict(const Network *network, const float *x, size_t rows, float *y,
+                     const NetworkWorkspace *space);
 /* The first hidden layer's rows, which are the inputs of the tail. */
 void network_first_layer(const Network *network, const float *x, size_t rows, float *values);
 
@@ -60,4 +61,4 @@ size_t network_transposed_size(const Network *network);
 void network_transpose(const Network *network, float *transposed);
 /* Adds the gradient of ½ Σ error² to `gradient`, and returns Σ error². */
 double network_backpropagate(const Network *network, const float *transposed, const Batch *batch,
-                             float *gradient, const Workspace *space);
+                             float *gradient, const NetworkWorkspace *space);

@@ -4,7 +4,7 @@
 
 #include <cblas.h>
 
-void product_by_blas(const Product *product)
+void product_by_blas(const MatrixProduct *product)
 {
     int rows = product->rows, depth = product->depth, columns = product->columns,
         stride = product->left_stride;
@@ -28,27 +28,28 @@ void product_by_blas(const Product *product)
 
 enum { MAX_TILE_ROWS = 8, MAX_VECTORS = 4 };
 
-typedef float Vector __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
+typedef float FloatVector
+    __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
 
 /* `height` and `vectors` are constants. Past the last row, a block repeats it. */
-AVX512 ALWAYS_INLINE void compute_block(const Product *product, size_t top, size_t column, size_t height,
-                                        size_t vectors)
+AVX512 ALWAYS_INLINE void compute_block(const MatrixProduct *product, size_t top, size_t column,
+                                        size_t height, size_t vectors)
 {
     size_t row_step = product->transposed ? 1 : product->left_stride;
     size_t depth_step = product->transposed ? product->left_stride : 1;
-    Vector sum[MAX_TILE_ROWS][MAX_VECTORS], *out[MAX_TILE_ROWS];
+    FloatVector sum[MAX_TILE_ROWS][MAX_VECTORS], *out[MAX_TILE_ROWS];
     const float *left[MAX_TILE_ROWS];
     UNROLLED
     for (size_t i = 0; i < height; i++) {
         size_t row = top + i < product->rows ? top + i : product->rows - 1;
         left[i] = product->left + row * row_step;
-        out[i] = (Vector *)(product->out + row * product->columns + column);
+        out[i] = (FloatVector *)(product->out + row * product->columns + column);
         UNROLLED
         for (size_t j = 0; j < vectors; j++)
-            sum[i][j] = product->add ? out[i][j] : (Vector){0};
+            sum[i][j] = product->add ? out[i][j] : (FloatVector){0};
     }
     for (size_t k = 0; k < product->depth; k++) {
-        const Vector *right = (const Vector *)(product->right + k * product->columns + column);
+        const FloatVector *right = (const FloatVector *)(product->right + k * product->columns + column);
         UNROLLED
         for (size_t i = 0; i < height; i++) {
             UNROLLED
@@ -65,7 +66,7 @@ AVX512 ALWAYS_INLINE void compute_block(const Product *product, size_t top, size
 }
 
 /* Covers as many strips of `vectors` vectors as fit from `column` on, and returns the column after them. */
-AVX512 ALWAYS_INLINE size_t compute_strips(const Product *product, size_t column, size_t height,
+AVX512 ALWAYS_INLINE size_t compute_strips(const MatrixProduct *product, size_t column, size_t height,
                                            size_t vectors)
 {
     for (; column + vectors * LANES <= product->columns; column += vectors * LANES)
@@ -75,7 +76,7 @@ AVX512 ALWAYS_INLINE size_t compute_strips(const Product *product, size_t column
 }
 
 /* Each sum runs in order of k, whatever the rows around it. */
-AVX512 static void product_by_avx512(Product product)
+AVX512 static void product_by_avx512(MatrixProduct product)
 {
     size_t column = compute_strips(&product, 0, MAX_TILE_ROWS / 2, MAX_VECTORS);
     column = compute_strips(&product, column, MAX_TILE_ROWS, MAX_VECTORS / 2);
@@ -84,7 +85,7 @@ AVX512 static void product_by_avx512(Product product)
 
 #endif
 
-void product_compute(const Product *product)
+void product_compute(const MatrixProduct *product)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f")) {

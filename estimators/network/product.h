@@ -17,8 +17,8 @@ typedef struct {
     bool transposed;
     bool add;        /* to what `out` holds */
     bool row_by_row; /* a row must round alike in any batch; not with `transposed` */
-} Product;
+} MatrixProduct;
 
-void product_compute(const Product *product);
+void product_compute(const MatrixProduct *product);
 /* What it comes to on a CPU without AVX-512. */
-void product_by_blas(const Product *product);
+void product_by_blas(const MatrixProduct *product);

@@ -1,7 +1,5 @@
 #include "estimators/network/psnn.h"
 
-#include "estimators/network/sampling.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -51,6 +49,26 @@ static const double FINE_TUNE_SHARE = 0.01; /* of the heads' rate */
 static const double BLEND_REACH = 0.25;     /* of an interval, on each side of a boundary */
 
 /* Training */
+
+/* The paper draws A · N(L; centre, σ) from load L, with A = 1000 bar and loads 2 bar apart. Measured in
+ * steps, that is 500 · N(level; centre, σ). */
+static double gaussian_count(double steps_from_centre, double sigma)
+{
+    double score = steps_from_centre / sigma;
+    return HEAD_SAMPLES * exp(-score * score / 2) / (sigma * sqrt(2 * M_PI));
+}
+
+void sampling_counts(const Levels *levels, size_t head, Sampling sampling, double sigma,
+                     size_t counts[MAX_LEVELS])
+{
+    for (size_t level = 0; level < levels->count; level++) {
+        double steps = level - (head + 0.5);
+        double wanted = sampling == SAMPLING_GAUSSIAN ? round(gaussian_count(steps, sigma))
+                        : fabs(steps) < 1             ? HEAD_SAMPLES / 2.0
+                                                      : 0;
+        counts[level] = fmin(wanted, levels->rows[level]);
+    }
+}
 
 typedef struct {
     Psnn *psnn;
@@ -127,10 +145,11 @@ static bool train_head(void *argument, size_t index, Fault *fault)
     memcpy(head->weights, stage->psnn->plain.network.weights, network_offset(head, 1) * sizeof(float));
     Network tail = network_tail(head);
     network_randomise(&tail, head_spread(tail.activation), &random);
-    Schedule schedule = {.epochs = params[HEAD_EPOCHS].number,
-                         .rate = params[HEAD_LEARNING_RATE].number,
-                         .first_layer_share = params[SHARED].number == SHARED_FROZEN ? 0 : FINE_TUNE_SHARE,
-                         .rate_name = psnn_params[HEAD_LEARNING_RATE].name};
+    TrainingSchedule schedule = {.epochs = params[HEAD_EPOCHS].number,
+                                 .rate = params[HEAD_LEARNING_RATE].number,
+                                 .first_layer_share =
+                                     params[SHARED].number == SHARED_FROZEN ? 0 : FINE_TUNE_SHARE,
+                                 .rate_name = psnn_params[HEAD_LEARNING_RATE].name};
     if (!network_train(head, &batch, &schedule, &context, fault))
         return false;
     stage->samples[index] = batch.rows;
@@ -201,7 +220,7 @@ static bool psnn_fit(void *state, const Fit *fit, Fault *fault)
 /* Predicting */
 
 /* How far the heads from `head` on have taken over from those before them, from 0 to 1. */
-static double takeover(const Psnn *psnn, size_t head, double condition)
+static double blend_weight(const Psnn *psnn, size_t head, double condition)
 {
     if (head == 0 || head == psnn->heads)
         return head == 0;
@@ -218,14 +237,15 @@ static bool psnn_predict(const void *state, const Points *at, double *mean, doub
     (void)margin;
     const Psnn *psnn = state;
     const double *condition = at->x[psnn->condition];
-    Workspace space = network_workspace(&psnn->plain.network, scratch);
+    NetworkWorkspace space = network_workspace(&psnn->plain.network, scratch);
     for (size_t row = 0; row < at->rows; row++)
         mean[row] = psnn->plain.target.mean;
     for (size_t head = 0; head < psnn->heads; head++) {
         size_t rows[PREDICT_BLOCK], count = 0;
         double weight[PREDICT_BLOCK];
         for (size_t row = 0; row < at->rows; row++) {
-            weight[row] = takeover(psnn, head, condition[row]) - takeover(psnn, head + 1, condition[row]);
+            weight[row] =
+                blend_weight(psnn, head, condition[row]) - blend_weight(psnn, head + 1, condition[row]);
             if (weight[row] > 0)
                 rows[count++] = row;
         }

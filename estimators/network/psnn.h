@@ -14,4 +14,13 @@ typedef struct {
     Network head[MAX_LEVELS - 1];
 } Psnn;
 
+typedef enum { SAMPLING_GAUSSIAN, SAMPLING_BOUNDS } Sampling;
+
+/* About as many as a head gets, where the levels have enough. */
+enum { HEAD_SAMPLES = 500 };
+
+/* How many samples a head learns from at each level. `sigma` is in steps between levels. */
+void sampling_counts(const Levels *levels, size_t head, Sampling sampling, double sigma,
+                     size_t counts[MAX_LEVELS]);
+
 extern const Method psnn_method;

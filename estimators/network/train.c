@@ -8,22 +8,22 @@
  * not depend on the number of threads. */
 enum { MAX_SLICES = 32, MIN_SLICE_ROWS = 400, ROWS_BETWEEN_CHECKS = 4800 };
 
-static const float MEAN_DECAY = 0.9F, SQUARE_DECAY = 0.999F, EPSILON = 1e-8F;
+static const float MEAN_DECAY = 0.9F, SQUARE_DECAY = 0.999F, EPSILON = 1e-8F; /* Kingma and Ba's */
 /* Far below EPSILON. The moments of a dead unit would otherwise decay into subnormal numbers. */
 static const float NEGLIGIBLE = 1e-15F;
 
 /* Mean squared errors, where the target's variance is 1. A run has diverged if it reaches the first, or if
  * it reaches the second and never comes back under the third. */
-static const double HOPELESS_LOSS = 1e12, WILD_LOSS = 100, USEFUL_LOSS = 0.5;
+static const double DIVERGED_LOSS = 1e12, SPIKE_LOSS = 100, USEFUL_LOSS = 0.5;
 
 static const double MULTIPLY_ADDS_PER_SECOND = 8e10;
 
 typedef struct {
     Batch batch;
-    Workspace space;
+    NetworkWorkspace space;
     float *gradient;
     double squares;
-} Slice;
+} BatchSlice;
 
 typedef struct {
     const Network *network;
@@ -31,7 +31,7 @@ typedef struct {
     size_t size; /* of each array of weights */
     float *transposed, *mean, *square, *best;
     size_t slices;
-    Slice slice[MAX_SLICES];
+    BatchSlice slice[MAX_SLICES];
 } Trainer;
 
 static size_t count_slices(size_t rows)
@@ -57,7 +57,7 @@ static bool prepare(Trainer *trainer, const Batch *batch, Arena *arena)
     trainer->best = ARENA_UNSET(arena, float, trainer->size);
     size_t slices = trainer->slices = count_slices(batch->rows);
     for (size_t i = 0; i < slices; i++)
-        trainer->slice[i] = (Slice){
+        trainer->slice[i] = (BatchSlice){
             .batch = batch_part(network, batch, batch->rows * i / slices, batch->rows * (i + 1) / slices),
             .space = network_workspace(network, arena),
             .gradient = ARENA_UNSET(arena, float, trainer->size)};
@@ -67,7 +67,7 @@ static bool prepare(Trainer *trainer, const Batch *batch, Arena *arena)
 static bool backpropagate_slice(void *argument, size_t index, Fault *fault)
 {
     Trainer *trainer = argument;
-    Slice *slice = &trainer->slice[index];
+    BatchSlice *slice = &trainer->slice[index];
     memset(slice->gradient, 0, trainer->size * sizeof *slice->gradient);
     slice->squares = 0;
     for (size_t first = 0, end; first < slice->batch.rows; first = end) {
@@ -87,7 +87,7 @@ VECTOR_CLONES static double sum_slices(const Trainer *trainer)
 {
     float *total = trainer->slice[0].gradient;
     double squares = trainer->slice[0].squares;
-    for (const Slice *slice = trainer->slice + 1; slice < trainer->slice + trainer->slices; slice++) {
+    for (const BatchSlice *slice = trainer->slice + 1; slice < trainer->slice + trainer->slices; slice++) {
         squares += slice->squares;
 #pragma omp simd
         for (size_t i = 0; i < trainer->size; i++)
@@ -97,7 +97,7 @@ VECTOR_CLONES static double sum_slices(const Trainer *trainer)
 }
 
 /* Step number `step`, from 1, on the mean squared error of `rows` rows. */
-VECTOR_CLONES static void take_step(const Trainer *trainer, const Schedule *schedule, size_t step,
+VECTOR_CLONES static void take_step(const Trainer *trainer, const TrainingSchedule *schedule, size_t step,
                                     size_t rows)
 {
     float *weights = trainer->network->weights, *means = trainer->mean, *squares = trainer->square;
@@ -116,7 +116,7 @@ VECTOR_CLONES static void take_step(const Trainer *trainer, const Schedule *sche
     }
 }
 
-static bool train_all_layers(const Network *network, const Batch *batch, const Schedule *schedule,
+static bool train_all_layers(const Network *network, const Batch *batch, const TrainingSchedule *schedule,
                              const Context *context, Fault *fault)
 {
     SCRATCH(scratch);
@@ -135,12 +135,12 @@ static bool train_all_layers(const Network *network, const Batch *batch, const S
             min_loss = loss;
             memcpy(trainer.best, network->weights, trainer.size * sizeof *trainer.best);
         }
-        if (steps == schedule->epochs || max_loss > HOPELESS_LOSS)
+        if (steps == schedule->epochs || max_loss > DIVERGED_LOSS)
             break;
         take_step(&trainer, schedule, steps + 1, batch->rows);
         context_advance(context, 1.0 / schedule->epochs);
     }
-    if (max_loss > HOPELESS_LOSS || (max_loss > WILD_LOSS && min_loss > USEFUL_LOSS))
+    if (max_loss > DIVERGED_LOSS || (max_loss > SPIKE_LOSS && min_loss > USEFUL_LOSS))
         return fault_set(
             fault, FAULT_UNUSABLE,
             "Training diverged: the network's error grew instead of falling. Give a %s below %g.",
@@ -149,7 +149,7 @@ static bool train_all_layers(const Network *network, const Batch *batch, const S
     return true;
 }
 
-bool network_train(const Network *network, const Batch *batch, const Schedule *schedule,
+bool network_train(const Network *network, const Batch *batch, const TrainingSchedule *schedule,
                    const Context *context, Fault *fault)
 {
     if (schedule->first_layer_share > 0)
@@ -163,7 +163,7 @@ bool network_train(const Network *network, const Batch *batch, const Schedule *s
         return fault_no_memory(fault);
     network_first_layer(network, batch->x, batch->rows, values);
     Network tail = network_tail(network);
-    Schedule of_tail = *schedule;
+    TrainingSchedule of_tail = *schedule;
     of_tail.first_layer_share = 1;
     return train_all_layers(&tail, &(Batch){batch->rows, values, batch->y}, &of_tail, context, fault);
 }

@@ -1,6 +1,5 @@
 /* The network against a plain one in double precision, and the stages of the partially shared network. */
 #include "estimators/network/psnn.h"
-#include "estimators/network/sampling.h"
 #include "server/jobs/pool.h"
 #include "tests/unit/unit.h"
 
@@ -23,16 +22,16 @@ TEST(products_of_any_shape_equal_plain_sums)
         size_t columns = LANES * (1 + random_below(&random, 11));
         bool transposed = trial & 1, add = trial & 2;
         float *before = random_floats(&random, rows * columns, &arena);
-        Product product = {.rows = rows,
-                           .depth = depth,
-                           .columns = columns,
-                           .left = random_floats(&random, rows * depth, &arena),
-                           .left_stride = transposed ? rows : depth,
-                           .right = random_floats(&random, depth * columns, &arena),
-                           .out = ARENA_UNSET(&arena, float, rows *columns),
-                           .transposed = transposed,
-                           .add = add,
-                           .row_by_row = !transposed && trial & 4};
+        MatrixProduct product = {.rows = rows,
+                                 .depth = depth,
+                                 .columns = columns,
+                                 .left = random_floats(&random, rows * depth, &arena),
+                                 .left_stride = transposed ? rows : depth,
+                                 .right = random_floats(&random, depth * columns, &arena),
+                                 .out = ARENA_UNSET(&arena, float, rows *columns),
+                                 .transposed = transposed,
+                                 .add = add,
+                                 .row_by_row = !transposed && trial & 4};
         memcpy(product.out, before, rows * columns * sizeof *before);
         (trial & 8 ? product_by_blas : product_compute)(&product);
         for (size_t i = 0; i < rows; i++)
@@ -131,7 +130,7 @@ TEST(gradients_equal_finite_differences)
         Batch batch = random_batch(53, network.units[0], &random, &arena);
         float *transposed = ARENA_NEW(&arena, float, network_transposed_size(&network));
         float *gradient = ARENA_NEW(&arena, float, network_size(&network));
-        Workspace space = network_workspace(&network, &arena);
+        NetworkWorkspace space = network_workspace(&network, &arena);
         network_transpose(&network, transposed);
         double squares = network_backpropagate(&network, transposed, &batch, gradient, &space);
 
@@ -165,7 +164,7 @@ TEST(training_follows_adam_as_published)
         }
     }
     Fault fault = {0};
-    Schedule schedule = {.epochs = EPOCHS, .rate = rate, .first_layer_share = 1};
+    TrainingSchedule schedule = {.epochs = EPOCHS, .rate = rate, .first_layer_share = 1};
     assert_succeeds(network_train(&network, &batch, &schedule, &(Context){0}, &fault), fault);
     for (size_t i = 0; i < size; i++)
         assert_near(network.weights[i], weights[i], 1e-5);

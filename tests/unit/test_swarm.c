@@ -8,7 +8,7 @@ typedef struct {
     double lowest;
 } Landscape;
 
-static bool survey(void *argument, const Position *positions, size_t count, double *scores, Fault *fault)
+static bool survey(void *argument, const SwarmPosition *positions, size_t count, double *scores, Fault *fault)
 {
     (void)fault;
     Landscape *landscape = argument;
@@ -30,7 +30,7 @@ static void assert_finds(double (*height)(double, double), double x, double y, d
         Swarm swarm = {40, 200, {{-5, -4}}, {{5, 4}}, seed, survey, NULL};
         Landscape landscape = {height, &swarm, 0, INFINITY};
         swarm.argument = &landscape;
-        Finding best;
+        ScoredPosition best;
         Fault fault = {0};
         assert_succeeds(swarm_minimise(&swarm, &best, &fault), fault);
         assert_int_equal(landscape.rounds, swarm.iterations + 1);

@@ -1,4 +1,4 @@
-/* The grower against a plain search of every split, and each way down a tree against the plain one. */
+/* The builder against a plain search of every split, and each way down a tree against the plain one. */
 #include "estimators/forest/forest.h"
 #include "tests/unit/unit.h"
 
@@ -7,8 +7,8 @@ enum { MAX_SAMPLE_ROWS = 6000, INPUTS = 3 };
 typedef struct {
     double x[INPUTS][MAX_SAMPLE_ROWS], y[MAX_SAMPLE_ROWS];
     Samples samples;
-    Monomials monomials;
-    Features features;
+    FeatureMap map;
+    SortedFeatures features;
 } Data;
 
 /* Inputs at a few levels each make ties. */
@@ -30,55 +30,54 @@ static Data *random_data(Random *random, size_t rows, size_t levels, Arena *aren
 static void prepare(Data *data, size_t degree, Arena *arena)
 {
     Fault fault = {0};
-    data->monomials = monomials_for(&data->samples.points, degree);
-    assert_succeeds(
-        features_prepare(&data->features, &data->samples, &data->monomials, &(Context){0}, arena, &fault),
-        fault);
+    data->map = feature_map_for(&data->samples.points, degree);
+    assert_succeeds(features_sort(&data->features, &data->samples, &data->map, &(Context){0}, arena, &fault),
+                    fault);
 }
 
-static Key key_at(const Features *features, size_t row, size_t feature)
+static FeatureKey key_at(const SortedFeatures *features, size_t row, size_t feature)
 {
     return features->key[row * features->count + feature];
 }
 
 /* How much a split lowers the summed squared error, or -1 if a side would be too small. */
-static double improvement(const Grower *grower, const size_t *rows, size_t count, size_t feature,
-                          Key threshold)
+static double improvement(const TreeBuilder *builder, const size_t *rows, size_t count, size_t feature,
+                          FeatureKey threshold)
 {
     double weight[2] = {0}, sum[2] = {0};
     size_t members[2] = {0};
     for (size_t i = 0; i < count; i++) {
-        bool side = key_at(grower->features, rows[i], feature) > threshold;
+        bool side = key_at(builder->features, rows[i], feature) > threshold;
         members[side]++;
-        weight[side] += grower->weight[rows[i]];
-        sum[side] += grower->weight[rows[i]] * grower->features->y[rows[i]];
+        weight[side] += builder->weight[rows[i]];
+        sum[side] += builder->weight[rows[i]] * builder->features->y[rows[i]];
     }
-    if (members[0] < grower->rules.min_leaf || members[1] < grower->rules.min_leaf)
+    if (members[0] < builder->rules.min_leaf || members[1] < builder->rules.min_leaf)
         return -1;
     return weight[0] * weight[1] / (weight[0] + weight[1]) * pow(sum[0] / weight[0] - sum[1] / weight[1], 2);
 }
 
-static void assert_best(const Grower *grower, const Node *node, size_t *rows, size_t count)
+static void assert_best(const TreeBuilder *builder, const TreeNode *node, size_t *rows, size_t count)
 {
-    const Features *features = grower->features;
+    const SortedFeatures *features = builder->features;
     double best = -1, weight = 0, sum = 0;
     bool pure = true;
     for (size_t i = 0; i < count; i++) {
         for (size_t feature = 0; feature < features->count; feature++)
-            best = fmax(best, improvement(grower, rows, count, feature, key_at(features, rows[i], feature)));
-        weight += grower->weight[rows[i]];
-        sum += grower->weight[rows[i]] * features->y[rows[i]];
+            best = fmax(best, improvement(builder, rows, count, feature, key_at(features, rows[i], feature)));
+        weight += builder->weight[rows[i]];
+        sum += builder->weight[rows[i]] * features->y[rows[i]];
         pure &= features->y[rows[i]] == features->y[rows[0]];
     }
     assert_int_equal(node->link == 0, pure || best < 0);
     if (node->link == 0) {
-        assert_near(grower->tree.value[node->threshold - FIRST_LEAF], sum / weight, 1e-10);
+        assert_near(builder->tree.value[node->threshold - FIRST_LEAF], sum / weight, 1e-10);
         return;
     }
     size_t feature = node->link % MAX_FEATURES, left = 0;
-    double achieved = improvement(grower, rows, count, feature, node->threshold);
+    double achieved = improvement(builder, rows, count, feature, node->threshold);
     assert_true(achieved >= 0);
-    if (grower->rules.tried == features->count)
+    if (builder->rules.tried == features->count)
         assert_near(achieved, best, 1e-6 * best + 1e-9);
     for (size_t i = 0; i < count; i++) {
         size_t row = rows[i];
@@ -87,8 +86,8 @@ static void assert_best(const Grower *grower, const Node *node, size_t *rows, si
             rows[left++] = row;
         }
     }
-    assert_best(grower, node + (node->link >> FEATURE_BITS), rows, left);
-    assert_best(grower, node + (node->link >> FEATURE_BITS) + 1, rows + left, count - left);
+    assert_best(builder, node + (node->link >> FEATURE_BITS), rows, left);
+    assert_best(builder, node + (node->link >> FEATURE_BITS) + 1, rows + left, count - left);
 }
 
 TEST(every_split_is_the_best_and_no_leaf_could_be_split)
@@ -104,21 +103,21 @@ TEST(every_split_is_the_best_and_no_leaf_could_be_split)
         TreeRules rules = {features, trial % 5 ? features : 1, trial % 7 > 3 ? 1 + trial % 11 : 1,
                            trial % 3 > 0};
         Context context = {.seed = trial};
-        Grower *grower = grower_new(&data->features, &rules, &context, &arena);
-        grower_grow(grower, 0);
+        TreeBuilder *builder = builder_new(&data->features, &rules, &context, &arena);
+        builder_grow(builder, 0);
         for (size_t row = 0; row < rows; row++)
-            if (grower->weight[row])
+            if (builder->weight[row])
                 drawn[count++] = row;
-        assert_int_equal(grower->nodes, 2 * grower->tree.leaves - 1);
-        assert_best(grower, grower->tree.node, drawn, count);
+        assert_int_equal(builder->nodes, 2 * builder->tree.leaves - 1);
+        assert_best(builder, builder->tree.node, drawn, count);
     }
 }
 
-static size_t depth_of(const Node *node)
+static size_t depth_of(const TreeNode *node)
 {
     if (node->link == 0)
         return 0;
-    const Node *left = node + (node->link >> FEATURE_BITS);
+    const TreeNode *left = node + (node->link >> FEATURE_BITS);
     return 1 + (size_t)fmax((double)depth_of(left), (double)depth_of(left + 1));
 }
 
@@ -132,19 +131,20 @@ TEST(a_target_that_peels_rows_off_one_by_one_gives_no_deep_tree)
     }
     prepare(data, 1, &arena);
     Context context = {0};
-    Grower *grower = grower_new(&data->features, &(TreeRules){INPUTS, INPUTS, 1, false}, &context, &arena);
-    grower_grow(grower, 0);
-    assert_int_equal(grower->tree.leaves, MAX_SAMPLE_ROWS);
-    assert_in_range(depth_of(grower->tree.node), 1, 160);
+    TreeBuilder *builder =
+        builder_new(&data->features, &(TreeRules){INPUTS, INPUTS, 1, false}, &context, &arena);
+    builder_grow(builder, 0);
+    assert_int_equal(builder->tree.leaves, MAX_SAMPLE_ROWS);
+    assert_in_range(depth_of(builder->tree.node), 1, 160);
 }
 
 static double plain_prediction(const Forest *forest, const Points *points, size_t row)
 {
-    Key x[MAX_FEATURES];
-    monomials_evaluate(&forest->monomials, points, row, x, 1);
+    FeatureKey x[MAX_FEATURES];
+    feature_map_apply(&forest->map, points, row, x, 1);
     double sum = 0;
     for (const Tree *tree = forest->tree; tree < forest->tree + forest->trees; tree++) {
-        const Node *node = tree->node;
+        const TreeNode *node = tree->node;
         while (node->link)
             node += (node->link >> FEATURE_BITS) + (x[node->link % MAX_FEATURES] > node->threshold);
         sum += tree->value[node->threshold - FIRST_LEAF];
@@ -154,7 +154,7 @@ static double plain_prediction(const Forest *forest, const Points *points, size_
 
 static Forest grow_forest(Data *data, const TreeRules *rules, size_t trees, Arena *arena)
 {
-    Forest forest = {.monomials = data->monomials, .trees = trees};
+    Forest forest = {.map = data->map, .trees = trees};
     Context context = {0};
     Fit fit = {.context = &context, .arena = arena};
     Fault fault = {0};
@@ -189,14 +189,14 @@ TEST(the_swarms_objectives_are_the_errors_of_the_forest_that_is_kept)
     TreeRules rules = {data->features.count, 3, 1, true};
     Forest forest = grow_forest(data, &rules, TREES, &arena);
     Context context = {0};
-    Grower *grower = grower_new(&data->features, &rules, &context, &arena);
+    TreeBuilder *builder = builder_new(&data->features, &rules, &context, &arena);
     for (int out_of_bag = 0; out_of_bag < 2; out_of_bag++) {
         double sum[ROWS] = {0}, votes[ROWS] = {0}, expected = 0, error;
         for (size_t tree = 0; tree < TREES; tree++) {
-            Forest alone = {forest.monomials, 1, &forest.tree[tree]};
-            grower_grow(grower, tree);
+            Forest alone = {forest.map, 1, &forest.tree[tree]};
+            builder_grow(builder, tree);
             for (size_t row = 0; row < ROWS; row++) {
-                bool asked = !out_of_bag || grower->weight[row] == 0;
+                bool asked = !out_of_bag || builder->weight[row] == 0;
                 votes[row] += asked;
                 sum[row] += asked * plain_prediction(&alone, &data->samples.points, row);
             }

@@ -8,10 +8,10 @@
 /* Past the inputs themselves, which come first, a monomial is an earlier one times an input. */
 typedef struct {
     uint16_t parent, factor;
-} Product;
+} Monomial;
 
 /* C(inputs + degree, degree) - 1. */
-static inline size_t products_count(size_t inputs, size_t degree)
+static inline size_t monomials_count(size_t inputs, size_t degree)
 {
     size_t with_constant = 1;
     for (size_t d = 1; d <= degree; d++)
@@ -20,23 +20,23 @@ static inline size_t products_count(size_t inputs, size_t degree)
 }
 
 /* The highest degree from 1 to `wanted` that has at most `max` monomials; 1 if none has. */
-static inline size_t products_highest_degree(size_t inputs, size_t wanted, size_t max)
+static inline size_t monomials_highest_degree(size_t inputs, size_t wanted, size_t max)
 {
     size_t degree = 1;
-    while (degree < wanted && products_count(inputs, degree + 1) <= max)
+    while (degree < wanted && monomials_count(inputs, degree + 1) <= max)
         degree++;
     return degree;
 }
 
 /* Lists them, and returns their count. A monomial is multiplied only by inputs from its own last factor
  * on, so that none is listed twice. */
-static inline size_t products_list(size_t inputs, size_t degree, Product *products)
+static inline size_t monomials_list(size_t inputs, size_t degree, Monomial *products)
 {
-    size_t count = products_count(inputs, degree), listed = 0;
+    size_t count = monomials_count(inputs, degree), listed = 0;
     for (; listed < inputs; listed++)
-        products[listed] = (Product){.factor = listed};
+        products[listed] = (Monomial){.factor = listed};
     for (size_t parent = 0; listed < count; parent++)
         for (size_t input = products[parent].factor; input < inputs; input++)
-            products[listed++] = (Product){parent, input};
+            products[listed++] = (Monomial){parent, input};
     return count;
 }
