@@ -102,7 +102,7 @@ def best_peers(folder: Path, scenario: str) -> dict[str, dict[str, float]]:
     """By kind and then by map: the scores of the peer of that kind whose geometric mean is lowest."""
     path = folder / "peers.json"
     scores: dict[str, dict[str, dict[str, float]]] = json.loads(path.read_text()) if path.exists() else {}
-    by_map = scores.get(scenario)
+    by_map = scores.get(scenario, {})
     if not by_map:
         return {}
     names = sorted(set.intersection(*(set(row) for row in by_map.values())))
