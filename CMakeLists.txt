@@ -16,6 +16,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE BSFCD_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     $<$<BOOL:${BSFCD_WERROR}>:-Werror> -fstack-protector-strong)
+# Invariants are checked in releases too: a crash is better than a wrong number.
+add_compile_options(-UNDEBUG)
 # What vector loops need, short of -ffast-math, which breaks isnan.
 add_compile_options(-fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=fast)
 add_link_options(LINKER:-z,relro,-z,now)

@@ -58,11 +58,11 @@ static void run_step(void *argument, size_t index)
     pthread_mutex_unlock(&loop->lock);
 }
 
-bool context_for(const Context *context, size_t count, Step *step, void *argument, Fault *fault)
+bool parallel_for(const Context *context, size_t count, Step *step, void *argument, Fault *fault)
 {
     Loop loop = {context, step, argument, PTHREAD_MUTEX_INITIALIZER, SIZE_MAX, fault};
     if (context->threads && count > 1) {
-        context->threads->parallel_for(context->threads, count, run_step, &loop);
+        context->threads->run_loop(context->threads, count, run_step, &loop);
     } else {
         for (size_t index = 0; index < count; index++)
             run_step(&loop, index);

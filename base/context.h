@@ -11,7 +11,7 @@ typedef void LoopBody(void *argument, size_t index);
 
 typedef struct Threads {
     /* Runs body(argument, 0 … count - 1) in any order and returns when all are done. Calls may nest. */
-    void (*parallel_for)(struct Threads *threads, size_t count, LoopBody *body, void *argument);
+    void (*run_loop)(struct Threads *threads, size_t count, LoopBody *body, void *argument);
 } Threads;
 
 typedef struct {
@@ -37,6 +37,6 @@ typedef bool Step(void *argument, size_t index, Fault *fault);
 
 /* Runs the steps, in parallel where there are threads. After a fault or a cancellation the steps that have
  * not begun are skipped; of several faults, that of the lowest index is reported. */
-bool context_for(const Context *context, size_t count, Step *step, void *argument, Fault *fault);
+bool parallel_for(const Context *context, size_t count, Step *step, void *argument, Fault *fault);
 /* Returns false, with FAULT_CANCELLED, if the work should stop. */
 bool context_proceed(const Context *context, Fault *fault);

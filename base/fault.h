@@ -17,13 +17,10 @@ typedef enum {
     FAULT_UNREADABLE, /* not JSON, not a table */
     FAULT_UNUSABLE,   /* readable, but wrong, ambiguous or past a limit */
     FAULT_TOO_LARGE,  /* too many bytes */
-    FAULT_UNAUTHORIZED,
-    FAULT_FORBIDDEN,
     FAULT_NOT_FOUND,
-    FAULT_NOT_ALLOWED,
-    FAULT_CONFLICT,
-    FAULT_BUSY,
-    FAULT_UNAVAILABLE,
+    FAULT_CONFLICT,    /* with the state of something stored */
+    FAULT_BUSY,        /* no room at the moment */
+    FAULT_UNAVAILABLE, /* something that the work needs is away */
     FAULT_NO_SPACE,
     FAULT_CANCELLED,
     FAULT_INTERNAL,

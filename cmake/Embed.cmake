@@ -1,4 +1,4 @@
-# Builds files into the binary, as the table that server/embedded.h declares.
+# Builds files into the binary, as the table that server/system/embedded.h declares.
 
 # embed_file(NAME PATH): the program will find the file at PATH under NAME.
 function(embed_file name path)
@@ -21,6 +21,6 @@ function(embed_write_table source)
         list(APPEND paths "${path}")
     endforeach()
     file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT
-        "#include \"server/embedded.h\"\n@blobs@const Embedded embedded_files[] = {\n@rows@    {0},\n};\n")
+        "#include \"server/system/embedded.h\"\n@blobs@const Embedded embedded_files[] = {\n@rows@    {0},\n};\n")
     set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${paths}")
 endfunction()

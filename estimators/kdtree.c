@@ -1,6 +1,6 @@
 #include "estimators/kdtree.h"
 
-#include "base/clamp.h"
+#include "base/numeric.h"
 #include "base/random.h"
 #include "base/vector.h"
 

@@ -1,8 +1,7 @@
 #include "estimators/levels.h"
 
 #include "base/arena.h"
-#include "base/moments.h"
-#include "base/quantile.h"
+#include "base/numeric.h"
 
 #include <math.h>
 #include <string.h>

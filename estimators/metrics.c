@@ -1,5 +1,5 @@
 #include "estimators/metrics.h"
-#include "base/moments.h"
+#include "base/numeric.h"
 
 #include <math.h>
 

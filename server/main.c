@@ -1,13 +1,14 @@
 /* Starts the parts in order, tends them until a signal comes, and stops them in reverse. */
 #include "base/clock.h"
-#include "server/data_dir.h"
+#include "server/api/handlers.h"
 #include "server/http/probe.h"
 #include "server/http/server.h"
-#include "server/log.h"
-#include "server/machine.h"
 #include "server/store/database.h"
 #include "server/store/private_postgres.h"
-#include "server/sync.h"
+#include "server/system/data_dir.h"
+#include "server/system/log.h"
+#include "server/system/machine.h"
+#include "server/system/sync.h"
 
 #include <cblas.h>
 #include <malloc.h>
@@ -129,7 +130,10 @@ static bool run(const Settings *settings, Fault *fault)
 
     Service *service = service_start(
         settings, postgres ? private_postgres_url(postgres) : settings->database_url, key, fault);
-    HttpServer *server = service ? http_start(service, listener, fault) : NULL;
+    HttpServer *server =
+        service ? http_start(&(Application){settings, routes, service->keyring, service->threads, service},
+                             listener, fault)
+                : NULL;
     if (server) {
         announce(http_url(server), key, key_file);
         serve_until_signal(server, postgres);

@@ -1,4 +1,4 @@
-#include "base/quantile.h"
+#include "base/numeric.h"
 #include "engine/answers/named.h"
 
 #include <math.h>
@@ -130,7 +130,7 @@ bool map_predict(const Model *model, const Grid *grid, bool fill, const Predicti
                  const Context *context, Fault *fault)
 {
     Mapping mapping = {model, grid, fill, cells};
-    return context_for(context, (grid_cells(grid) + STRIP - 1) / STRIP, predict_strip, &mapping, fault);
+    return parallel_for(context, (grid_cells(grid) + STRIP - 1) / STRIP, predict_strip, &mapping, fault);
 }
 
 bool map_best_cell(const Grid *grid, const Predictions *cells, size_t *best)

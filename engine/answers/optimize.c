@@ -34,7 +34,7 @@ static bool search_entry(void *argument, size_t index, Fault *fault)
 
 static bool search_pending(Work *work, Fault *fault)
 {
-    return context_for(work->context, work->problem->entries, search_entry, work, fault);
+    return parallel_for(work->context, work->problem->entries, search_entry, work, fault);
 }
 
 /* Intervals cost far more than values, so they are asked for once, at all the optima together. */

@@ -1,7 +1,7 @@
 /* An even sample of the allowed space, whose best points are then bred by differential evolution
  * (current-to-pbest/1/bin). That needs no gradient, so it serves a forest's steps as well as a smooth model;
  * it follows slanted edges and constraints; and each generation is one batch of predictions. */
-#include "base/clamp.h"
+#include "base/numeric.h"
 #include "base/random.h"
 #include "engine/answers/space.h"
 

@@ -1,7 +1,6 @@
 #include "engine/answers/simulator.h"
 
-#include "base/clamp.h"
-#include "base/quantile.h"
+#include "base/numeric.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "engine/answers/space.h"
 
-#include "base/clamp.h"
+#include "base/numeric.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "engine/benchmark/benchmark.h"
 
-#include "base/moments.h"
+#include "base/numeric.h"
 
 #include <math.h>
 

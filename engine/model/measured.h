@@ -1,7 +1,7 @@
 /* The rows of some Measurements that a model can learn from, in the terms of the physics. */
 #pragma once
 
-#include "base/clamp.h"
+#include "base/numeric.h"
 #include "engine/model/model.h"
 
 #include <math.h>

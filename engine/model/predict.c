@@ -260,8 +260,8 @@ bool model_predict(const Model *model, const Query *query, const Predictions *ou
     Batch batch = {model, query, out, NULL};
     if (model->domain.method->likes_neighbours && query->rows >= ROWS_WORTH_A_TOUR && asks_method(out))
         batch.tour = tour_of(&model->domain, query, &scratch);
-    return context_for(context, (query->rows + PREDICT_BLOCK - 1) / PREDICT_BLOCK, predict_block, &batch,
-                       fault);
+    return parallel_for(context, (query->rows + PREDICT_BLOCK - 1) / PREDICT_BLOCK, predict_block, &batch,
+                        fault);
 }
 
 bool model_predict_rows(const Model *model, const Measurements *data, const RowSet *rows, bool bare,

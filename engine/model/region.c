@@ -80,7 +80,7 @@ static bool find_hulls(Region *region, const Selection *all, const Context *cont
             region->pair_count++;
         }
     }
-    if (!context_for(context, region->pair_count, find_hull, &hulls, fault))
+    if (!parallel_for(context, region->pair_count, find_hull, &hulls, fault))
         return false;
     for (size_t i = region->pair_count; i-- > 0;)
         if (hulls.area[i] < FLAT_AREA)

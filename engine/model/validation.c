@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "base/quantile.h"
+#include "base/numeric.h"
 #include "engine/model/folds.h"
 #include "engine/model/internal.h"
 
@@ -123,7 +123,7 @@ static bool run_folds(Validation *validation, Notes *notes, Fault *fault)
     Context outer = validation->context;
     if (!folds_fit_side_by_side(validation))
         outer.threads = NULL;
-    if (!context_for(&outer, validation->folds.count, run_fold, validation, fault))
+    if (!parallel_for(&outer, validation->folds.count, run_fold, validation, fault))
         return false;
     for (size_t fold = 0; fold < validation->folds.count; fold++) {
         if (validation->fold_faults[fold].kind == FAULT_NONE)

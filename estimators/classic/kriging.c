@@ -4,7 +4,7 @@
  *     variance of a new measurement = nugget + sill × (1 − vᵀv + (1 − vᵀ ones)² / precision)
  *
  * Up to MAX_GLOBAL_SITES there is one system of all sites. Past that, each point solves its neighbours'. */
-#include "base/quantile.h"
+#include "base/numeric.h"
 #include "estimators/classic/variogram.h"
 
 #include <cblas.h>

@@ -188,7 +188,8 @@ bool sites_hold_out(Interpolant *interpolant, const void *state, const DataSites
                       site_rows,   fit->context, ARENA_UNSET(&scratch, double, sites->tree.count)};
     if (!job.value)
         return fault_no_memory(fault);
-    if (!context_for(fit->context, (sites->tree.count - 1) / HOLD_OUT_BLOCK + 1, hold_out_block, &job, fault))
+    if (!parallel_for(fit->context, (sites->tree.count - 1) / HOLD_OUT_BLOCK + 1, hold_out_block, &job,
+                      fault))
         return false;
     for (size_t row = 0; row < fit->samples->points.rows; row++)
         fit->held_out->mean[row] = job.value[site_rows->site_of[row]];

@@ -134,7 +134,7 @@ bool features_sort(SortedFeatures *features, const Samples *samples, const Featu
     measure_target(features);
     for (size_t row = 0; row < rows; row++)
         feature_map_apply(map, &samples->points, row, &features->key[row * count], 1);
-    if (!context_for(context, count, sort_feature, features, fault))
+    if (!parallel_for(context, count, sort_feature, features, fault))
         return false;
     share_orders(features);
     return true;

@@ -89,7 +89,7 @@ static bool grow_batches(const TreeBatches *batches, Fault *fault)
 {
     BuilderPool pool = {.batches = batches, .lock = PTHREAD_MUTEX_INITIALIZER};
     pool.idle = ARENA_UNSET(&pool.arena, TreeBuilder *, batches->count);
-    bool grown = pool.idle ? context_for(batches->context, batches->count, grow_batch, &pool, fault)
+    bool grown = pool.idle ? parallel_for(batches->context, batches->count, grow_batch, &pool, fault)
                            : fault_no_memory(fault);
     arena_clear(&pool.arena);
     return grown;

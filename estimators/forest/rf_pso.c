@@ -96,7 +96,7 @@ static bool score_positions(void *argument, const SwarmPosition *positions, size
             tuning->fresh[fresh++] = candidate;
         tuning->known[candidate.degree][candidate.tried] = true;
     }
-    if (!context_for(tuning->context, fresh, fit_candidate, tuning, fault))
+    if (!parallel_for(tuning->context, fresh, fit_candidate, tuning, fault))
         return false;
     tuning->fitted += fresh;
     for (size_t p = 0; p < count; p++) {

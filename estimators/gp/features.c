@@ -1,7 +1,6 @@
 #include "estimators/gp/features.h"
 
-#include "base/clamp.h"
-#include "base/quantile.h"
+#include "base/numeric.h"
 #include "base/vector.h"
 
 #include <string.h>

@@ -159,7 +159,7 @@ static bool tune_further_kinds(Study *study, size_t kinds, Fault *fault)
     for (size_t kind = 1; kind < kinds; kind++)
         if (!add_tuner(study, kind, fault))
             return false;
-    return context_for(study->fit->context, kinds - 1, tune_further_kind, study, fault);
+    return parallel_for(study->fit->context, kinds - 1, tune_further_kind, study, fault);
 }
 
 /* A quadratic passes through any three loads, so they cannot show that BSFC has no pole. */
@@ -236,7 +236,7 @@ static bool hold_out(const Study *study, size_t kinds, Solution *solution, Fault
 {
     Retrial retrial = {study, kinds, solution->verdict};
     if (solution->mixture->sites.places <= MAX_RETRIED_SITES &&
-        !context_for(study->fit->context, RETRIAL_FOLDS, retry_fold, &retrial, fault))
+        !parallel_for(study->fit->context, RETRIAL_FOLDS, retry_fold, &retrial, fault))
         return false;
     return study_hold_out(study, solution, study->fit->held_out, fault);
 }

@@ -136,7 +136,7 @@ double *mixture_values(const Mixture *mixture, const Points *points, const Conte
     Survey survey = {mixture, points, ARENA_UNSET(arena, double, points->rows)};
     size_t blocks = (points->rows + PREDICT_BLOCK - 1) / PREDICT_BLOCK;
     bool done =
-        survey.values ? context_for(context, blocks, survey_block, &survey, fault) : fault_no_memory(fault);
+        survey.values ? parallel_for(context, blocks, survey_block, &survey, fault) : fault_no_memory(fault);
     return done ? survey.values : NULL;
 }
 

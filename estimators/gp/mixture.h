@@ -1,7 +1,7 @@
 /* The fitted state of `gp` and `auto`: a weighted mean of Gaussian processes on the same sites. */
 #pragma once
 
-#include "base/quantile.h"
+#include "base/numeric.h"
 #include "estimators/gp/priors.h"
 
 typedef struct {

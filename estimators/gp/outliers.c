@@ -1,6 +1,6 @@
 #include "estimators/gp/outliers.h"
 
-#include "base/quantile.h"
+#include "base/numeric.h"
 
 #include <math.h>
 

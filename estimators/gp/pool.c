@@ -1,6 +1,6 @@
 #include "estimators/gp/pool.h"
 
-#include "base/quantile.h"
+#include "base/numeric.h"
 #include "estimators/gp/outliers.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* From tuned kernels to a mixture, and what its leave-one-out errors say of it. */
-#include "base/quantile.h"
+#include "base/numeric.h"
 #include "estimators/gp/outliers.h"
 #include "estimators/gp/study.h"
 

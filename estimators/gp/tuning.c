@@ -50,7 +50,7 @@ static bool assess_patch(void *argument, size_t index, Fault *fault)
 
 bool tuner_loss(Tuner *tuner, const Context *context, double *loss, double *gradient, Fault *fault)
 {
-    if (!context_for(context, tuner->patches, assess_patch, tuner, fault))
+    if (!parallel_for(context, tuner->patches, assess_patch, tuner, fault))
         return false;
     const Knobs *knobs = &tuner->knobs;
     *loss = 0;

@@ -1,6 +1,6 @@
 #include "estimators/network/mlp.h"
 
-#include "base/moments.h"
+#include "base/numeric.h"
 #include "estimators/metrics.h"
 
 #include <math.h>

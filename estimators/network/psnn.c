@@ -207,7 +207,7 @@ static bool psnn_fit(void *state, const Fit *fit, Fault *fault)
     Fit plain = {
         .samples = fit->samples, .params = fit->params, .context = &plain_context, .arena = fit->arena};
     if (!mlp_method.fit(&psnn->plain, &plain, fault) ||
-        !context_for(&stage.context, psnn->heads, train_head, &stage, fault))
+        !parallel_for(&stage.context, psnn->heads, train_head, &stage, fault))
         return false;
 
     notes_text(fit->notes, "levels_from", "%s", stage.levels.continuous ? "quantiles" : "set_points");

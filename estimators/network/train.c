@@ -127,7 +127,7 @@ static bool train_all_layers(const Network *network, const Batch *batch, const T
     double min_loss = INFINITY, max_loss = 0;
     for (size_t steps = 0;; steps++) {
         network_transpose(network, trainer.transposed);
-        if (!context_for(context, trainer.slices, backpropagate_slice, &trainer, fault))
+        if (!parallel_for(context, trainer.slices, backpropagate_slice, &trainer, fault))
             return false;
         double loss = sum_slices(&trainer) / batch->rows;
         max_loss = isnan(loss) ? INFINITY : fmax(max_loss, loss);

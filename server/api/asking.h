@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/answers/map.h"
-#include "server/cache.h"
+#include "server/api/service.h"
 #include "server/http/request.h"
 
 /* The ready model of that id. */

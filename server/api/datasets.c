@@ -4,7 +4,7 @@
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
 #include "server/api/upload.h"
-#include "server/cache.h"
+#include "server/store/cache.h"
 
 enum { PAGE_POINTS = 10000 };
 

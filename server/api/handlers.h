@@ -1,7 +1,10 @@
 /* Every route's handler; routes.c says which path leads to which. */
 #pragma once
 
-#include "server/http/request.h"
+#include "server/api/service.h"
+#include "server/http/route.h"
+
+extern const Route routes[];
 
 Handler resources_list, resources_show, resources_delete;
 Handler datasets_create, datasets_points, datasets_units;
@@ -10,4 +13,3 @@ Handler predict_point, predict_batch, map_show, suggest_points, optimize_points,
 Handler benchmarks_create, benchmarks_show, benchmarks_predictions;
 Handler keys_create, keys_list, keys_delete;
 Handler health_live, health_ready, health_metrics, openapi_show;
-Handler page_home, page_docs, page_asset;

@@ -1,12 +1,9 @@
 /* What the service says of itself. */
 #include "server/api/handlers.h"
-#include "server/cache.h"
-#include "server/embedded.h"
-#include "server/jobs/jobs.h"
-#include "server/machine.h"
-#include "server/settings.h"
+#include "server/http/metrics.h"
 #include "server/store/tasks.h"
-#include "server/telemetry.h"
+#include "server/system/embedded.h"
+#include "server/system/machine.h"
 
 bool health_live(Request *request)
 {
@@ -24,23 +21,27 @@ bool health_metrics(Request *request)
 {
     Service *service = request->service;
     GString *out = g_string_new(NULL);
-    telemetry_append(service->telemetry, out);
+    request_append_metrics(request, out);
+    TaskCounts tasks = jobs_count_tasks(service->jobs);
+    metric_append_heading(out, "bsfcd_tasks_total", "counter", "Tasks that this replica ended.");
+    g_string_append_printf(out, "bsfcd_tasks_total{result=\"done\"} %zu\n", tasks.done);
+    g_string_append_printf(out, "bsfcd_tasks_total{result=\"failed\"} %zu\n", tasks.failed);
+    metric_append(out, "bsfcd_task_seconds_total", "counter", "Time that those tasks took.", tasks.seconds);
     JobCounts jobs;
     bool database_up = store_count_jobs(service->database, &jobs, &(Fault){0});
-    telemetry_append_gauge(out, "bsfcd_database_up", "Whether the database answers.", database_up);
+    metric_append(out, "bsfcd_database_up", "gauge", "Whether the database answers.", database_up);
     if (database_up) {
-        telemetry_append_gauge(out, "bsfcd_jobs_queued", "Jobs that no replica has begun.",
-                               (double)jobs.queued);
-        telemetry_append_gauge(out, "bsfcd_jobs_running", "Jobs begun on any replica.", (double)jobs.running);
+        metric_append(out, "bsfcd_jobs_queued", "gauge", "Jobs that no replica has begun.",
+                      (double)jobs.queued);
+        metric_append(out, "bsfcd_jobs_running", "gauge", "Jobs begun on any replica.", (double)jobs.running);
     }
-    telemetry_append_gauge(out, "bsfcd_workers", "Cores that this replica trains on.",
-                           (double)service->settings->workers);
-    telemetry_append_gauge(out, "bsfcd_tasks_active", "Tasks running on this replica.",
-                           (double)jobs_active_tasks(service->jobs));
-    telemetry_append_gauge(out, "bsfcd_cache_bytes", "Loaded models and data sets.",
-                           (double)cache_bytes(service->cache));
-    telemetry_append_gauge(out, "process_resident_memory_bytes", "Resident memory.",
-                           (double)machine_resident_bytes());
+    metric_append(out, "bsfcd_workers", "gauge", "Cores that this replica trains on.",
+                  (double)service->settings->workers);
+    metric_append(out, "bsfcd_tasks_active", "gauge", "Tasks running on this replica.", (double)tasks.active);
+    metric_append(out, "bsfcd_cache_bytes", "gauge", "Loaded models and data sets.",
+                  (double)cache_bytes(service->cache));
+    metric_append(out, "process_resident_memory_bytes", "gauge", "Resident memory.",
+                  (double)machine_resident_bytes());
     return reply_text(request, "text/plain; version=0.0.4; charset=utf-8", out);
 }
 

@@ -1,6 +1,5 @@
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
-#include "server/keyring.h"
 
 bool keys_create(Request *request)
 {

@@ -157,7 +157,8 @@ static bool reply_with_map(Request *request, const Cached *model, const MapWish 
     if (wish->format->export)
         return export_reply(request, wish->format->export, "map", model, map);
     g_autoptr(GString) json = g_string_new(NULL);
-    return map_write_json(json, map, &request->fault) && report_map(request, model, json);
+    g_autoptr(Cached) source = asking_dataset(request, model);
+    return source && map_write_json(json, map, &request->fault) && report_map(request, model, source, json);
 }
 
 static bool answer(Request *request, const Cached *model, const MapWish *wish, Arena *arena)

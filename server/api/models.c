@@ -54,7 +54,7 @@ bool models_create(Request *request)
     g_autoptr(json_t) body = request_json(request);
     g_auto(TrainingOrder) order = {0};
     Submission submission = {.kind = KIND_MODEL, .order = body};
-    if (!body || !training_order_read(&order, body, request->service, &request->fault) ||
+    if (!body || !training_order_read(&order, body, request->service->cache, &request->fault) ||
         !training_check(&order.training, &submission.cost, &request->fault))
         return false;
     g_autoptr(json_t) document = submission.document = describe(&order);

@@ -2,11 +2,6 @@
 
 #include "base/clock.h"
 #include "server/api/handlers.h"
-#include "server/cache.h"
-#include "server/http/route.h"
-#include "server/jobs/jobs.h"
-#include "server/jobs/waiters.h"
-#include "server/settings.h"
 #include "server/store/private_postgres.h"
 
 enum { DEFAULT_PAGE_ITEMS = 100, MAX_PAGE_ITEMS = 1000 };

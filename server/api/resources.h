@@ -1,8 +1,8 @@
 /* What data sets, models and benchmarks share: being stored, listed, shown, awaited and deleted. */
 #pragma once
 
+#include "server/api/service.h"
 #include "server/http/request.h"
-#include "server/store/resources.h"
 
 /* The `limit` and `cursor` of a list. */
 Page page_read(Fields *query);

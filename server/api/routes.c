@@ -1,6 +1,6 @@
 /* Every route. openapi.yaml describes the same ones, and a test holds the two together. */
 #include "server/api/handlers.h"
-#include "server/http/route.h"
+#include "server/web/page.h"
 
 #define QUERY .takes_query = true
 
@@ -44,6 +44,5 @@ const Route routes[] = {
     {"GET", "/", page_home, ACCESS_OPEN, QUERY},
     {"GET", "/docs", page_docs, ACCESS_OPEN, QUERY},
     {"GET", "/assets/{file}", page_asset, ACCESS_OPEN, QUERY},
+    {0},
 };
-
-const size_t route_count = COUNT_OF(routes);

@@ -1,6 +1,4 @@
 #include "server/http/exchange.h"
-#include "server/keyring.h"
-#include "server/settings.h"
 
 enum { MAX_PARAMETERS = 256, MAX_HEADER_BYTES = 48 << 10 };
 
@@ -29,6 +27,13 @@ static enum MHD_Result add_argument(void *exchange, enum MHD_ValueKind kind, con
                                                                                              : MHD_NO;
 }
 
+static bool refuse(Exchange *exchange, unsigned status, const char *reason)
+{
+    if (exchange->request.fault.kind == FAULT_NONE)
+        exchange->refusal = status;
+    return fault_set(&exchange->request.fault, FAULT_UNUSABLE, "%s", reason);
+}
+
 static bool authorize(Exchange *exchange, Access needed)
 {
     static const char scheme[] = "Bearer ";
@@ -37,18 +42,17 @@ static bool authorize(Exchange *exchange, Access needed)
         return true;
     const char *header = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
     if (!header || g_ascii_strncasecmp(header, scheme, strlen(scheme)) != 0)
-        return fault_set(
-            &request->fault, FAULT_UNAUTHORIZED,
-            "A key is needed, in the header \"Authorization: Bearer KEY\". The administrator's is "
-            "BSFCD_API_KEY, or else the file api-key in the service's data directory.");
+        return refuse(exchange, MHD_HTTP_UNAUTHORIZED,
+                      "A key is needed, in the header \"Authorization: Bearer KEY\". The administrator's is "
+                      "BSFCD_API_KEY, or else the file api-key in the service's data directory.");
     g_autofree char *key = g_strstrip(g_strdup(header + strlen(scheme)));
-    if (!keyring_identify(request->service->keyring, key, &exchange->caller, &request->fault))
-        return false;
+    if (!keyring_identify(exchange->server->application.keyring, key, &exchange->caller, &request->fault))
+        return refuse(exchange, MHD_HTTP_UNAUTHORIZED, "The key is wrong, or has been revoked.");
     return exchange->caller.access >= needed ||
-           fault_set(&request->fault, FAULT_FORBIDDEN, "%s",
-                     needed == ACCESS_ADMIN
-                         ? "Only the administrator's key may manage keys."
-                         : "This key may only read. Uploading, training and deleting need a write key.");
+           refuse(exchange, MHD_HTTP_FORBIDDEN,
+                  needed == ACCESS_ADMIN
+                      ? "Only the administrator's key may manage keys."
+                      : "This key may only read. Uploading, training and deleting need a write key.");
 }
 
 static bool refuse_path(Exchange *exchange)
@@ -56,21 +60,23 @@ static bool refuse_path(Exchange *exchange)
     Request *request = &exchange->request;
     if (g_str_has_prefix(exchange->path, "/v1") && !authorize(exchange, ACCESS_READ))
         return false;
-    g_autofree char *methods = route_methods(exchange->path);
+    g_autofree char *methods = route_methods(exchange->server->application.routes, exchange->path);
     if (!methods)
         return fault_set(&request->fault, FAULT_NOT_FOUND, "There is no such route. /docs lists them all.");
     reply_header(request, MHD_HTTP_HEADER_ALLOW, methods);
-    return fault_set(&request->fault, FAULT_NOT_ALLOWED, "This route takes only %s.", methods);
+    g_autofree char *reason = g_strdup_printf("This route takes only %s.", methods);
+    return refuse(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, reason);
 }
 
 bool exchange_admit(Exchange *exchange)
 {
     Request *request = &exchange->request;
-    request->route = route_find(exchange->method, exchange->path, &exchange->parameter);
+    request->route = route_find(exchange->server->application.routes, exchange->method, exchange->path,
+                                &exchange->parameter);
     request->id = exchange->parameter;
     if (client_is_surplus(exchange->client))
         return fault_set(&request->fault, FAULT_BUSY, "All %zu connections are in use. Try again shortly.",
-                         request->service->settings->max_connections);
+                         exchange->server->application.settings->max_connections);
     if (MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size >
         MAX_HEADER_BYTES)
         return fault_set(&request->fault, FAULT_TOO_LARGE, "The URL and headers are limited to %d KiB.",

@@ -1,7 +1,7 @@
 #include "server/http/clients.h"
 
 #include "base/clock.h"
-#include "server/sync.h"
+#include "server/system/sync.h"
 
 #include <arpa/inet.h>
 #include <netdb.h>

@@ -2,9 +2,7 @@
 #include "server/http/exchange.h"
 
 #include "base/clock.h"
-#include "server/jobs/pool.h"
-#include "server/log.h"
-#include "server/telemetry.h"
+#include "server/system/log.h"
 
 #define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
 
@@ -21,9 +19,9 @@ static Exchange *exchange_new(HttpServer *server, struct MHD_Connection *connect
 {
     Exchange *exchange = g_new(Exchange, 1);
     *exchange = (Exchange){
-        .request = {.service = server->service,
+        .request = {.service = server->application.service,
                     .exchange = exchange,
-                    .context.threads = pool_threads(server->service->pool)},
+                    .context.threads = server->application.threads},
         .server = server,
         .connection = connection,
         .client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
@@ -65,8 +63,7 @@ static void record(const Exchange *exchange, unsigned status)
         .seconds = clock_seconds() - exchange->started_at,
     };
     log_request(&line);
-    telemetry_count_request(exchange->server->service->telemetry, exchange->request.route, status,
-                            line.seconds);
+    route_counts_add(exchange->server->counts, exchange->request.route, status, line.seconds);
 }
 
 static enum MHD_Result answer(Exchange *exchange)

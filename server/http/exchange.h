@@ -1,17 +1,19 @@
 /* Private to the transport: one request and its answer, and what all of them share. */
 #pragma once
 
-#include "server/gate.h"
 #include "server/http/clients.h"
-#include "server/http/route.h"
+#include "server/http/metrics.h"
 #include "server/http/server.h"
+#include "server/system/sync.h"
 
 #include <microhttpd.h>
 
 enum { REQUEST_ID_SIZE = 65, STATUS_CLIENT_LEFT = 499 /* as nginx logs it */ };
 
 struct HttpServer {
-    Service *service;
+    Application application;
+    RouteCounts *counts;
+    atomic_bool draining;
     struct MHD_Daemon *daemon;
     char *url, *certificate, *private_key;
     GStrv origins; /* NULL admits any */
@@ -45,6 +47,7 @@ typedef struct Exchange {
     size_t received, budgeted;
     bool body_unread; /* it was refused before its body */
     Lane lane;        /* in which it holds a place */
+    unsigned refusal; /* the status of a fault that only HTTP knows, or 0 */
     Reply reply;
 } Exchange;
 

@@ -2,7 +2,7 @@
 #include "formats/write/json.h"
 #include "formats/write/points.h"
 #include "server/http/exchange.h"
-#include "server/log.h"
+#include "server/system/log.h"
 
 void reply_header(Request *request, const char *name, const char *value)
 {
@@ -55,19 +55,11 @@ bool reply_points_csv(Request *request, const char *stem, const Table *table)
 }
 
 static const unsigned status_of[] = {
-    [FAULT_NONE] = 500,
-    [FAULT_UNREADABLE] = 400,
-    [FAULT_UNAUTHORIZED] = 401,
-    [FAULT_FORBIDDEN] = 403,
-    [FAULT_NOT_FOUND] = 404,
-    [FAULT_NOT_ALLOWED] = 405,
-    [FAULT_CONFLICT] = 409,
-    [FAULT_TOO_LARGE] = 413,
-    [FAULT_UNUSABLE] = 422,
-    [FAULT_BUSY] = 429,
-    [FAULT_INTERNAL] = 500,
-    [FAULT_UNAVAILABLE] = 503,
-    [FAULT_CANCELLED] = STATUS_CLIENT_LEFT,
+    [FAULT_NONE] = 500,        [FAULT_UNREADABLE] = 400,
+    [FAULT_NOT_FOUND] = 404,   [FAULT_CONFLICT] = 409,
+    [FAULT_TOO_LARGE] = 413,   [FAULT_UNUSABLE] = 422,
+    [FAULT_BUSY] = 429,        [FAULT_INTERNAL] = 500,
+    [FAULT_UNAVAILABLE] = 503, [FAULT_CANCELLED] = STATUS_CLIENT_LEFT,
     [FAULT_NO_SPACE] = 507,
 };
 
@@ -75,7 +67,7 @@ static const unsigned status_of[] = {
 void reply_problem(Request *request)
 {
     const Fault *fault = &request->fault;
-    unsigned status = status_of[fault->kind];
+    unsigned status = request->exchange->refusal ? request->exchange->refusal : status_of[fault->kind];
     json_t *problem =
         json_pack("{ss ss si so}", "type", "about:blank", "title", MHD_get_reason_phrase_for(status),
                   "status", (int)status, "detail", json_text_or_null(fault->detail));
@@ -136,7 +128,7 @@ static void add_headers(const Exchange *exchange, struct MHD_Response *response)
     add_unless_set(response, "Content-Security-Policy", "default-src 'none'");
     add_unless_set(response, "X-Content-Type-Options", "nosniff");
     add_unless_set(response, "X-Request-Id", exchange->id);
-    if (exchange->server->service->draining || client_is_surplus(exchange->client))
+    if (exchange->server->draining || client_is_surplus(exchange->client))
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 }
 

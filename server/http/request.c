@@ -71,3 +71,8 @@ void request_leave_lane(Request *request)
         gate_leave(&exchange->server->lanes[exchange->lane]);
     exchange->lane = LANE_NONE;
 }
+
+void request_append_metrics(const Request *request, GString *out)
+{
+    route_counts_append(request->exchange->server->counts, out);
+}

@@ -5,7 +5,6 @@
 #include "base/context.h"
 #include "schema/fields.h"
 #include "schema/table.h"
-#include "server/service.h"
 
 typedef struct {
     char *field;    /* the form's field; "" for a raw body */
@@ -14,7 +13,7 @@ typedef struct {
 } Upload;
 
 typedef struct Request {
-    Service *service;
+    struct Service *service; /* what the handlers share */
     const struct Route *route;
     const char *id; /* what stood for {id} in the path */
     /* The query's parameters and a multipart form's short text fields. A route that takes any calls
@@ -41,6 +40,9 @@ struct Retry;
 bool request_retry(Request *request, struct Retry *retry);
 /* For a handler that has done its computing and is about to wait. */
 void request_leave_lane(Request *request);
+
+/* Appends the counts and times of all requests so far, for Prometheus. */
+void request_append_metrics(const Request *request, GString *out);
 
 /* Each takes over its body and returns true. */
 bool reply_json(Request *request, unsigned status, json_t *body);

@@ -15,11 +15,11 @@ static bool matches(const char *pattern, const char *path, const char **start, s
     return *length > 0 && g_str_equal(strchr(pattern, '}') + 1, *start + *length);
 }
 
-const Route *route_find(const char *method, const char *path, char **parameter)
+const Route *route_find(const Route *routes, const char *method, const char *path, char **parameter)
 {
     const char *wanted = g_str_equal(method, "HEAD") ? "GET" : method, *start = NULL;
     size_t length = 0;
-    for (const Route *route = routes; route < routes + route_count; route++) {
+    for (const Route *route = routes; route->path; route++) {
         if (g_str_equal(route->method, wanted) && matches(route->path, path, &start, &length)) {
             *parameter = length > 0 ? g_strndup(start, length) : NULL;
             return route;
@@ -28,12 +28,12 @@ const Route *route_find(const char *method, const char *path, char **parameter)
     return NULL;
 }
 
-char *route_methods(const char *path)
+char *route_methods(const Route *routes, const char *path)
 {
     GString *methods = g_string_new(NULL);
     const char *start = NULL;
     size_t length = 0;
-    for (const Route *route = routes; route < routes + route_count; route++)
+    for (const Route *route = routes; route->path; route++)
         if (matches(route->path, path, &start, &length))
             g_string_append_printf(methods, "%s%s", methods->len > 0 ? ", " : "", route->method);
     return g_string_free(methods, methods->len == 0);

@@ -1,4 +1,4 @@
-/* A route is one row in the table in api/routes.c. */
+/* A route is one row of a table, whose last row is zeroed. */
 #pragma once
 
 #include "server/http/request.h"
@@ -18,10 +18,7 @@ typedef struct Route {
     Kind kind; /* for the handlers that all kinds share */
 } Route;
 
-extern const Route routes[];
-extern const size_t route_count;
-
 /* On a match, `parameter` gets a copy of what stood for {id} or {file}, if the path has one. */
-const Route *route_find(const char *method, const char *path, char **parameter);
+const Route *route_find(const Route *routes, const char *method, const char *path, char **parameter);
 /* The methods that the path has, as an Allow header lists them; NULL if there is no such path. */
-char *route_methods(const char *path);
+char *route_methods(const Route *routes, const char *path);

@@ -1,5 +1,4 @@
 #include "server/http/exchange.h"
-#include "server/settings.h"
 
 #include <netinet/in.h>
 #include <sys/resource.h>
@@ -78,7 +77,7 @@ static void allow_all_descriptors(void)
 
 static bool start_daemon(HttpServer *server, int listener, Fault *fault)
 {
-    const Settings *settings = server->service->settings;
+    const Settings *settings = server->application.settings;
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
                      (server->certificate ? MHD_USE_TLS : 0);
     struct MHD_OptionItem options[] = {
@@ -100,13 +99,14 @@ static bool start_daemon(HttpServer *server, int listener, Fault *fault)
                      server->certificate ? " Are --tls-cert and --tls-key a matching pair in PEM?" : "");
 }
 
-HttpServer *http_start(Service *service, int listener, Fault *fault)
+HttpServer *http_start(const Application *application, int listener, Fault *fault)
 {
-    const Settings *settings = service->settings;
+    const Settings *settings = application->settings;
     allow_all_descriptors();
     HttpServer *server = g_new(HttpServer, 1);
     *server = (HttpServer){
-        .service = service,
+        .application = *application,
+        .counts = route_counts_new(application->routes),
         .url = url_of(listener, settings->tls_cert),
         .origins = split_origins(settings->cors_origins),
         .clients = clients_new(settings->max_connections, (double)settings->client_timeout_s),
@@ -133,6 +133,7 @@ void http_tend(HttpServer *server)
 
 void http_quiesce(HttpServer *server)
 {
+    server->draining = true;
     /* Shut down, so that newcomers are refused at once; the daemon's thread may still hold it, so not closed.
      */
     shutdown(MHD_quiesce_daemon(server->daemon), SHUT_RDWR);
@@ -149,6 +150,7 @@ void http_stop(HttpServer *server)
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
     clients_free(server->clients);
     g_strfreev(server->origins);
+    g_free(server->counts);
     g_free(server->url);
     g_free(server->certificate);
     g_free(server->private_key);

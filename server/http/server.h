@@ -1,13 +1,23 @@
 /* The HTTP server: libmicrohttpd with a thread for each connection, so that a request may block. */
 #pragma once
 
-#include "server/service.h"
+#include "server/http/route.h"
+#include "server/system/settings.h"
 
 typedef struct HttpServer HttpServer;
 
+/* What is served. All of it outlives the server. */
+typedef struct {
+    const Settings *settings;
+    const Route *routes;
+    Keyring *keyring;
+    Threads *threads;
+    struct Service *service; /* handed to the handlers */
+} Application;
+
 /* Binds the address, so that a taken port is noticed before anything is started. -1 on failure. */
-int http_listen(const struct Settings *settings, Fault *fault);
-HttpServer *http_start(Service *service, int listener, Fault *fault);
+int http_listen(const Settings *settings, Fault *fault);
+HttpServer *http_start(const Application *application, int listener, Fault *fault);
 /* Where a client on this machine finds it. */
 const char *http_url(const HttpServer *server);
 /* Disconnects idle and slow clients. Call it often. */

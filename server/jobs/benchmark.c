@@ -32,7 +32,7 @@ static GBytes *run_trial(const Task *task, Fault *fault)
     g_auto(Benchmark) benchmark = {0};
     SCRATCH(scratch);
     Trial trial;
-    if (!benchmark_open(&benchmark, task->service->cache, task->order, fault) ||
+    if (!benchmark_open(&benchmark, task->cache, task->order, fault) ||
         !plan_trial(benchmark.plan, task->part, &scratch, &trial, fault))
         return NULL;
     Context context = task->context;
@@ -49,7 +49,7 @@ static GBytes *run_trial(const Task *task, Fault *fault)
 static bool fetch_record(const Task *task, size_t part, Arena *arena, Record *record, Fault *fault)
 {
     Fault of_part = {0};
-    g_autoptr(GBytes) bytes = task_part_result(task, part, &of_part);
+    g_autoptr(GBytes) bytes = store_part_result(task->database, task->id, part, &of_part);
     if (bytes)
         return record_load(bytes, arena, record, fault);
     if (of_part.kind != FAULT_UNUSABLE)
@@ -65,7 +65,7 @@ static bool fetch_record(const Task *task, size_t part, Arena *arena, Record *re
 static bool sum_up(const Task *task, TaskResult *result, Fault *fault)
 {
     g_auto(Benchmark) benchmark = {0};
-    if (!benchmark_open(&benchmark, task->service->cache, task->order, fault))
+    if (!benchmark_open(&benchmark, task->cache, task->order, fault))
         return false;
     SCRATCH(scratch);
     size_t trials = plan_trials(benchmark.plan);

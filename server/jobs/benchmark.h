@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/benchmark/plan.h"
-#include "server/cache.h"
+#include "server/store/cache.h"
 
 /* A plan, with the data sets that it borrows from. */
 typedef struct {

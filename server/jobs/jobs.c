@@ -1,10 +1,11 @@
 #include "server/jobs/jobs.h"
 
 #include "base/clock.h"
-#include "server/jobs/attempt.h"
-#include "server/jobs/pool.h"
-#include "server/settings.h"
-#include "server/sync.h"
+#include "base/thread_pool.h"
+#include "server/jobs/task.h"
+#include "server/store/private_postgres.h"
+#include "server/system/log.h"
+#include "server/system/sync.h"
 
 /* Once every worker is busy, a few more tasks may still start, so that no job waits for another to finish:
  * first the opening task of any job, and beyond those only jobs that should be quick. */
@@ -15,7 +16,7 @@ static const double renewal_seconds = 0.25, queue_poll_seconds = 1, grace_second
 
 typedef struct {
     Jobs *jobs;
-    Claim claim;
+    Lease lease;
     Watch watch;
     double started_at;
     pthread_t thread;
@@ -23,13 +24,17 @@ typedef struct {
 } Runner;
 
 struct Jobs {
-    Service *service;
+    const Settings *settings;
+    Database *database;
+    Cache *cache;
+    Threads *threads;
     Database *leases; /* a connection apart, so that busy requests cannot make a lease expire */
     pthread_t dispatcher;
 
     pthread_mutex_t lock; /* of all below; only the dispatcher changes `runners`, and reads it freely */
     pthread_cond_t wake;
     GPtrArray *runners;
+    TaskCounts counts;
     bool woken, stopping;
 };
 
@@ -60,15 +65,103 @@ static Runner *runner_at(const Jobs *jobs, size_t index)
 
 static void runner_free(Runner *runner)
 {
-    g_free(runner->claim.order);
+    g_free(runner->lease.order);
     g_free(runner);
+}
+
+enum { RETRY_MICROSECONDS = 200000 };
+
+static const JobType *const job_types[] = {[KIND_MODEL] = &training_job, [KIND_BENCHMARK] = &benchmark_job};
+
+static size_t size_of(GBytes *bytes)
+{
+    return bytes ? g_bytes_get_size(bytes) : 0;
+}
+
+static bool compute(Jobs *jobs, const Lease *lease, Watch *watch, TaskResult *outcome, Fault *fault)
+{
+    if (lease->tries > MAX_TRIES)
+        return fault_set(fault, FAULT_INTERNAL,
+                         "The worker died in each of %d tries, perhaps for lack of memory. Try fewer rows or "
+                         "smaller parameters.",
+                         MAX_TRIES);
+    if (!jobs_can_afford(jobs->settings, lease->bytes, fault))
+        return false;
+    g_autoptr(json_t) order = json_loads(lease->order, 0, NULL);
+    Task task = {
+        .database = jobs->database,
+        .cache = jobs->cache,
+        .id = lease->id,
+        .order = order,
+        .part = lease->part,
+        .context = {.threads = jobs->threads, .watch = watch, .share = 1},
+    };
+    const JobType *type = job_types[lease->kind];
+    bool computed = lease->finishes ? type->finish(&task, outcome, fault)
+                                    : (outcome->content = type->run_part(&task, fault)) != NULL;
+    return computed && private_postgres_has_room(
+                           jobs->settings, size_of(outcome->content) + size_of(outcome->details), fault);
+}
+
+/* Whether to try a statement again: clears the fault and pauses if the database was only away. */
+static bool outage_passes(Fault *fault, const Watch *watch)
+{
+    if (fault->kind != FAULT_UNAVAILABLE || atomic_load(&watch->cancelled))
+        return false;
+    *fault = (Fault){0};
+    g_usleep(RETRY_MICROSECONDS);
+    return true;
+}
+
+static bool record(Jobs *jobs, const Lease *lease, const Watch *watch, const TaskResult *outcome,
+                   const char *error, Fault *fault)
+{
+    while (!store_complete(jobs->database, lease, outcome, error, fault))
+        if (!outage_passes(fault, watch))
+            return false;
+    return true;
+}
+
+static void hand_back(Jobs *jobs, const Lease *lease, const Watch *watch)
+{
+    Fault fault = {0};
+    while (!store_release(jobs->database, lease, &fault) && outage_passes(&fault, watch))
+        continue;
+}
+
+static void count_task(Jobs *jobs, size_t *count, double start)
+{
+    LOCKED(&jobs->lock);
+    (*count)++;
+    jobs->counts.seconds += clock_seconds() - start;
+}
+
+/* Runs a task, and records its result or hands it back. It waits out an absent database, unless it is
+ * cancelled. */
+static void attempt_run(Jobs *jobs, const Lease *lease, Watch *watch)
+{
+    double start = clock_seconds();
+    TaskResult outcome = {0};
+    Fault fault = {0};
+    if (compute(jobs, lease, watch, &outcome, &fault) && record(jobs, lease, watch, &outcome, NULL, &fault)) {
+        count_task(jobs, &jobs->counts.done, start);
+    } else if (fault.kind == FAULT_CANCELLED || fault.kind == FAULT_UNAVAILABLE ||
+               atomic_load(&watch->cancelled)) {
+        hand_back(jobs, lease, watch);
+    } else if (record(jobs, lease, watch, &outcome, fault.detail, &(Fault){0})) {
+        log_info("Task %zu of %s failed: %s", lease->part, lease->id, fault.detail);
+        count_task(jobs, &jobs->counts.failed, start);
+    }
+    json_decref(outcome.members);
+    g_bytes_unref(outcome.content);
+    g_bytes_unref(outcome.details);
 }
 
 static void *run_task(void *argument)
 {
     Runner *runner = argument;
-    pool_lower_priority();
-    attempt_run(runner->jobs->service, &runner->claim, &runner->watch);
+    thread_lower_priority();
+    attempt_run(runner->jobs, &runner->lease, &runner->watch);
     atomic_store(&runner->ended, true);
     jobs_wake(runner->jobs);
     return NULL;
@@ -93,7 +186,7 @@ static bool renew_leases(Jobs *jobs)
         Runner *runner = runner_at(jobs, i);
         Fault fault = {0};
         double progress = fmin(atomic_load(&runner->watch.progress), 0.99);
-        if (store_renew(jobs->leases, &runner->claim, progress, &fault))
+        if (store_renew(jobs->leases, &runner->lease, progress, &fault))
             continue;
         if (fault.kind != FAULT_CANCELLED)
             return false;
@@ -102,9 +195,9 @@ static bool renew_leases(Jobs *jobs)
     return true;
 }
 
-static bool claim_next(Jobs *jobs, Claim *claim)
+static bool claim_next(Jobs *jobs, Lease *lease)
 {
-    const Settings *settings = jobs->service->settings;
+    const Settings *settings = jobs->settings;
     size_t active = jobs->runners->len;
     if (active >= settings->workers + PLACES_FOR_NEW_JOBS + PLACES_FOR_QUICK_JOBS)
         return false;
@@ -117,7 +210,7 @@ static bool claim_next(Jobs *jobs, Claim *claim)
     };
     g_autoptr(GString) running = g_string_new(NULL);
     for (size_t i = 0; i < active; i++) {
-        const Claim *held = &runner_at(jobs, i)->claim;
+        const Lease *held = &runner_at(jobs, i)->lease;
         vacancy.bytes -= held->bytes;
         /* Last tries start apart, so that a task that kills its worker at once takes no neighbour with it. */
         if (held->tries == MAX_TRIES &&
@@ -127,18 +220,18 @@ static bool claim_next(Jobs *jobs, Claim *claim)
     }
     vacancy.running = running->str;
     Fault fault = {0};
-    return store_claim(jobs->leases, &vacancy, claim, &fault);
+    return store_claim(jobs->leases, &vacancy, lease, &fault);
 }
 
 static bool start_next(Jobs *jobs)
 {
-    Claim claim;
-    if (!claim_next(jobs, &claim))
+    Lease lease;
+    if (!claim_next(jobs, &lease))
         return false;
     Runner *runner = g_new(Runner, 1);
-    *runner = (Runner){.jobs = jobs, .claim = claim, .started_at = clock_seconds()};
+    *runner = (Runner){.jobs = jobs, .lease = lease, .started_at = clock_seconds()};
     if (pthread_create(&runner->thread, NULL, run_task, runner) != 0) {
-        store_release(jobs->leases, &claim, &(Fault){0});
+        store_release(jobs->leases, &lease, &(Fault){0});
         runner_free(runner);
         return false;
     }
@@ -153,7 +246,7 @@ void jobs_cancel(Jobs *jobs, const char *id)
         return;
     LOCKED(&jobs->lock);
     for (size_t i = 0; i < jobs->runners->len; i++)
-        if (!id || g_str_equal(runner_at(jobs, i)->claim.id, id))
+        if (!id || g_str_equal(runner_at(jobs, i)->lease.id, id))
             atomic_store(&runner_at(jobs, i)->watch.cancelled, true);
 }
 
@@ -190,11 +283,14 @@ static void *dispatch(void *argument)
     }
 }
 
-Jobs *jobs_start(Service *service, const char *database_url)
+Jobs *jobs_start(const Settings *settings, Database *database, Cache *cache, Threads *threads)
 {
     Jobs *jobs = g_new(Jobs, 1);
-    *jobs = (Jobs){.service = service,
-                   .leases = database_new(database_url, 1, COMMIT_LAZILY, &service->database_away),
+    *jobs = (Jobs){.settings = settings,
+                   .database = database,
+                   .cache = cache,
+                   .threads = threads,
+                   .leases = database_apart(database, COMMIT_LAZILY),
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .wake = PTHREAD_COND_INITIALIZER,
                    .runners = g_ptr_array_new()};
@@ -202,12 +298,13 @@ Jobs *jobs_start(Service *service, const char *database_url)
     return jobs;
 }
 
-size_t jobs_active_tasks(Jobs *jobs)
+TaskCounts jobs_count_tasks(Jobs *jobs)
 {
     if (!jobs)
-        return 0;
+        return (TaskCounts){0};
     LOCKED(&jobs->lock);
-    return jobs->runners->len;
+    jobs->counts.active = jobs->runners->len;
+    return jobs->counts;
 }
 
 void jobs_stop(Jobs *jobs)

@@ -4,21 +4,17 @@
 
 #include "base/context.h"
 #include "schema/fields.h"
-#include "server/service.h"
+#include "server/store/cache.h"
+#include "server/store/tasks.h"
 
 typedef struct {
-    Service *service;
+    Database *database;
+    Cache *cache;
     const char *id; /* the resource's */
     json_t *order;
     size_t part;
     Context context; /* its seed is 0: take the job's from the order */
 } Task;
-
-/* The runner frees these. */
-typedef struct {
-    json_t *members; /* merged into the resource's document */
-    GBytes *content, *details;
-} TaskResult;
 
 typedef struct {
     /* A fault here fails the part alone. */
@@ -28,7 +24,3 @@ typedef struct {
 } JobType;
 
 extern const JobType training_job, benchmark_job;
-
-/* For `finish`: what a part returned. If the part failed, the fault is FAULT_UNUSABLE with its reason; any
- * other fault means that the result could not be read, and must fail `finish` so that it is tried again. */
-GBytes *task_part_result(const Task *task, size_t part, Fault *fault);

@@ -30,10 +30,10 @@ static bool read_exclusions(TrainingOrder *order, Fields *fields)
     return true;
 }
 
-static bool read_other(TrainingOrder *order, Service *service, Fault *fault)
+static bool read_other(TrainingOrder *order, Cache *cache, Fault *fault)
 {
     Training *training = &order->training;
-    order->other = cache_get(service->cache, KIND_DATASET, order->other_id, fault);
+    order->other = cache_get(cache, KIND_DATASET, order->other_id, fault);
     if (!order->other)
         return false;
     if (measurements_of(order->other->dataset, order->inputs, training->data.target_name, &training->other,
@@ -43,7 +43,7 @@ static bool read_other(TrainingOrder *order, Service *service, Fault *fault)
     return false;
 }
 
-static bool read_plan(TrainingOrder *order, Fields *fields, Service *service)
+static bool read_plan(TrainingOrder *order, Fields *fields, Cache *cache)
 {
     static const char forms[] = "must be true, false, {\"by\": INPUT} or {\"dataset\": ID}.";
     Training *training = &order->training;
@@ -62,10 +62,10 @@ static bool read_plan(TrainingOrder *order, Fields *fields, Service *service)
         return fields_refuse(fields, "validate", forms);
     training->plan = order->other_id ? VALIDATE_ON_OTHER : VALIDATE_BY_LEVEL;
     training->by_input = (size_t)MAX(by, 0);
-    return !order->other_id || read_other(order, service, fields->fault);
+    return !order->other_id || read_other(order, cache, fields->fault);
 }
 
-bool training_order_read(TrainingOrder *order, json_t *request, Service *service, Fault *fault)
+bool training_order_read(TrainingOrder *order, json_t *request, Cache *cache, Fault *fault)
 {
     Training *training = &order->training;
     Fields fields = fields_of_json(request, fault);
@@ -75,12 +75,12 @@ bool training_order_read(TrainingOrder *order, json_t *request, Service *service
     const char *target = fields_text(&fields, "target", "bsfc_g_kwh");
     if (fault->kind != FAULT_NONE)
         return false;
-    order->dataset = cache_get(service->cache, KIND_DATASET, order->dataset_id, fault);
+    order->dataset = cache_get(cache, KIND_DATASET, order->dataset_id, fault);
     order->inputs = order->dataset ? inputs_read(&fields, order->dataset->dataset, target) : NULL;
     return order->inputs &&
            measurements_of(order->dataset->dataset, order->inputs, target, &training->data, fault) &&
            recipe_read(&fields, &training->data, &training->recipe) && read_exclusions(order, &fields) &&
-           read_plan(order, &fields, service) && fields_finish(&fields);
+           read_plan(order, &fields, cache) && fields_finish(&fields);
 }
 
 void training_order_clear(TrainingOrder *order)
@@ -161,7 +161,7 @@ static GBytes *residuals_bytes(const Training *training, const Assessment *asses
 static bool train(const Task *task, TaskResult *result, Fault *fault)
 {
     g_auto(TrainingOrder) order = {0};
-    if (!training_order_read(&order, task->order, task->service, fault))
+    if (!training_order_read(&order, task->order, task->cache, fault))
         return false;
     Context context = task->context;
     context.seed = (uint64_t)order.seed;

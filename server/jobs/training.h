@@ -2,8 +2,7 @@
 #pragma once
 
 #include "engine/model/validation.h"
-#include "server/cache.h"
-#include "server/service.h"
+#include "server/store/cache.h"
 
 /* Starts zeroed. It borrows from the JSON that it was read from. */
 typedef struct {
@@ -16,7 +15,7 @@ typedef struct {
     RowSet kept;
 } TrainingOrder;
 
-bool training_order_read(TrainingOrder *order, json_t *request, Service *service, Fault *fault);
+bool training_order_read(TrainingOrder *order, json_t *request, Cache *cache, Fault *fault);
 void training_order_clear(TrainingOrder *order);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrainingOrder, training_order_clear)
 

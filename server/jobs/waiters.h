@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/context.h"
-#include "server/sync.h"
+#include "server/system/sync.h"
 
 typedef struct Waiters Waiters;
 

@@ -1,6 +1,6 @@
 #include "server/store/database.h"
 
-#include "server/gate.h"
+#include "server/system/sync.h"
 
 #include <poll.h>
 
@@ -24,6 +24,11 @@ Database *database_new(const char *url, size_t connections, Durability durabilit
                            .gate = gate_for(connections),
                            .lock = PTHREAD_MUTEX_INITIALIZER};
     return database;
+}
+
+Database *database_apart(const Database *database, Durability durability)
+{
+    return database_new(database->url, 1, durability, database->away);
 }
 
 void database_free(Database *database)

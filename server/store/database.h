@@ -16,6 +16,8 @@ typedef enum { COMMIT_DURABLY, COMMIT_LAZILY } Durability;
 /* Connects when first used, and again whenever a connection has broken. While `away` is set, all fails at
  * once. */
 Database *database_new(const char *url, size_t connections, Durability durability, const atomic_bool *away);
+/* One more connection to the same database, which the pool's users cannot keep busy. */
+Database *database_apart(const Database *database, Durability durability);
 void database_free(Database *database);
 /* A connection outside any pool. The fault holds no part of the URL. */
 PGconn *database_connect(const char *url, Fault *fault);

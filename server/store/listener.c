@@ -1,9 +1,9 @@
 #include "server/store/listener.h"
 
 #include "base/clock.h"
-#include "server/log.h"
 #include "server/store/database.h"
-#include "server/sync.h"
+#include "server/system/log.h"
+#include "server/system/sync.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>

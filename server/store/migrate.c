@@ -1,7 +1,7 @@
 #include "server/store/migrate.h"
 
-#include "server/embedded.h"
-#include "server/log.h"
+#include "server/system/embedded.h"
+#include "server/system/log.h"
 
 #include <math.h>
 

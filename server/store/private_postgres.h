@@ -5,7 +5,7 @@
  * Call all of these from the main thread: the kernel ties a child's life to the thread that started it. */
 #pragma once
 
-#include "server/settings.h"
+#include "server/system/settings.h"
 
 typedef struct PrivatePostgres PrivatePostgres;
 

@@ -1,6 +1,10 @@
 #include "server/store/resources.h"
 
-#include "server/store/tasks.h"
+const KindNames kind_names[] = {
+    [KIND_DATASET] = {"dataset", "data set", "ds", "/v1/datasets"},
+    [KIND_MODEL] = {"model", "model", "md", "/v1/models"},
+    [KIND_BENCHMARK] = {"benchmark", "benchmark", "bm", "/v1/benchmarks"},
+};
 
 /* A page ends early rather than grow past this. */
 enum { PAGE_BYTES = 4 << 20 };
@@ -69,6 +73,22 @@ static void record_use(Transaction *transaction, const char *id, const char *dat
                         VALUES(TEXT(id), TEXT(dataset)));
 }
 
+static void enqueue(Transaction *transaction, const char *id, const Submission *submission,
+                    size_t max_queued_jobs)
+{
+    g_autofree char *order = store_json_text(submission->order);
+    if (transaction_execute(transaction,
+                            "INSERT INTO jobs (id, job_order, parts, bytes, seconds)"
+                            " SELECT $1, $2, $3, $4, $5 WHERE (SELECT count(*) FROM jobs) < $6",
+                            VALUES(TEXT(id), TEXT(order), INTEGER(submission->parts),
+                                   REAL(submission->cost.bytes), REAL(submission->cost.seconds),
+                                   INTEGER(max_queued_jobs))) == 0)
+        fault_set(&transaction->fault, FAULT_BUSY,
+                  "The queue is full, with %zu jobs. Try again when some have ended.", max_queued_jobs);
+    transaction_execute(transaction, "INSERT INTO tasks (job_id, part) SELECT $1, generate_series(0, $2)",
+                        VALUES(TEXT(id), INTEGER(submission->parts)));
+}
+
 static void insert(Transaction *transaction, void *argument)
 {
     Insertion *insertion = argument;
@@ -94,7 +114,7 @@ static void insert(Transaction *transaction, void *argument)
             record_use(transaction, id, submission->uses[i]);
     store_write(transaction, id, SLOT_CONTENT, submission->content);
     if (submission->order)
-        store_enqueue(transaction, id, submission, insertion->max_queued_jobs);
+        enqueue(transaction, id, submission, insertion->max_queued_jobs);
 }
 
 bool store_insert(Database *database, Insertion *insertion, Fault *fault)

@@ -3,8 +3,23 @@
 
 #include "estimators/method.h"
 #include "schema/fields.h"
-#include "server/secrets.h"
 #include "server/store/chunks.h"
+#include "server/system/secrets.h"
+
+/* The kinds of thing that users store. */
+typedef enum { KIND_DATASET, KIND_MODEL, KIND_BENCHMARK } Kind;
+
+/* A resource's stored bytes. Those of a model are the model, and its residuals. */
+typedef enum { SLOT_CONTENT, SLOT_DETAILS, SLOT_FIRST_PART } Slot;
+
+typedef struct {
+    const char *name; /* as stored */
+    const char *noun; /* in a sentence */
+    const char *id_prefix;
+    const char *path;
+} KindNames;
+
+extern const KindNames kind_names[];
 
 enum { MAX_USES = 2 };
 

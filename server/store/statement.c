@@ -1,7 +1,7 @@
 #include "server/store/statement.h"
 
 #include "base/clock.h"
-#include "server/log.h"
+#include "server/system/log.h"
 
 #include <poll.h>
 

@@ -2,25 +2,9 @@
 
 /* Where a statement's first three values are HELD(claim). */
 #define IS_HELD "job_id = $1 AND part = $2 AND attempt = $3 AND NOT done"
-#define HELD(claim) TEXT((claim)->id), INTEGER((claim)->part), INTEGER((claim)->attempt)
+#define HELD(lease) TEXT((lease)->id), INTEGER((lease)->part), INTEGER((lease)->attempt)
 
-void store_enqueue(Transaction *transaction, const char *id, const Submission *submission,
-                   size_t max_queued_jobs)
-{
-    g_autofree char *order = store_json_text(submission->order);
-    if (transaction_execute(transaction,
-                            "INSERT INTO jobs (id, job_order, parts, bytes, seconds)"
-                            " SELECT $1, $2, $3, $4, $5 WHERE (SELECT count(*) FROM jobs) < $6",
-                            VALUES(TEXT(id), TEXT(order), INTEGER(submission->parts),
-                                   REAL(submission->cost.bytes), REAL(submission->cost.seconds),
-                                   INTEGER(max_queued_jobs))) == 0)
-        fault_set(&transaction->fault, FAULT_BUSY,
-                  "The queue is full, with %zu jobs. Try again when some have ended.", max_queued_jobs);
-    transaction_execute(transaction, "INSERT INTO tasks (job_id, part) SELECT $1, generate_series(0, $2)",
-                        VALUES(TEXT(id), INTEGER(submission->parts)));
-}
-
-bool store_claim(Database *database, const Vacancy *vacancy, Claim *claim, Fault *fault)
+bool store_claim(Database *database, const Vacancy *vacancy, Lease *lease, Fault *fault)
 {
     g_autoptr(PGresult) result = database_query(
         database,
@@ -50,7 +34,7 @@ bool store_claim(Database *database, const Vacancy *vacancy, Claim *claim, Fault
         fault);
     if (PQntuples(result) == 0)
         return false;
-    *claim = (Claim){
+    *lease = (Lease){
         .kind =
             g_str_equal(sql_text(result, 0, 1), kind_names[KIND_MODEL].name) ? KIND_MODEL : KIND_BENCHMARK,
         .part = (size_t)sql_integer(result, 0, 2),
@@ -60,7 +44,7 @@ bool store_claim(Database *database, const Vacancy *vacancy, Claim *claim, Fault
         .bytes = sql_real(result, 0, 6),
         .order = g_strdup(sql_text(result, 0, 7)),
     };
-    g_strlcpy(claim->id, sql_text(result, 0, 0), sizeof claim->id);
+    g_strlcpy(lease->id, sql_text(result, 0, 0), sizeof lease->id);
     return true;
 }
 
@@ -69,7 +53,7 @@ static bool fault_lost(Fault *fault)
     return fault_set(fault, FAULT_CANCELLED, "The task was deleted, or another worker took it over.");
 }
 
-bool store_renew(Database *database, const Claim *claim, double progress, Fault *fault)
+bool store_renew(Database *database, const Lease *lease, double progress, Fault *fault)
 {
     /* A task that is being completed or deleted is locked; waiting for that would delay the other leases. */
     g_autoptr(PGresult) result = database_query(
@@ -79,29 +63,29 @@ bool store_renew(Database *database, const Claim *claim, double progress, Fault 
         "  WHERE (job_id, part) = (SELECT job_id, part FROM tasks WHERE " IS_HELD
         " FOR NO KEY UPDATE SKIP LOCKED))"
         " SELECT FROM tasks WHERE " IS_HELD,
-        VALUES(HELD(claim), REAL(progress), REAL(LEASE_SECONDS)), fault);
+        VALUES(HELD(lease), REAL(progress), REAL(LEASE_SECONDS)), fault);
     return PQntuples(result) > 0 || fault_lost(fault);
 }
 
-bool store_release(Database *database, const Claim *claim, Fault *fault)
+bool store_release(Database *database, const Lease *lease, Fault *fault)
 {
     /* The try is given back even if another worker has the task by now: this one did not die of it. */
     return database_execute(database,
                             "UPDATE tasks SET tries = greatest(tries - 1, 0),"
                             "  lease_until = CASE WHEN attempt = $3 THEN '-infinity' ELSE lease_until END"
                             " WHERE job_id = $1 AND part = $2",
-                            VALUES(HELD(claim)), fault);
+                            VALUES(HELD(lease)), fault);
 }
 
 typedef struct {
-    const Claim *claim;
+    const Lease *lease;
     const TaskResult *outcome;
     const char *error;
 } Completion;
 
 static void finish_job(Transaction *transaction, const Completion *completion, const char *stored_document)
 {
-    const char *id = completion->claim->id;
+    const char *id = completion->lease->id;
     g_autoptr(json_t) document = json_loads(stored_document, 0, NULL);
     json_object_update(document, completion->outcome->members);
     g_autofree char *text = store_json_text(document);
@@ -117,26 +101,26 @@ static void finish_job(Transaction *transaction, const Completion *completion, c
 static void complete(Transaction *transaction, void *argument)
 {
     const Completion *completion = argument;
-    const Claim *claim = completion->claim;
+    const Lease *lease = completion->lease;
     /* The resource is locked before its task, in the order that a deletion takes them. */
     g_autoptr(PGresult) resource = transaction_query(
         transaction, "SELECT CASE WHEN $2 = 1 THEN document END FROM resources WHERE id = $1 FOR KEY SHARE",
-        VALUES(TEXT(claim->id), INTEGER(claim->finishes)));
+        VALUES(TEXT(lease->id), INTEGER(lease->finishes)));
     if (transaction_execute(transaction,
                             "UPDATE tasks SET done = true, progress = 1, error = $4 WHERE " IS_HELD,
-                            VALUES(HELD(claim), TEXT(completion->error))) == 0)
+                            VALUES(HELD(lease), TEXT(completion->error))) == 0)
         fault_lost(&transaction->fault);
-    else if (claim->finishes)
+    else if (lease->finishes)
         finish_job(transaction, completion, sql_text(resource, 0, 0));
     else
-        store_write(transaction, claim->id, SLOT_FIRST_PART + claim->part, completion->outcome->content);
+        store_write(transaction, lease->id, SLOT_FIRST_PART + lease->part, completion->outcome->content);
 }
 
-bool store_complete(Database *database, const Claim *claim, const TaskResult *outcome, const char *error,
+bool store_complete(Database *database, const Lease *lease, const TaskResult *outcome, const char *error,
                     Fault *fault)
 {
     g_autofree char *valid_error = error ? g_utf8_make_valid(error, -1) : NULL;
-    Completion completion = {claim, error ? &(TaskResult){0} : outcome, valid_error};
+    Completion completion = {lease, error ? &(TaskResult){0} : outcome, valid_error};
     return database_transact(database, complete, &completion, fault);
 }
 

@@ -2,13 +2,15 @@
  * task's attempt number is still the worker's: so every task has exactly one result, whoever crashes. */
 #pragma once
 
-#include "server/jobs/task.h"
 #include "server/store/resources.h"
 
 enum { LEASE_SECONDS = 8, MAX_TRIES = 3, QUICK_SECONDS = 2 };
 
-void store_enqueue(Transaction *transaction, const char *id, const Submission *submission,
-                   size_t max_queued_jobs);
+/* What a task leaves. Its runner frees these. */
+typedef struct {
+    json_t *members; /* merged into the resource's document */
+    GBytes *content, *details;
+} TaskResult;
 
 /* What a replica has room for. */
 typedef struct {
@@ -27,19 +29,20 @@ typedef struct {
     int64_t attempt, tries;
     double bytes;
     char *order; /* JSON, which the caller frees */
-} Claim;
+} Lease;
 
 /* Takes the next task, preferring jobs that the replica is not working on. Only quick jobs overtake one that
  * waits for memory. False if there is none. */
-bool store_claim(Database *database, const Vacancy *vacancy, Claim *claim, Fault *fault);
+bool store_claim(Database *database, const Vacancy *vacancy, Lease *lease, Fault *fault);
 /* Extends the lease. FAULT_CANCELLED if the task is gone or another worker has it. */
-bool store_renew(Database *database, const Claim *claim, double progress, Fault *fault);
+bool store_renew(Database *database, const Lease *lease, double progress, Fault *fault);
 /* Hands the task back, and does not count the try. */
-bool store_release(Database *database, const Claim *claim, Fault *fault);
+bool store_release(Database *database, const Lease *lease, Fault *fault);
 /* Records the result, or with `error` the failure; a part's result is the outcome's content. */
-bool store_complete(Database *database, const Claim *claim, const TaskResult *outcome, const char *error,
+bool store_complete(Database *database, const Lease *lease, const TaskResult *outcome, const char *error,
                     Fault *fault);
-/* As `task_part_result`. */
+/* What a part returned. If the part failed, the fault is FAULT_UNUSABLE with its reason; any other fault
+ * means that the result could not be read. */
 GBytes *store_part_result(Database *database, const char *id, size_t part, Fault *fault);
 
 typedef struct {

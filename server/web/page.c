@@ -1,7 +1,6 @@
-/* The page, the API's reference and their assets: open routes that serve what cmake/Page.cmake built in. */
-#include "server/api/handlers.h"
-#include "server/embedded.h"
-#include "server/web/policy.h"
+#include "server/web/page.h"
+
+#include "server/system/embedded.h"
 
 static const char page_policy[] = POLICY_COMMON "script-src 'self'; style-src 'self' " EMPTY_STYLE
                                                 "; connect-src 'self'; img-src 'self' data: blob:; "

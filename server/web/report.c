@@ -4,9 +4,8 @@
 
 #include "formats/write/json.h"
 #include "formats/write/points.h"
-#include "server/api/asking.h"
-#include "server/embedded.h"
-#include "server/web/policy.h"
+#include "server/system/embedded.h"
+#include "server/web/page.h"
 
 #define MODULES "assets/draw/"
 
@@ -86,11 +85,8 @@ static GString *data_open(const char *member, const json_t *document)
     return data;
 }
 
-bool report_map(Request *request, const Cached *model, const GString *map_json)
+bool report_map(Request *request, const Cached *model, const Cached *source, const GString *map_json)
 {
-    g_autoptr(Cached) source = asking_dataset(request, model);
-    if (!source)
-        return false;
     size_t rows = source->dataset->table->rows;
     g_autoptr(Table) points = dataset_points(source->dataset, 0, rows, MIN(rows, MAX_POINTS));
     g_autoptr(GString) data = data_open("model", model->document);

@@ -1,9 +1,9 @@
 /* Reports: one HTML file that holds its data and the page's drawing code, and can load nothing. */
 #pragma once
 
-#include "server/cache.h"
 #include "server/http/request.h"
+#include "server/store/cache.h"
 
 /* Each replies with a download and borrows its arguments. The texts are what the JSON routes would send. */
-bool report_map(Request *request, const Cached *model, const GString *map_json);
+bool report_map(Request *request, const Cached *model, const Cached *source, const GString *map_json);
 bool report_benchmark(Request *request, const json_t *benchmark, GBytes *predictions_json);

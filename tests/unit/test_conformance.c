@@ -1,7 +1,7 @@
 /* What every registered method must do. A new method is tested here by being in the registry. */
 #include "base/random.h"
+#include "base/thread_pool.h"
 #include "engine/model/validation.h"
-#include "server/jobs/pool.h"
 #include "tests/unit/synthetic.h"
 #include "tests/unit/unit.h"
 
@@ -101,8 +101,8 @@ CONFORMS(it_is_finite_and_possible_anywhere)
 
 CONFORMS(threads_change_no_bit)
 {
-    Pool *pool = pool_new(4);
-    Context one = {.seed = 7}, many = {.seed = 7, .threads = pool_threads(pool)};
+    Threads *pool = thread_pool_new(4);
+    Context one = {.seed = 7}, many = {.seed = 7, .threads = pool};
     Bench *bench = bench_new(300, 2, 4), *probes = bench_new(PROBES, 2, 5);
     Model *serial = fit_quickly(bench, method, &one), *parallel = fit_quickly(bench, method, &many);
     size_t size, other_size;
@@ -117,7 +117,7 @@ CONFORMS(threads_change_no_bit)
     model_free(parallel);
     bench_free(bench);
     bench_free(probes);
-    pool_free(pool);
+    thread_pool_free(pool);
 }
 
 CONFORMS(a_batch_is_its_single_points)

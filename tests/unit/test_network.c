@@ -1,6 +1,6 @@
 /* The network against a plain one in double precision, and the stages of the partially shared network. */
+#include "base/thread_pool.h"
 #include "estimators/network/psnn.h"
-#include "server/jobs/pool.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>
@@ -265,10 +265,10 @@ TEST(a_fine_tuned_layer_moves_at_a_hundredth_of_the_rate)
 TEST(threads_change_no_bit)
 {
     SCRATCH(arena);
-    Pool *pool = pool_new(3);
+    Threads *pool = thread_pool_new(3);
     const Psnn *alone = fit_psnn("shared", 1, NULL, &arena);
-    const Psnn *shared = fit_psnn("shared", 1, pool_threads(pool), &arena);
-    pool_free(pool);
+    const Psnn *shared = fit_psnn("shared", 1, pool, &arena);
+    thread_pool_free(pool);
     for (size_t head = 0; head < alone->heads; head++)
         assert_memory_equal(alone->head[head].weights, shared->head[head].weights,
                             network_size(&alone->head[head]) * sizeof(float));

@@ -1,11 +1,11 @@
-#include "server/gate.h"
+#include "server/system/sync.h"
 
 #include "base/clock.h"
 
 typedef struct {
     pthread_cond_t turn;
     bool admitted;
-} Guest;
+} GateWaiter;
 
 Gate gate_for(size_t places)
 {
@@ -19,20 +19,20 @@ bool gate_enter(Gate *gate, double patience_seconds)
         gate->vacant--;
         return true;
     }
-    Guest guest = {.turn = PTHREAD_COND_INITIALIZER};
-    g_queue_push_tail(&gate->waiting, &guest);
+    GateWaiter waiter = {.turn = PTHREAD_COND_INITIALIZER};
+    g_queue_push_tail(&gate->waiting, &waiter);
     double deadline = clock_seconds() + patience_seconds;
-    while (!guest.admitted && wait_until(&guest.turn, &gate->lock, deadline))
+    while (!waiter.admitted && wait_until(&waiter.turn, &gate->lock, deadline))
         continue;
-    if (!guest.admitted)
-        g_queue_remove(&gate->waiting, &guest);
-    return guest.admitted;
+    if (!waiter.admitted)
+        g_queue_remove(&gate->waiting, &waiter);
+    return waiter.admitted;
 }
 
 void gate_leave(Gate *gate)
 {
     LOCKED(&gate->lock);
-    Guest *next = g_queue_pop_head(&gate->waiting);
+    GateWaiter *next = g_queue_pop_head(&gate->waiting);
     if (next) {
         next->admitted = true;
         pthread_cond_signal(&next->turn);

@@ -1,6 +1,6 @@
-#include "server/settings.h"
+#include "server/system/settings.h"
 
-#include "server/machine.h"
+#include "server/system/machine.h"
 
 #include <glib.h>
 #include <unistd.h>

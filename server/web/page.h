@@ -1,6 +1,11 @@
-/* What the content security policies of the page and of the reports have in common. */
+/* The page, the API's reference and their assets: open routes that serve what cmake/Page.cmake built in. */
 #pragma once
 
+#include "server/http/request.h"
+
+Handler page_home, page_docs, page_asset;
+
+/* What the content security policies of the page and of the reports have in common. */
 /* Plotly adds an empty style element and fills it through the object model. This is the hash of nothing. */
 #define EMPTY_STYLE "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
 /* The only other style attributes that it writes, for bold text and on a heat map's image. */

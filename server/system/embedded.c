@@ -1,4 +1,4 @@
-#include "server/embedded.h"
+#include "server/system/embedded.h"
 
 #include <string.h>
 

@@ -1,36 +1,39 @@
-#include "server/jobs/pool.h"
+#include "base/thread_pool.h"
 
-#include <glib.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* A niceness of 10 leaves a thread a tenth of a contested core; the slice is above Linux's default of 3 ms.
+ */
 enum { BACKGROUND_NICENESS = 10, BACKGROUND_SLICE_NS = 5000000 };
 
-typedef struct {
+typedef struct SharedLoop {
     LoopBody *body;
     void *argument;
     size_t count;
     atomic_size_t next;
     size_t helpers; /* pool threads that are inside the loop */
-    GList link;
+    LIST_ENTRY(SharedLoop) link;
     bool listed;
-} Loop;
+} SharedLoop;
 
-struct Pool {
+typedef struct {
     Threads threads; /* first, so that one pointer is the other */
     pthread_mutex_t lock;
     pthread_cond_t loop_opened, helper_left;
-    GQueue open; /* loops that may have steps left, newest first */
+    LIST_HEAD(, SharedLoop) open; /* loops that may have steps left, newest first */
     bool stopping;
     size_t size;
-    pthread_t *thread;
-};
+    pthread_t thread[];
+} ThreadPool;
 
-/* Niceness alone gives requests their share but not their turn: Linux 6.12 and later let a waking thread in
- * at once only ahead of one with a longer time slice. glibc 2.36 has neither the call nor its struct. */
-void pool_lower_priority(void)
+/* Niceness alone gives other threads their share but not their turn: Linux 6.12 and later let a waking thread
+ * in at once only ahead of one with a longer time slice. glibc 2.36 has neither the call nor its struct. */
+void thread_lower_priority(void)
 {
     struct {
         uint32_t size, policy;
@@ -38,32 +41,32 @@ void pool_lower_priority(void)
         int32_t niceness;
         uint32_t priority;
         uint64_t slice_ns, deadline, period;
-    } wish = {.size = sizeof wish,
-              .policy = SCHED_OTHER,
-              .niceness = getpriority(PRIO_PROCESS, (id_t)getpid()) + BACKGROUND_NICENESS,
-              .slice_ns = BACKGROUND_SLICE_NS};
-    syscall(SYS_sched_setattr, 0, &wish, 0);
+    } attributes = {.size = sizeof attributes,
+                    .policy = SCHED_OTHER,
+                    .niceness = getpriority(PRIO_PROCESS, (id_t)getpid()) + BACKGROUND_NICENESS,
+                    .slice_ns = BACKGROUND_SLICE_NS};
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 /* Called and returns with the lock held. */
-static void work_through(Pool *pool, Loop *loop)
+static void work_through(ThreadPool *pool, SharedLoop *loop)
 {
     pthread_mutex_unlock(&pool->lock);
     for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;)
         loop->body(loop->argument, index);
     pthread_mutex_lock(&pool->lock);
     if (loop->listed)
-        g_queue_unlink(&pool->open, &loop->link);
+        LIST_REMOVE(loop, link);
     loop->listed = false;
 }
 
 static void *help(void *argument)
 {
-    Pool *pool = argument;
-    pool_lower_priority();
+    ThreadPool *pool = argument;
+    thread_lower_priority();
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
-        Loop *loop = g_queue_peek_head(&pool->open);
+        SharedLoop *loop = LIST_FIRST(&pool->open);
         if (!loop) {
             pthread_cond_wait(&pool->loop_opened, &pool->lock);
             continue;
@@ -77,12 +80,12 @@ static void *help(void *argument)
     return NULL;
 }
 
-static void parallel_for(Threads *threads, size_t count, LoopBody *body, void *argument)
+static void run_loop(Threads *threads, size_t count, LoopBody *body, void *argument)
 {
-    Pool *pool = (Pool *)threads;
-    Loop loop = {.body = body, .argument = argument, .count = count, .link.data = &loop, .listed = true};
+    ThreadPool *pool = (ThreadPool *)threads;
+    SharedLoop loop = {.body = body, .argument = argument, .count = count, .listed = true};
     pthread_mutex_lock(&pool->lock);
-    g_queue_push_head_link(&pool->open, &loop.link);
+    LIST_INSERT_HEAD(&pool->open, &loop, link);
     pthread_cond_broadcast(&pool->loop_opened);
     work_through(pool, &loop);
     while (loop.helpers > 0)
@@ -90,34 +93,32 @@ static void parallel_for(Threads *threads, size_t count, LoopBody *body, void *a
     pthread_mutex_unlock(&pool->lock);
 }
 
-Pool *pool_new(size_t cores)
+Threads *thread_pool_new(size_t cores)
 {
-    Pool *pool = g_new(Pool, 1);
-    *pool = (Pool){
-        .threads.parallel_for = parallel_for,
+    ThreadPool *pool = malloc(sizeof *pool + cores * sizeof *pool->thread);
+    if (!pool)
+        return NULL;
+    *pool = (ThreadPool){
+        .threads.run_loop = run_loop,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .loop_opened = PTHREAD_COND_INITIALIZER,
         .helper_left = PTHREAD_COND_INITIALIZER,
-        .thread = g_new(pthread_t, cores),
     };
     while (pool->size + 1 < cores && pthread_create(&pool->thread[pool->size], NULL, help, pool) == 0)
         pool->size++;
-    return pool;
+    return &pool->threads;
 }
 
-void pool_free(Pool *pool)
+void thread_pool_free(Threads *threads)
 {
+    ThreadPool *pool = (ThreadPool *)threads;
+    if (!pool)
+        return;
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->loop_opened);
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < pool->size; i++)
         pthread_join(pool->thread[i], NULL);
-    g_free(pool->thread);
-    g_free(pool);
-}
-
-Threads *pool_threads(Pool *pool)
-{
-    return &pool->threads;
+    free(pool);
 }

@@ -4,7 +4,7 @@
 #include "engine/model/model.h"
 #include "schema/dataset.h"
 #include "schema/fields.h"
-#include "server/kind.h"
+#include "server/store/resources.h"
 
 typedef struct Cache Cache;
 
@@ -20,8 +20,7 @@ Cached *cache_get(Cache *cache, Kind kind, const char *id, Fault *fault);
 void cached_release(Cached *cached);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cached, cached_release)
 
-struct Database;
-Cache *cache_new(struct Database *database, size_t byte_limit);
+Cache *cache_new(Database *database, size_t byte_limit);
 void cache_free(Cache *cache);
 void cache_drop(Cache *cache, const char *id);
 /* Drops whatever is no longer stored. False if the database could not say. */

@@ -1,6 +1,6 @@
-#include "server/data_dir.h"
+#include "server/system/data_dir.h"
 
-#include "server/secrets.h"
+#include "server/system/secrets.h"
 
 #include <fcntl.h>
 #include <glib.h>

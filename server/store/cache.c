@@ -1,7 +1,6 @@
-#include "server/cache.h"
+#include "server/store/cache.h"
 
-#include "server/store/resources.h"
-#include "server/sync.h"
+#include "server/system/sync.h"
 
 enum { LOADING_LOCKS = 64, DOCUMENT_BYTES = 16 << 10 };
 
@@ -12,7 +11,7 @@ typedef struct {
     size_t bytes;
     atomic_size_t references;
     GList link;
-} Entry;
+} CacheEntry;
 
 struct Cache {
     Database *database;
@@ -41,7 +40,7 @@ Cache *cache_new(Database *database, size_t byte_limit)
 
 void cached_release(Cached *cached)
 {
-    Entry *entry = (Entry *)cached;
+    CacheEntry *entry = (CacheEntry *)cached;
     if (!entry || atomic_fetch_sub(&entry->references, 1) > 1)
         return;
     json_decref(cached->document);
@@ -50,7 +49,7 @@ void cached_release(Cached *cached)
     g_free(entry);
 }
 
-static void evict(Cache *cache, Entry *entry)
+static void evict(Cache *cache, CacheEntry *entry)
 {
     g_hash_table_remove(cache->by_id, entry->id);
     g_queue_unlink(&cache->by_use, &entry->link);
@@ -75,7 +74,7 @@ static Cached *find(Cache *cache, Kind kind, const char *id, uint64_t *drops)
 {
     LOCKED(&cache->lock);
     *drops = cache->drops[stripe_of(id)];
-    Entry *entry = g_hash_table_lookup(cache->by_id, id);
+    CacheEntry *entry = g_hash_table_lookup(cache->by_id, id);
     if (!entry || entry->kind != kind)
         return NULL;
     g_queue_unlink(&cache->by_use, &entry->link);
@@ -84,7 +83,7 @@ static Cached *find(Cache *cache, Kind kind, const char *id, uint64_t *drops)
     return &entry->cached;
 }
 
-static void keep(Cache *cache, Entry *entry, uint64_t drops)
+static void keep(Cache *cache, CacheEntry *entry, uint64_t drops)
 {
     LOCKED(&cache->lock);
     if (drops != cache->drops[stripe_of(entry->id)])
@@ -98,7 +97,7 @@ static void keep(Cache *cache, Entry *entry, uint64_t drops)
     cache->bytes += entry->bytes;
 }
 
-static Entry *load(Database *database, Kind kind, const char *id, Fault *fault)
+static CacheEntry *load(Database *database, Kind kind, const char *id, Fault *fault)
 {
     g_autoptr(json_t) document = store_describe_ready(database, kind, id, fault);
     g_autoptr(GBytes) content = document ? store_read(database, id, SLOT_CONTENT, fault) : NULL;
@@ -113,8 +112,8 @@ static Entry *load(Database *database, Kind kind, const char *id, Fault *fault)
         return NULL;
     cached.document = g_steal_pointer(&document);
 
-    Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){.cached = cached, .kind = kind, .references = 1, .link.data = entry};
+    CacheEntry *entry = g_new(CacheEntry, 1);
+    *entry = (CacheEntry){.cached = cached, .kind = kind, .references = 1, .link.data = entry};
     entry->bytes =
         DOCUMENT_BYTES + (cached.model ? model_bytes(cached.model) : dataset_bytes(cached.dataset));
     g_strlcpy(entry->id, id, sizeof entry->id);
@@ -131,7 +130,7 @@ Cached *cache_get(Cache *cache, Kind kind, const char *id, Fault *fault)
     cached = find(cache, kind, id, &drops);
     if (cached)
         return cached;
-    Entry *entry = load(cache->database, kind, id, fault);
+    CacheEntry *entry = load(cache->database, kind, id, fault);
     if (!entry)
         return NULL;
     keep(cache, entry, drops);
@@ -142,7 +141,7 @@ void cache_drop(Cache *cache, const char *id)
 {
     LOCKED(&cache->lock);
     cache->drops[stripe_of(id)]++;
-    Entry *entry = g_hash_table_lookup(cache->by_id, id);
+    CacheEntry *entry = g_hash_table_lookup(cache->by_id, id);
     if (entry)
         evict(cache, entry);
 }

@@ -1,7 +1,21 @@
+/* Small sums and orderings of finite numbers. */
 #pragma once
 
 #include <math.h>
 #include <stddef.h>
+
+/* The deviations that hold 95 % of a normal distribution. */
+#define NORMAL_95 1.959963984540054
+
+void sort_numbers(double *values, size_t count);
+/* The value that `share` (0 to 1) of them lie below, interpolated. Takes at least one, and sorts them. */
+double quantile(double *values, size_t count, double share);
+
+/* NaN becomes `min`. */
+static inline double clamp(double value, double min, double max)
+{
+    return value >= min ? (value <= max ? value : max) : min;
+}
 
 typedef struct {
     double mean;    /* NaN of no values; equal values give exactly themselves */

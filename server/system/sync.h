@@ -47,3 +47,15 @@ static inline pthread_t thread_start(void *(*run)(void *), void *argument)
         g_error("Cannot start a thread: %s", g_strerror(error));
     return thread;
 }
+
+/* Lets a bounded number of threads in at once, first come first served. */
+typedef struct {
+    pthread_mutex_t lock;
+    size_t vacant;
+    GQueue waiting;
+} Gate;
+
+Gate gate_for(size_t places);
+/* False if no place came free in time. */
+bool gate_enter(Gate *gate, double patience_seconds);
+void gate_leave(Gate *gate);

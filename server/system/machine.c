@@ -1,4 +1,4 @@
-#include "server/machine.h"
+#include "server/system/machine.h"
 
 #include <glib.h>
 #include <math.h>

@@ -1,14 +1,7 @@
-#include "server/service.h"
+#include "server/api/service.h"
 
-#include "server/cache.h"
-#include "server/jobs/jobs.h"
-#include "server/jobs/pool.h"
-#include "server/jobs/waiters.h"
-#include "server/keyring.h"
-#include "server/settings.h"
-#include "server/store/listener.h"
+#include "base/thread_pool.h"
 #include "server/store/migrate.h"
-#include "server/telemetry.h"
 
 enum { POOLED_CONNECTIONS = 8 };
 
@@ -63,11 +56,10 @@ Service *service_start(const Settings *settings, const char *database_url, const
         .cache = cache_new(database, settings->cache_mib << 20),
         .keyring = keyring_new(database, admin_key),
         .waiters = waiters_new(),
-        .pool = pool_new(settings->workers > 0 ? settings->workers : settings->cores),
-        .telemetry = telemetry_new(),
+        .threads = thread_pool_new(settings->workers > 0 ? settings->workers : settings->cores),
     };
     if (settings->workers > 0)
-        service->jobs = jobs_start(service, database_url);
+        service->jobs = jobs_start(settings, database, service->cache, service->threads);
     service->listener = listener_start(database_url, on_event, service);
     return service;
 }
@@ -83,8 +75,7 @@ void service_free(Service *service)
 {
     listener_stop(service->listener);
     jobs_free(service->jobs);
-    telemetry_free(service->telemetry);
-    pool_free(service->pool);
+    thread_pool_free(service->threads);
     waiters_free(service->waiters);
     keyring_free(service->keyring);
     cache_free(service->cache);

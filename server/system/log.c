@@ -1,4 +1,4 @@
-#include "server/log.h"
+#include "server/system/log.h"
 
 #include "formats/write/json.h"
 #include "schema/fields.h"

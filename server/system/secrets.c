@@ -1,4 +1,4 @@
-#include "server/secrets.h"
+#include "server/system/secrets.h"
 
 #include <glib.h>
 #include <openssl/crypto.h>

@@ -1,13 +1,11 @@
 /* Random ids and keys, and hashes of them. */
 #pragma once
 
-#include "server/kind.h"
-
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HASH_SIZE = 32, KEY_SIZE = 64 };
+enum { ID_SIZE = 32, HASH_SIZE = 32, KEY_SIZE = 64 };
 #define KEY_PREFIX "bsfcd"
 
 typedef struct {

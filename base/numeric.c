@@ -1,4 +1,4 @@
-#include "base/quantile.h"
+#include "base/numeric.h"
 
 #include <stdlib.h>
 
