@@ -1,24 +1,23 @@
 /* DCM, the calibration exchange format of ETAS INCA and Vector's tools: a KENNFELD for each layer that is
  * shown, or a KENNLINIE if the grid has one input. */
 #include "formats/write/export.h"
-#include "formats/write/points.h"
+#include "formats/write/number.h"
+#include "schema/quantity.h"
 
 #include <math.h>
 
 enum { VALUES_PER_LINE = 6 };
 
-/* A name carries its unit. */
-static const char *unit_of(const char *name)
+/* DCM is ASCII, and its tools spell some units in their own way. */
+static void unit_append(GString *out, const char *keyword, const char *unit)
 {
-    static const char *const UNITS[][2] = {
-        {"_rpm", "rpm"}, {"_nm", "Nm"},       {"_kw", "kW"},   {"_bar", "bar"},
-        {"_kpa", "kPa"}, {"_g_kwh", "g/kWh"}, {"_g_h", "g/h"}, {"_g_s", "g/s"},
-        {"_deg", "deg"}, {"_c", "degC"},      {"_pct", "%"},   {"_ms", "ms"},
-    };
-    for (size_t index = 0; index < COUNT_OF(UNITS); index++)
-        if (g_str_has_suffix(name, UNITS[index][0]))
-            return UNITS[index][1];
-    return "-";
+    g_autoptr(GString) spelt = g_string_new(g_str_equal(unit, "r/min") ? "rpm" : *unit ? unit : "-");
+    g_string_replace(spelt, "°", "deg", 0);
+    g_string_replace(spelt, "µ", "u", 0);
+    g_autofree char *ascii = g_str_to_ascii(spelt->str, "C");
+    for (char *at = ascii; *at; at++)
+        *at = g_ascii_isprint(*at) && *at != '"' && *at != '\\' ? *at : ' ';
+    g_string_append_printf(out, "   %s \"%s\"\n", keyword, ascii);
 }
 
 static void list_append(GString *out, const char *keyword, const double *values, size_t count)
@@ -55,10 +54,10 @@ static void layer_append(GString *out, const Map *map, const Column *layer)
         g_string_append_printf(out, "\nKENNLINIE %s %zu\n", label, grid->x.count);
     g_string_append_printf(out, "   LANGNAME \"%s\"\n",
                            g_str_equal(name, "bsfc_g_kwh") ? "Brake specific fuel consumption" : name);
-    g_string_append_printf(out, "   EINHEIT_X \"%s\"\n", unit_of(grid->x.input.name));
+    unit_append(out, "EINHEIT_X", unit_of_name(grid->x.input.name));
     if (grid_has_y(grid))
-        g_string_append_printf(out, "   EINHEIT_Y \"%s\"\n", unit_of(grid->y.input.name));
-    g_string_append_printf(out, "   EINHEIT_W \"%s\"\n", unit_of(layer->name));
+        unit_append(out, "EINHEIT_Y", unit_of_name(grid->y.input.name));
+    unit_append(out, "EINHEIT_W", column_unit(layer));
     list_append(out, "ST/X", grid->x.values, grid->x.count);
     for (size_t y = 0; y < grid->y.count; y++) {
         if (grid_has_y(grid))

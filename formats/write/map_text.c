@@ -4,12 +4,6 @@
 
 enum { MAX_CSV_FIELDS = 12000000 };
 
-static void key_append(GString *out, const char *name)
-{
-    text_append(out, name, SYNTAX_JSON);
-    g_string_append_c(out, ':');
-}
-
 static void array_append(GString *out, const double *values, size_t count, ColumnType type)
 {
     g_string_append_c(out, '[');
@@ -19,18 +13,16 @@ static void array_append(GString *out, const double *values, size_t count, Colum
 
 static void axis_append(GString *out, const Axis *axis)
 {
-    g_string_append(out, "{\"name\":");
-    text_append(out, axis->input.name, SYNTAX_JSON);
-    g_string_append(out, ",\"values\":");
-    array_append(out, axis->values, axis->count, COLUMN_NUMBER);
+    g_string_append_c(out, '{');
+    json_append_text(json_key(out, "name"), axis->input.name);
+    array_append(json_key(out, "values"), axis->values, axis->count, COLUMN_NUMBER);
     g_string_append_c(out, '}');
 }
 
 void grid_append_json(GString *out, const Grid *grid)
 {
-    g_string_append(out, "\"x\":");
-    axis_append(out, &grid->x);
-    g_string_append(out, ",\"y\":");
+    axis_append(json_key(out, "x"), &grid->x);
+    json_key(out, "y");
     if (grid_has_y(grid))
         axis_append(out, &grid->y);
     else
@@ -39,7 +31,7 @@ void grid_append_json(GString *out, const Grid *grid)
 
 void layer_append_json(GString *out, const Grid *grid, const Column *layer)
 {
-    key_append(out, layer->name);
+    json_key(out, layer->name);
     for (size_t y = 0; y < grid->y.count; y++) {
         g_string_append_c(out, y == 0 ? '[' : ',');
         array_append(out, layer->values + y * grid->x.count, grid->x.count, layer->type);
@@ -49,12 +41,9 @@ void layer_append_json(GString *out, const Grid *grid, const Column *layer)
 
 static void fixed_append(GString *out, const Grid *grid)
 {
-    g_string_append(out, ",\"fixed\":{");
-    for (size_t fixed = 0; fixed < grid->fixed_count; fixed++) {
-        g_string_append(out, fixed > 0 ? "," : "");
-        key_append(out, grid->fixed[fixed].name);
-        number_append(out, grid->fixed_value[fixed]);
-    }
+    g_string_append_c(json_key(out, "fixed"), '{');
+    for (size_t fixed = 0; fixed < grid->fixed_count; fixed++)
+        number_append(json_key(out, grid->fixed[fixed].name), grid->fixed_value[fixed]);
     g_string_append_c(out, '}');
 }
 
@@ -63,7 +52,7 @@ static void full_load_append(GString *out, const Map *map)
     const Engine *engine = &map->domain->engine;
     const Curve *curve = &engine->full_load;
     const Input *load = &map->grid->y.input;
-    g_string_append(out, ",\"full_load\":");
+    json_key(out, "full_load");
     if (curve->count == 0 || !grid_is_speed_by_load(map->grid)) {
         g_string_append(out, "null");
         return;
@@ -72,35 +61,28 @@ static void full_load_append(GString *out, const Map *map)
     for (size_t point = 0; point < curve->count; point++)
         loads[point] = engine_convert_load(engine, curve->speed_rpm[point], curve->torque_nm[point],
                                            INPUT_TORQUE, load->kind);
-    g_string_append(out, "{\"speed_rpm\":");
-    array_append(out, curve->speed_rpm, curve->count, COLUMN_NUMBER);
-    g_string_append_c(out, ',');
-    key_append(out, load->name);
-    array_append(out, loads, curve->count, COLUMN_NUMBER);
+    g_string_append_c(out, '{');
+    array_append(json_key(out, "speed_rpm"), curve->speed_rpm, curve->count, COLUMN_NUMBER);
+    array_append(json_key(out, load->name), loads, curve->count, COLUMN_NUMBER);
     g_string_append_c(out, '}');
 }
 
 bool map_write_json(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
 {
-    g_string_append(out, "{\"model\":");
-    text_append(out, json_string_value(json_object_get(map->model, "id")), SYNTAX_JSON);
-    g_string_append(out, ",\"baseline\":");
-    text_append(out, map->baseline, SYNTAX_JSON);
-    g_string_append(out, ",\"target\":");
-    text_append(out, map->domain->target_name, SYNTAX_JSON);
-    g_string_append(out, ",\"best\":");
+    g_string_append_c(out, '{');
+    json_append_text(json_key(out, "model"), json_string_value(json_object_get(map->model, "id")));
+    json_append_text(json_key(out, "baseline"), map->baseline);
+    json_append_text(json_key(out, "target"), map->domain->target_name);
+    json_key(out, "best");
     if (map->best)
         point_append_json(out, map->best, 0);
     else
         g_string_append(out, "null");
     fixed_append(out, map->grid);
     full_load_append(out, map);
-    g_string_append_c(out, ',');
     grid_append_json(out, map->grid);
-    for (size_t layer = 0; layer < map->layers->columns->len; layer++) {
-        g_string_append_c(out, ',');
+    for (size_t layer = 0; layer < map->layers->columns->len; layer++)
         layer_append_json(out, map->grid, table_column(map->layers, layer));
-    }
     g_string_append_c(out, '}');
     return true;
 }
@@ -117,7 +99,7 @@ bool map_write_csv(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
     const Grid *grid = map->grid;
     const Column *layer = map->shown[0];
     g_autofree char *corner = export_corner(grid, layer);
-    text_append(out, corner, SYNTAX_CSV);
+    text_append_csv(out, corner);
     csv_row_append(out, grid->x.values, grid->x.count, COLUMN_NUMBER);
     for (size_t y = 0; y < grid->y.count; y++) {
         values_append(out, &grid->y.values[y], 1, COLUMN_NUMBER, SYNTAX_CSV);

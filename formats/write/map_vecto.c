@@ -1,5 +1,6 @@
 /* VECTO's fuel map and full-load curve. VECTO interpolates in triangles and never extrapolates, so the map is
  * padded on all sides after Regulation (EU) 2017/2400, Annex V, Appendix 8. */
+#include "estimators/least_squares.h"
 #include "formats/write/export.h"
 #include "formats/write/points.h"
 
@@ -36,18 +37,11 @@ static double hundredths(double value)
 static double fuel_above_top(const Grid *grid, const double *fuel_g_h, size_t x, double torque_nm)
 {
     size_t rows = grid->y.count, count = MIN(rows, LINE_POINTS);
-    const double *torque = grid->y.values;
-    double mean_torque = 0, mean_fuel = 0, covariance = 0, variance = 0;
-    for (size_t y = rows - count; y < rows; y++) {
-        mean_torque += torque[y] / (double)count;
-        mean_fuel += fuel_g_h[y * grid->x.count + x] / (double)count;
-    }
-    for (size_t y = rows - count; y < rows; y++) {
-        covariance += (torque[y] - mean_torque) * fuel_g_h[y * grid->x.count + x];
-        variance += (torque[y] - mean_torque) * (torque[y] - mean_torque);
-    }
-    return fmax(mean_fuel + covariance / variance * (torque_nm - mean_torque),
-                fuel_g_h[(rows - 1) * grid->x.count + x]);
+    double fuel[LINE_POINTS];
+    for (size_t i = 0; i < count; i++)
+        fuel[i] = fuel_g_h[(rows - count + i) * grid->x.count + x];
+    StraightLine line = least_squares_line(grid->y.values + rows - count, fuel, count);
+    return fmax(line.intercept + line.slope * torque_nm, fuel[count - 1]);
 }
 
 /* The grid's column `x`, from below motoring to above the top, written at `speed_rpm`. */

@@ -4,7 +4,7 @@
  * the interval holds at least one integer and at most one multiple of ten: that multiple is the shortest
  * decimal, or else the nearest integer is (the idea of Giulietti's Schubfach). From 2e-11 to 4e15 the scaling
  * is exact in 128 bits, and needs no table of approximations. The C library writes all other numbers. */
-#include "formats/write/points.h"
+#include "formats/write/number.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,8 +1,5 @@
 #include "formats/write/points.h"
 
-#include "formats/write/json.h"
-#include "schema/fields.h"
-
 #include <math.h>
 
 /* Room for `size` more bytes, which may be written directly until `keep_up_to` says where they end. */
@@ -42,8 +39,10 @@ void values_append(GString *out, const double *values, size_t count, ColumnType 
 }
 
 /* A spreadsheet runs a field that starts like a formula, and some also split at semicolons and tabs. */
-static void text_append_csv(GString *out, const char *text)
+void text_append_csv(GString *out, const char *text)
 {
+    if (!text)
+        return;
     bool quoted = strpbrk(text, ",;\"\t\r\n") != NULL;
     if (quoted)
         g_string_append_c(out, '"');
@@ -57,16 +56,6 @@ static void text_append_csv(GString *out, const char *text)
     }
     if (quoted)
         g_string_append_c(out, '"');
-}
-
-void text_append(GString *out, const char *text, Syntax syntax)
-{
-    if (syntax == SYNTAX_CSV) {
-        text_append_csv(out, text ? text : "");
-        return;
-    }
-    g_autoptr(json_t) string = json_text_or_null(text);
-    json_append(out, string);
 }
 
 static void names_append_json(GString *out, const char *list)
@@ -83,7 +72,7 @@ static GPtrArray *cell_prefixes(const Table *table, Syntax syntax)
     for (size_t index = 0; index < table->columns->len; index++) {
         GString *prefix = g_string_new(index > 0 ? "," : "");
         if (syntax == SYNTAX_JSON) {
-            text_append(prefix, table_column(table, index)->name, syntax);
+            json_append_text(prefix, table_column(table, index)->name);
             g_string_append_c(prefix, ':');
         }
         g_ptr_array_add(prefixes, g_string_free_to_bytes(prefix));
@@ -103,10 +92,12 @@ static void row_append(GString *out, const Table *table, size_t row, const GPtrA
             continue;
         }
         keep_up_to(out, end);
-        if (column->type == COLUMN_NAMES && syntax == SYNTAX_JSON)
+        if (syntax == SYNTAX_CSV)
+            text_append_csv(out, column->texts[row]);
+        else if (column->type == COLUMN_NAMES)
             names_append_json(out, column->texts[row]);
         else
-            text_append(out, column->texts[row], syntax);
+            json_append_text(out, column->texts[row]);
     }
 }
 

@@ -1,21 +1,15 @@
-/* Tables as text. All bulk numbers go through `number_write`, so JSON and CSV agree to the digit. */
+/* Tables as JSON and as CSV. */
 #pragma once
 
+#include "formats/write/json.h"
 #include "schema/table.h"
-
-/* The room that `number_write` needs, which is more than it keeps. */
-enum { NUMBER_ROOM = 64 };
-
-/* Writes the fewest digits that strtod reads back as the same finite number, and returns their end. */
-char *number_write(char *out, double number);
-void number_append(GString *out, double number);
 
 typedef enum { SYNTAX_JSON, SYNTAX_CSV } Syntax;
 
 /* Numbers or flags, separated by commas. What is not finite is null in JSON and blank in CSV. */
 void values_append(GString *out, const double *values, size_t count, ColumnType type, Syntax syntax);
-/* A JSON string, or a CSV field that stays text in a spreadsheet. NULL is null. */
-void text_append(GString *out, const char *text, Syntax syntax);
+/* A field that stays text in a spreadsheet. NULL is blank. */
+void text_append_csv(GString *out, const char *text);
 
 /* One row, as a JSON object. */
 void point_append_json(GString *out, const Table *table, size_t row);

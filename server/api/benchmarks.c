@@ -1,4 +1,3 @@
-#include "formats/write/points.h"
 #include "schema/benchmark/results.h"
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
@@ -65,12 +64,7 @@ static bool reply_report(Request *request, json_t *benchmark)
 {
     g_autoptr(Table) table = find_predictions(
         request, benchmark, &(PredictionFilter){.holdout = NAN, .repeat = 1, .sample = REPORT_PREDICTIONS});
-    if (!table)
-        return false;
-    GString *text = g_string_new("{\"predictions\":");
-    points_append_json(text, table, 0, table->rows);
-    g_autoptr(GBytes) predictions = g_string_free_to_bytes(g_string_append_c(text, '}'));
-    return report_benchmark(request, benchmark, predictions);
+    return table && report_benchmark(request, benchmark, table);
 }
 
 bool benchmarks_show(Request *request)

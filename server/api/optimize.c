@@ -93,12 +93,10 @@ static bool reply_tables_json(Request *request, const Grid *grid, const Table *t
 {
     GString *body = g_string_new("{");
     grid_append_json(body, grid);
-    for (size_t index = 0; index < tables->columns->len; index++) {
-        g_string_append(body, index == 0 ? ",\"tables\":{" : ",");
+    g_string_append_c(json_key(body, "tables"), '{');
+    for (size_t index = 0; index < tables->columns->len; index++)
         layer_append_json(body, grid, table_column(tables, index));
-    }
-    g_string_append(body, "},\"points\":");
-    points_append_json(body, points, 0, points->rows);
+    points_append_json(json_key(g_string_append_c(body, '}'), "points"), points, 0, points->rows);
     return reply_text(request, TYPE_JSON, g_string_append_c(body, '}'));
 }
 

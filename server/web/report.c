@@ -76,31 +76,23 @@ static bool reply_report(Request *request, const char *noun, const GString *data
     return reply_download(request, TYPE_HTML, stem, "html", html);
 }
 
-/* Opens the object of a report's data with its first member. */
-static GString *data_open(const char *member, const json_t *document)
-{
-    GString *data = g_string_new(NULL);
-    g_string_printf(data, "{\"%s\":", member);
-    json_append(data, (json_t *)document);
-    return data;
-}
-
 bool report_map(Request *request, const Cached *model, const Cached *source, const GString *map_json)
 {
     size_t rows = source->dataset->table->rows;
     g_autoptr(Table) points = dataset_points(source->dataset, 0, rows, MIN(rows, MAX_POINTS));
-    g_autoptr(GString) data = data_open("model", model->document);
-    json_append(g_string_append(data, ",\"dataset\":"), source->document);
-    points_append_json(g_string_append(data, ",\"points\":"), points, 0, points->rows);
-    g_string_append_printf(data, ",\"map\":%s}", map_json->str);
+    g_autoptr(GString) data = g_string_new("{");
+    json_append(json_key(data, "model"), model->document);
+    json_append(json_key(data, "dataset"), source->document);
+    points_append_json(json_key(data, "points"), points, 0, points->rows);
+    g_string_append_printf(json_key(data, "map"), "%s}", map_json->str);
     return reply_report(request, "map", data);
 }
 
-bool report_benchmark(Request *request, const json_t *benchmark, GBytes *predictions_json)
+bool report_benchmark(Request *request, const json_t *benchmark, const Table *first_repeat)
 {
-    size_t size = 0;
-    const char *predictions = g_bytes_get_data(predictions_json, &size);
-    g_autoptr(GString) data = data_open("benchmark", benchmark);
-    g_string_append_printf(data, ",\"first_repeat\":%.*s}", (int)size, predictions);
-    return reply_report(request, "benchmark", data);
+    g_autoptr(GString) data = g_string_new("{");
+    json_append(json_key(data, "benchmark"), benchmark);
+    g_string_append_c(json_key(data, "first_repeat"), '{');
+    points_append_json(json_key(data, "predictions"), first_repeat, 0, first_repeat->rows);
+    return reply_report(request, "benchmark", g_string_append(data, "}}"));
 }
