@@ -14,6 +14,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored formats are li
 
 typedef struct {
     bool loading, failed;
+    /* Of what is read or written: the format, and the state of the method within it. Saving writes the
+     * latest, so a loader gives values to whatever an earlier version lacks. */
+    uint32_t format_version, method_version;
     Arena *arena;         /* loading: owns the arrays */
     const uint8_t *input; /* loading: the `size` bytes that are left */
     uint8_t *output;      /* saving: the `size` bytes so far, which the caller must free() */

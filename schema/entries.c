@@ -208,12 +208,12 @@ static Table *predict_optima(const Optimization *problem, const Optimum *optima,
     g_autoptr(Table) points = query_answer(problem->model, &query, context, fault);
     for (size_t index = 0; points && index < problem->constraint_count; index++) {
         const Model *limited = problem->constraint[index].model;
-        if (table_find(points, model_domain(limited)->target_name))
+        if (table_find(points, model_response(limited, 0)->name))
             continue;
         SCRATCH(scratch);
         Query same;
         Predictions out = {.value =
-                               table_add(points, model_domain(limited)->target_name, COLUMN_NUMBER)->values};
+                               table_add(points, model_response(limited, 0)->name, COLUMN_NUMBER)->values};
         if (!query_from_table(model_domain(limited), points, &scratch, &same, fault) ||
             !model_predict(limited, &same, &out, context, fault))
             return NULL;

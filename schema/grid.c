@@ -140,10 +140,11 @@ static bool read_fixed(const Reading *reading, const Nameable *nameable)
     return true;
 }
 
-static bool gives_fuel_by_torque(const Domain *domain)
+static bool gives_fuel_by_torque(const Model *model)
 {
-    return domain->target_is_bsfc && domain->speed_input != NO_INPUT && domain->load_input != NO_INPUT &&
-           domain->max_load[INPUT_TORQUE] > 0;
+    const Domain *domain = model_domain(model);
+    return model_response(model, 0)->is_bsfc && domain->speed_input != NO_INPUT &&
+           domain->load_input != NO_INPUT && domain->max_load[INPUT_TORQUE] > 0;
 }
 
 /* Makes an input the axis, unless the axis or the input is taken. */
@@ -161,7 +162,7 @@ static void choose_default_axes(const Reading *reading)
     Input speed = input_of_kind(INPUT_SPEED), torque = input_of_kind(INPUT_TORQUE);
     if (domain->speed_input != NO_INPUT)
         offer(reading, &grid->x, &speed);
-    if (reading->defaults->span == SPAN_OPERATING && gives_fuel_by_torque(domain))
+    if (reading->defaults->span == SPAN_OPERATING && gives_fuel_by_torque(reading->defaults->model))
         offer(reading, &grid->y, &torque);
     if (domain->load_input != NO_INPUT)
         offer(reading, &grid->y, &domain->input[domain->load_input]);
@@ -194,14 +195,15 @@ static bool check_complete(const Reading *reading, const Domain *domain)
                             grid_find(grid, &speed) != NULL, reading->fields->fault);
 }
 
-bool grid_suits_simulators(const Grid *grid, const Domain *domain)
+bool grid_suits_simulators(const Grid *grid, const Model *model)
 {
-    return grid_is_speed_by_load(grid) && gives_fuel_by_torque(domain);
+    return grid_is_speed_by_load(grid) && gives_fuel_by_torque(model);
 }
 
 static bool spans_operating_range(const Reading *reading)
 {
-    return reading->defaults->span == SPAN_OPERATING && grid_suits_simulators(reading->grid, reading->domain);
+    return reading->defaults->span == SPAN_OPERATING &&
+           grid_suits_simulators(reading->grid, reading->defaults->model);
 }
 
 static Limit default_range(const Reading *reading, const Input *input, size_t count)

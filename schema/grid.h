@@ -23,7 +23,7 @@ typedef struct {
 /* The arena owns the breakpoints. The caller finishes the fields. */
 bool grid_read(Grid *grid, Fields *fields, const GridDefaults *defaults, Arena *arena);
 /* Whether the grid is one of speed and load on which a model gives fuel flow by torque. */
-bool grid_suits_simulators(const Grid *grid, const Domain *domain);
+bool grid_suits_simulators(const Grid *grid, const Model *model);
 
 /* The rising breakpoints that are the member `name`. Returns false if there is none, or after a fault. */
 bool axis_read_values(Axis *axis, Fields *fields, const char *name, Arena *arena);

@@ -23,12 +23,12 @@ static bool comes_along(const Domain *domain, const json_t *document, const char
                                           "feasible", "at_bound",    "reason",    NULL};
     if (query_input_index(domain, name) != NO_INPUT)
         return true;
-    const json_t *columns = json_object_get(document, "dataset_columns");
-    for (size_t i = 0; i < json_array_size(columns); i++)
-        if (g_strcmp0(json_string_value(json_array_get(columns, i)), name) == 0)
-            return true;
-    PredictionNames names = prediction_names(domain);
-    return g_strv_contains(members, name) || g_str_equal(name, names.low) || g_str_equal(name, names.high);
+    const char *target = json_string_value(json_object_get(document, "target"));
+    Response response = {.is_bsfc = g_str_equal(target, "bsfc_g_kwh")};
+    g_strlcpy(response.name, target, sizeof response.name);
+    PredictionNames names = prediction_names(&response);
+    return domain_has_column(domain, name) || g_strv_contains(members, name) ||
+           g_str_equal(name, names.low) || g_str_equal(name, names.high);
 }
 
 bool query_check_name(const Domain *domain, const json_t *document, const char *name, Fault *fault)
@@ -146,7 +146,7 @@ static bool check_row(const Domain *domain, const Query *query, size_t row, size
                              "speed_rpm is %g, and cannot be negative.", speed);
     if (isnan(speed) && domain->load_input != NO_INPUT &&
         isnan(query_load(domain, query, row, own_form(domain))))
-        return refuse_missing(&(Input){"speed_rpm", INPUT_SPEED}, blamed, fault);
+        return refuse_missing(&(Input){.name = "speed_rpm", .kind = INPUT_SPEED}, blamed, fault);
     return true;
 }
 
@@ -206,13 +206,13 @@ bool query_from_fields(const Domain *domain, Fields *fields, PointQuery *point)
     return fields->fault->kind == FAULT_NONE && check_row(domain, query, 0, 0, fields->fault);
 }
 
-PredictionNames prediction_names(const Domain *domain)
+PredictionNames prediction_names(const Response *response)
 {
     PredictionNames names = {"bsfc_g_kwh", "bsfc_low_g_kwh", "bsfc_high_g_kwh"};
-    if (!domain->target_is_bsfc) {
-        g_strlcpy(names.value, domain->target_name, sizeof names.value);
-        g_snprintf(names.low, sizeof names.low, "%s_low", domain->target_name);
-        g_snprintf(names.high, sizeof names.high, "%s_high", domain->target_name);
+    if (!response->is_bsfc) {
+        g_strlcpy(names.value, response->name, sizeof names.value);
+        g_snprintf(names.low, sizeof names.low, "%s_low", response->name);
+        g_snprintf(names.high, sizeof names.high, "%s_high", response->name);
     }
     return names;
 }
@@ -234,11 +234,11 @@ double *answer_column_add(Table *table, const char *name, ColumnType type)
     return table_add(table, name, type)->values;
 }
 
-Predictions predictions_add(Table *table, const Domain *domain)
+Predictions predictions_add(Table *table, const Response *response)
 {
-    PredictionNames names = prediction_names(domain);
+    PredictionNames names = prediction_names(response);
     Predictions columns = {.value = answer_column_add(table, names.value, COLUMN_NUMBER)};
-    if (domain->target_is_bsfc)
+    if (response->is_bsfc)
         columns.fuel_g_h = answer_column_add(table, "fuel_g_h", COLUMN_NUMBER);
     columns.low = answer_column_add(table, names.low, COLUMN_NUMBER);
     columns.high = answer_column_add(table, names.high, COLUMN_NUMBER);
@@ -273,6 +273,6 @@ Table *query_answer(const Model *model, const Query *query, const Context *conte
         for (size_t row = 0; row < query->rows; row++)
             values[row] = query->x[input][row];
     }
-    Predictions columns = predictions_add(table, domain);
+    Predictions columns = predictions_add(table, model_response(model, 0));
     return model_predict(model, query, &columns, context, fault) ? g_steal_pointer(&table) : NULL;
 }

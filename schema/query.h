@@ -32,12 +32,12 @@ typedef struct {
     char value[NAME_SIZE], low[NAME_SIZE + 8], high[NAME_SIZE + 8];
 } PredictionNames;
 
-PredictionNames prediction_names(const Domain *domain);
+PredictionNames prediction_names(const Response *response);
 /* Appends a column to users' columns, and returns its values. One that has its name gets "given_" before it.
  */
 double *answer_column_add(Table *table, const char *name, ColumnType type);
 /* Appends a prediction's columns so, and returns them for `model_predict` to fill. */
-Predictions predictions_add(Table *table, const Domain *domain);
+Predictions predictions_add(Table *table, const Response *response);
 
 /* A new table of flat points: the inputs, the load's other forms where they follow, and the prediction. */
 Table *query_answer(const Model *model, const Query *query, const Context *context, Fault *fault);

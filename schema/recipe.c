@@ -1,5 +1,7 @@
 #include "schema/recipe.h"
 
+#include <math.h>
+
 static const char *const type_names[] = {
     [PARAM_INTEGER] = "integer", [PARAM_REAL] = "number",       [PARAM_FLAG] = "boolean",
     [PARAM_CHOICE] = "choice",   [PARAM_INTEGERS] = "integers", [PARAM_INPUT] = "input",
@@ -257,4 +259,42 @@ json_t *notes_warnings_json(const Notes *notes)
         if (note->kind == NOTE_WARNING)
             json_array_append_new(warnings, note_json(note));
     return warnings;
+}
+
+bool model_annotate_from(Model *model, const Dataset *dataset, const Measurements *data, const RowSet *rows,
+                         Fault *fault)
+{
+    const Table *table = dataset->table;
+    g_autofree char **columns = g_new0(char *, table->columns->len + 1);
+    for (size_t i = 0; i < table->columns->len; i++)
+        columns[i] = table_column(table, i)->name;
+    return model_annotate(model, data, rows, columns, fault);
+}
+
+static double metric(const json_t *document, const char *name)
+{
+    const json_t *value = json_object_get(json_object_get(document, "validation"), name);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+bool model_upgrade(Model *model, const json_t *document, const Dataset *dataset, Fault *fault)
+{
+    const Domain *domain = model_domain(model);
+    char *inputs[MAX_INPUTS + 1] = {0};
+    for (size_t input = 0; input < domain->inputs; input++)
+        inputs[input] = (char *)domain->input[input].name;
+    Measurements data;
+    if (!measurements_of(dataset, inputs, model_response(model, 0)->name, &data, fault))
+        return false;
+    const json_t *excluded = json_object_get(document, "exclude"); /* rising */
+    g_autofree size_t *kept = g_new(size_t, data.rows);
+    RowSet rows = {0, kept};
+    for (size_t row = 0; row < data.rows; row++)
+        if ((size_t)json_integer_value(json_array_get(excluded, row - rows.count)) != row + 1)
+            kept[rows.count++] = row;
+    model_set_validation(model, 0,
+                         (Metrics){metric(document, "rmse"), metric(document, "nmse"),
+                                   metric(document, "mae"), metric(document, "mape_pct"),
+                                   metric(document, "r2")});
+    return model_annotate_from(model, dataset, &data, &rows, fault);
 }

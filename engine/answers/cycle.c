@@ -35,7 +35,7 @@ bool cycle_total(const Model *model, const Query *trace, const double *time_s, C
                  const Context *context, Fault *fault)
 {
     const Domain *domain = model_domain(model);
-    if (!domain->target_is_bsfc || domain->load_input == NO_INPUT)
+    if (!model_response(model, 0)->is_bsfc || domain->load_input == NO_INPUT)
         return fault_set(fault, FAULT_UNUSABLE,
                          "A cycle needs a model of BSFC with a load among its inputs.");
     size_t rows = trace->rows;

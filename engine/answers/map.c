@@ -146,11 +146,12 @@ bool map_best_cell(const Grid *grid, const Predictions *cells, size_t *best)
     return lowest < INFINITY;
 }
 
-Margin margin_of_errors(const Domain *domain, double rmse, double mape_pct)
+Margin margin_of_errors(const Response *response)
 {
+    double rmse = response->validation.rmse, mape_pct = response->validation.mape_pct;
     /* The mean size of normal errors is √(2/π) of their deviation. */
     double deviation = mape_pct / 100 / sqrt(M_2_PI);
-    return (Margin){NORMAL_95 * rmse, domain->target_is_bsfc ? NORMAL_95 * deviation : NAN};
+    return (Margin){NORMAL_95 * rmse, response->is_bsfc ? NORMAL_95 * deviation : NAN};
 }
 
 /* How far an end of an interval lies from its value. */

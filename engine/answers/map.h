@@ -66,7 +66,7 @@ typedef struct {
 } Margin;
 
 /* From validation errors. Those of BSFC grow with the value, so its margin is relative. */
-Margin margin_of_errors(const Domain *domain, double rmse, double mape_pct);
+Margin margin_of_errors(const Response *response);
 
 typedef struct {
     const Model *baseline;

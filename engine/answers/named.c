@@ -31,6 +31,6 @@ bool named_predict(const NamedPoints *points, const Model *model, const Predicti
     for (size_t input = 0; input < domain->inputs; input++)
         if (!query.x[input])
             return fault_set(fault, FAULT_UNUSABLE, "The model of %s needs a value for %s.",
-                             domain->target_name, domain->input[input].name);
+                             model_response(model, 0)->name, domain->input[input].name);
     return model_predict(model, &query, out, context, fault);
 }

@@ -12,7 +12,8 @@ enum { MAX_TRAINING_CHECKS = 20000 };
 static bool predict(const Model *model, const Measurements *data, const RowSet *rows, double *predicted,
                     const Context *context, Fault *fault)
 {
-    return model_predict_rows(model, data, rows, true, &(Predictions){.value = predicted}, context, fault);
+    return model_predict_rows(model, data, rows, &(Predictions){.bare = true, .value = predicted}, context,
+                              fault);
 }
 
 static bool score_training(const Model *model, const Trial *trial, const Context *context, double *r2,

@@ -1,6 +1,7 @@
 /* From measurements to the samples that a method sees, and from its fit to a model. */
 #include "engine/model/internal.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,7 +56,7 @@ static bool choose_rows(Model *model, const Measurements *data, Preparation *pre
     const Selection *all = &measured->all;
     Arena *arena = &preparation->arena;
     int load = model->domain.load_input;
-    if (measured->fuel && model->domain.method->models_fuel) {
+    if (measured->fuel && model->method->models_fuel) {
         bool *keep = ARENA_NEW(arena, bool, data->rows);
         for (size_t i = 0; keep && i < all->rows; i++) {
             size_t row = all->row[i];
@@ -108,7 +109,7 @@ static bool build_samples(Model *model, const Measurements *data, Preparation *p
 /* Parameters name the model's inputs, and the method counts only its axes. */
 static bool renumber_inputs(const Model *model, Params *params, Fault *fault)
 {
-    const Method *method = model->domain.method;
+    const Method *method = model->method;
     for (size_t p = 0; p < method->param_count; p++) {
         if (method->params[p].type != PARAM_INPUT)
             continue;
@@ -133,7 +134,9 @@ static bool prepare(Model *model, const Measurements *data, const RowSet *rows, 
     if (!measured_find(data, rows, &preparation->arena, measured, fault))
         return false;
     model->domain = measured->domain;
-    model->domain.method = recipe->method;
+    model->method = recipe->method;
+    model->response = (Response){.is_bsfc = data->target_is_bsfc, .validation = {NAN, NAN, NAN, NAN, NAN}};
+    snprintf(model->response.name, NAME_SIZE, "%s", data->target_name);
     find_limits(model, data, measured);
     if ((measured->fuel && !unloaded_find(&model->unloaded, measured, &model->arena)) ||
         !choose_rows(model, data, preparation) || !build_samples(model, data, preparation))
@@ -205,8 +208,7 @@ static void pass_verdicts(const Model *model, const Measurements *data, const Pr
         verdicts->outlier[row] = held_out->outlier[i];
         if (preparation->measured.is_case[row])
             model_interpret(model, &query, row, held_out->mean[i],
-                            model->domain.method->has_margin ? held_out->margin[i] : NAN,
-                            &verdicts->predictions);
+                            model->method->has_margin ? held_out->margin[i] : NAN, &verdicts->predictions);
     }
 }
 
@@ -228,7 +230,7 @@ static void warn_of_unused(const Model *model, const Measurements *data, const R
 static bool fit_method(Model *model, const Measurements *data, Preparation *preparation,
                        const Context *context, Notes *notes, const Verdicts *verdicts, Fault *fault)
 {
-    const Method *method = model->domain.method;
+    const Method *method = model->method;
     Arena *scratch = &preparation->arena;
     size_t judged = verdicts ? preparation->chosen.rows : 0;
     HeldOut held_out = {ARENA_NEW(scratch, double, judged), ARENA_NEW(scratch, double, judged),

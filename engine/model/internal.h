@@ -13,6 +13,9 @@ typedef struct {
 
 struct Model {
     Domain domain;
+    const Method *method;
+    Response response;
+    TrainingPoints training;
     bool is_fuel; /* as in Samples */
     size_t axis_count;
     MethodAxis axes[MAX_INPUTS];
@@ -24,6 +27,12 @@ struct Model {
     void *state;
     Arena arena;
 };
+
+/* Whether the model says how much fuel is burnt at any load, with or without a BSFC there. */
+static inline bool follows_fuel(const Model *model)
+{
+    return model->response.is_bsfc && model->domain.load_input != NO_INPUT;
+}
 
 /* Points without columns as yet. */
 Points model_empty_points(const Model *model, size_t rows);

@@ -1,6 +1,5 @@
 #include "engine/model/measured.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* Benches write "no load" as 0.01 Nm, or as the dynamometer's noise. Such a row's BSFC means nothing. */
@@ -8,35 +7,16 @@ static const double NO_LOAD_EFFICIENCY = 0.015, NO_LOAD_SHARE = 0.02;
 /* Keeps sums of squares finite, in single precision too. */
 static const double LARGEST_VALUE = 1e15;
 
-const double *rows_gather(const double *column, const RowSet *rows, Arena *arena)
-{
-    if (!rows || !column)
-        return column;
-    double *values = ARENA_UNSET(arena, double, rows->count);
-    for (size_t i = 0; values && i < rows->count; i++)
-        values[i] = column[rows->index[i]];
-    return values;
-}
-
-/* A range starts as NaN, and a NaN leaves it as it is. */
-static void widen(double *min, double *max, double value)
-{
-    *min = value < *min || isnan(*min) ? value : *min;
-    *max = value > *max || isnan(*max) ? value : *max;
-}
-
-static void find_extremes(const double *column, const Selection *selection, double *min, double *max)
-{
-    double low = NAN, high = NAN;
-    for (size_t i = 0; column && i < selection->rows; i++)
-        widen(&low, &high, column[selection->row[i]]);
-    *min = low;
-    *max = high;
-}
-
 void selection_find_range(Selection *selection, size_t input)
 {
-    find_extremes(selection->x[input], selection, &selection->min[input], &selection->max[input]);
+    double min = INFINITY, max = -INFINITY;
+    for (size_t i = 0; i < selection->rows; i++) {
+        double x = selection->x[input][selection->row[i]];
+        min = x < min ? x : min;
+        max = x > max ? x : max;
+    }
+    selection->min[input] = min;
+    selection->max[input] = max;
 }
 
 bool selection_filter(const Selection *from, const bool *keep, Arena *arena, Selection *to)
@@ -59,28 +39,6 @@ bool selection_varies(const Selection *selection, size_t input)
 {
     double min = selection->min[input], max = selection->max[input];
     return selection->kind[input] == INPUT_OTHER ? max > min : isnan(set_point(min, max));
-}
-
-static bool name_inputs(const Measurements *data, Domain *domain, Fault *fault)
-{
-    *domain = (Domain){.inputs = data->inputs,
-                       .speed_input = NO_INPUT,
-                       .load_input = NO_INPUT,
-                       .target_is_bsfc = data->target_is_bsfc,
-                       .engine = *data->engine};
-    snprintf(domain->target_name, sizeof domain->target_name, "%s", data->target_name);
-    for (size_t input = 0; input < data->inputs; input++) {
-        domain->input[input] = data->input[input];
-        if (data->input[input].kind == INPUT_SPEED)
-            domain->speed_input = (int)input;
-        if (!kind_is_load(data->input[input].kind))
-            continue;
-        if (domain->load_input != NO_INPUT)
-            return fault_in_member(fault, "/inputs", "%s and %s are two forms of the load. Keep one of them.",
-                                   data->input[domain->load_input].name, data->input[input].name);
-        domain->load_input = (int)input;
-    }
-    return true;
 }
 
 static const double *linear_loads(const Measurements *data, const Domain *domain, Arena *arena)
@@ -153,40 +111,13 @@ static void mark_cases(const Measurements *data, Measured *measured, bool *is_ca
     }
 }
 
-static void find_operating_range(const Measurements *data, const Selection *all, Domain *domain)
-{
-    find_extremes(data->speed_rpm, all, &domain->min_speed_rpm, &domain->max_speed_rpm);
-    find_extremes(domain->load_input == NO_INPUT ? data->torque_nm : NULL, all, &domain->min_torque_nm,
-                  &domain->max_torque_nm);
-    domain->fixed_speed_rpm =
-        domain->speed_input == NO_INPUT ? set_point(domain->min_speed_rpm, domain->max_speed_rpm) : NAN;
-}
-
-static void find_ranges(const Measurements *data, const Selection *all, Domain *domain)
-{
-    Query query = {.rows = data->rows};
-    memcpy(query.x, data->x, sizeof query.x);
-    for (InputKind form = INPUT_OTHER; form <= INPUT_BMEP; form++) {
-        double min = NAN, max = NAN;
-        for (size_t i = 0; kind_is_load(form) && i < all->rows; i++)
-            widen(&min, &max, query_load(domain, &query, all->row[i], form));
-        domain->min_load[form] = min;
-        domain->max_load[form] = max;
-    }
-    for (size_t input = 0; input < all->inputs; input++) {
-        InputKind kind = all->kind[input];
-        domain->min[input] = kind_is_load(kind) ? domain->min_load[kind] : all->min[input];
-        domain->max[input] = kind_is_load(kind) ? domain->max_load[kind] : all->max[input];
-    }
-}
-
 bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, Measured *measured,
                    Fault *fault)
 {
     *measured = (Measured){.all.inputs = data->inputs};
     Domain *domain = &measured->domain;
     Selection *all = &measured->all;
-    if (!name_inputs(data, domain, fault))
+    if (!domain_init(domain, data->input, data->inputs, data->engine, fault))
         return false;
     for (size_t input = 0; input < data->inputs; input++) {
         all->kind[input] = data->input[input].kind;
@@ -194,7 +125,8 @@ bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, M
     }
     all->row = ARENA_UNSET(arena, size_t, rows ? rows->count : data->rows);
     bool *is_case = ARENA_NEW(arena, bool, data->rows);
-    double *fuel = domain_follows_fuel(domain) ? ARENA_UNSET(arena, double, data->rows) : NULL;
+    bool follows_fuel = data->target_is_bsfc && domain->load_input != NO_INPUT;
+    double *fuel = follows_fuel ? ARENA_UNSET(arena, double, data->rows) : NULL;
     if (arena->failed)
         return fault_no_memory(fault);
     for (size_t row = 0; fuel && row < data->rows; row++)
@@ -208,8 +140,9 @@ bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, M
         return fault_set(fault, FAULT_UNUSABLE,
                          "There are too few points: no row has a value for %s and for every input%s.",
                          data->target_name, data->target_is_bsfc ? ", under load" : "");
-    find_operating_range(data, all, domain);
-    find_ranges(data, all, domain);
+    Query points = {.rows = data->rows, .speed_rpm = data->speed_rpm, .torque_nm = data->torque_nm};
+    memcpy(points.x, data->x, sizeof points.x);
+    domain_set_ranges(domain, &points, &(RowSet){all->rows, all->row});
     return true;
 }
 

@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-/* Speeds or loads that lie within this share of each other are one set point. */
-#define SET_POINT_SCATTER 0.01
-
 /* Chosen rows of borrowed columns. */
 typedef struct {
     size_t rows, inputs;
@@ -27,25 +24,6 @@ typedef struct {
     const bool *is_case; /* [row of the data]: see Cases */
     size_t cases;
 } Measured;
-
-/* Whether the model says how much fuel is burnt at any load, with or without a BSFC there. */
-static inline bool domain_follows_fuel(const Domain *domain)
-{
-    return domain->target_is_bsfc && domain->load_input != NO_INPUT;
-}
-
-/* The form of the load in which the physics is done: one that is proportional to torque, if there is one. */
-static inline InputKind domain_linear_form(const Domain *domain)
-{
-    InputKind own = domain->load_input == NO_INPUT ? INPUT_OTHER : domain->input[domain->load_input].kind;
-    return own == INPUT_POWER && domain->speed_input != NO_INPUT ? INPUT_TORQUE : own;
-}
-
-/* The middle of a range that is only scatter, else NaN. */
-static inline double set_point(double min, double max)
-{
-    return max - min <= SET_POINT_SCATTER * fabs(max) ? (min + max) / 2 : NAN;
-}
 
 /* Borrows from `data`. Refuses data without a single case. */
 bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, Measured *measured,

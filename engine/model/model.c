@@ -1,10 +1,12 @@
 /* A model's life outside fitting and predicting: its facts, its stored form and its end. */
 #include "engine/model/internal.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAGIC = 0x4d465342 /* "BSFM" */, FORMAT_VERSION = 1 };
+enum { MAGIC = 0x4d465342 /* "BSFM" */, FORMAT_VERSION = 2 };
 
 void model_free(Model *model)
 {
@@ -16,6 +18,74 @@ void model_free(Model *model)
 const Domain *model_domain(const Model *model)
 {
     return &model->domain;
+}
+
+const Method *model_method(const Model *model)
+{
+    return model->method;
+}
+
+size_t model_response_count(const Model *model)
+{
+    (void)model;
+    return 1;
+}
+
+const Response *model_response(const Model *model, size_t response)
+{
+    (void)response;
+    return &model->response;
+}
+
+const TrainingPoints *model_training_points(const Model *model, size_t response)
+{
+    (void)response;
+    return &model->training;
+}
+
+void model_set_validation(Model *model, size_t response, Metrics metrics)
+{
+    (void)response;
+    model->response.validation = metrics;
+}
+
+bool model_is_annotated(const Model *model)
+{
+    return model->domain.columns > 0;
+}
+
+static bool keep_training_points(Model *model, const Measurements *data, const RowSet *rows, Fault *fault)
+{
+    SCRATCH(scratch);
+    Measured measured;
+    if (!measured_find(data, rows, &scratch, &measured, fault))
+        return false;
+    Selection *all = &measured.all;
+    RowSet kept = {all->rows < MAX_TRAINING_POINTS ? all->rows : MAX_TRAINING_POINTS, all->row};
+    double *number = ARENA_UNSET(&model->arena, double, kept.count);
+    for (size_t i = 0; number && i < kept.count; i++) {
+        all->row[i] = all->row[i * all->rows / kept.count];
+        number[i] = (double)all->row[i] + 1;
+    }
+    model->training =
+        (TrainingPoints){{.rows = kept.count}, rows_gather(data->target, &kept, &model->arena), number};
+    for (size_t input = 0; input < data->inputs; input++)
+        model->training.at.x[input] = rows_gather(data->x[input], &kept, &model->arena);
+    return true;
+}
+
+bool model_annotate(Model *model, const Measurements *data, const RowSet *rows, char *const *columns,
+                    Fault *fault)
+{
+    Domain *domain = &model->domain;
+    while (columns[domain->columns])
+        domain->columns++;
+    domain->column = arena_zeroed(&model->arena, domain->columns, sizeof *domain->column);
+    for (size_t i = 0; domain->column && i < domain->columns; i++)
+        snprintf(domain->column[i], NAME_SIZE, "%s", columns[i]);
+    memcpy(domain->input, data->input, sizeof domain->input);
+    snprintf(model->response.unit, UNIT_SIZE, "%s", data->target_unit ? data->target_unit : "");
+    return keep_training_points(model, data, rows, fault) && (!model->arena.failed || fault_no_memory(fault));
 }
 
 size_t model_bytes(const Model *model)
@@ -44,6 +114,8 @@ static void archive_header(Header *header, Archive *archive)
     ARCHIVE_VALUE(archive, header->format_version);
     ARCHIVE_VALUE(archive, header->method_version);
     archive_text(archive, header->method, sizeof header->method);
+    archive->format_version = header->format_version;
+    archive->method_version = header->method_version;
 }
 
 static void archive_inputs(Domain *domain, Archive *archive)
@@ -77,14 +149,37 @@ static void archive_domain(Domain *domain, Archive *archive)
     ARCHIVE_VALUE(archive, domain->min_torque_nm);
     ARCHIVE_VALUE(archive, domain->max_torque_nm);
     ARCHIVE_VALUE(archive, domain->fixed_speed_rpm);
-    archive_text(archive, domain->target_name, NAME_SIZE);
-    archive_flag(archive, &domain->target_is_bsfc);
-    engine_archive(&domain->engine, archive);
+}
+
+static void archive_annotations(Model *model, Archive *archive)
+{
+    Domain *domain = &model->domain;
+    TrainingPoints *training = &model->training;
+    Metrics *metrics = &model->response.validation;
+    archive_count(archive, &domain->columns, 0, archive->loading ? archive->size : SIZE_MAX);
+    if (archive->loading)
+        domain->column = arena_zeroed(archive->arena, domain->columns, sizeof *domain->column);
+    for (size_t i = 0; domain->column && i < domain->columns; i++)
+        archive_text(archive, domain->column[i], NAME_SIZE);
+    archive_text(archive, model->response.unit, UNIT_SIZE);
+    ARCHIVE_VALUE(archive, *metrics);
+    archive_count(archive, &training->at.rows, 0, MAX_TRAINING_POINTS);
+    for (size_t input = 0; input < domain->inputs; input++) {
+        archive_text(archive, domain->input[input].unit, UNIT_SIZE);
+        ARCHIVE_ARRAY(archive, training->at.x[input], training->at.rows);
+    }
+    ARCHIVE_ARRAY(archive, training->value, training->at.rows);
+    ARCHIVE_ARRAY(archive, training->row, training->at.rows);
 }
 
 static void archive_model(Model *model, Archive *archive)
 {
     archive_domain(&model->domain, archive);
+    archive_text(archive, model->response.name, NAME_SIZE);
+    archive_flag(archive, &model->response.is_bsfc);
+    engine_archive(&model->domain.engine, archive);
+    if (archive->format_version >= 2)
+        archive_annotations(model, archive);
     archive_flag(archive, &model->is_fuel);
     archive_count(archive, &model->axis_count, 1, model->domain.inputs);
     for (MethodAxis *axis = model->axes; axis < model->axes + model->axis_count; axis++) {
@@ -93,7 +188,7 @@ static void archive_model(Model *model, Archive *archive)
         ARCHIVE_VALUE(archive, axis->span);
         archive_require(archive, isfinite(axis->min + axis->span) && axis->span > 0);
     }
-    archive_require(archive, !model->is_fuel || (domain_follows_fuel(&model->domain) &&
+    archive_require(archive, !model->is_fuel || (follows_fuel(model) &&
                                                  model_empty_points(model, 0).load_input != NO_INPUT));
     ARCHIVE_VALUE(archive, model->typical);
     ARCHIVE_VALUE(archive, model->floor);
@@ -102,14 +197,14 @@ static void archive_model(Model *model, Archive *archive)
     unloaded_archive(&model->unloaded, archive);
     region_archive(&model->region, model->domain.inputs, archive);
     if (!archive->failed)
-        model->domain.method->archive(model->state, model->axis_count, archive);
+        model->method->archive(model->state, model->axis_count, archive);
 }
 
 void *model_save(const Model *model, size_t *size, Fault *fault)
 {
     Archive archive = archive_for_saving();
-    Header header = {MAGIC, FORMAT_VERSION, model->domain.method->version, ""};
-    snprintf(header.method, sizeof header.method, "%s", model->domain.method->name);
+    Header header = {MAGIC, FORMAT_VERSION, model->method->version, ""};
+    snprintf(header.method, sizeof header.method, "%s", model->method->name);
     archive_header(&header, &archive);
     archive_model((Model *)model, &archive);
     if (archive.failed) {
@@ -127,8 +222,8 @@ static bool load(Model *model, const void *bytes, size_t size, Fault *fault)
     Header header = {0};
     archive_header(&header, &archive);
     if (archive_require(&archive, header.magic == MAGIC)) {
-        const Method *method = model->domain.method = method_find(header.method);
-        if (header.format_version != FORMAT_VERSION || !method || header.method_version != method->version)
+        const Method *method = model->method = method_find(header.method);
+        if (header.format_version > FORMAT_VERSION || !method || header.method_version > method->version)
             return fault_set(fault, FAULT_CONFLICT,
                              "The model was stored by a release that this one cannot read. Train it again.");
         model->state = arena_zeroed(&model->arena, 1, method->state_size);

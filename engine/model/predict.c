@@ -12,30 +12,6 @@ static const double REACH = 10;
 static const double IDLE_DOUBT = 0.3;
 static const double SECONDS_PER_ROW = 1e-6, SECONDS_PER_EDGE = 1e-9, ROUNDING = 1e-9;
 
-double query_speed_rpm(const Domain *domain, const Query *query, size_t row)
-{
-    if (domain->speed_input != NO_INPUT)
-        return query->x[domain->speed_input][row];
-    return query->speed_rpm && !isnan(query->speed_rpm[row]) ? query->speed_rpm[row]
-                                                             : domain->fixed_speed_rpm;
-}
-
-double query_load(const Domain *domain, const Query *query, size_t row, InputKind form)
-{
-    if (domain->load_input == NO_INPUT)
-        return NAN;
-    InputKind given =
-        query->load_form == INPUT_OTHER ? domain->input[domain->load_input].kind : query->load_form;
-    double load = query->x[domain->load_input][row];
-    if (given == form)
-        return load;
-    double speed = query_speed_rpm(domain, query, row);
-    /* An engine at rest gives no power and takes no torque. */
-    if (speed == 0 && load == 0)
-        speed = 1;
-    return engine_convert_load(&domain->engine, speed, load, given, form);
-}
-
 static InputKind own_form(const Model *model)
 {
     return model->domain.input[model->domain.load_input].kind;
@@ -50,7 +26,7 @@ static double lightest_asked(const Model *model, double speed_rpm)
     return load < model->lightest_own ? load : model->lightest_own;
 }
 
-static double asked_at(const Model *model, const MethodAxis *axis, const Query *query, size_t row)
+static double asked_at(const Model *model, const MethodAxis *axis, const Query *query, size_t row, bool bare)
 {
     const Domain *domain = &model->domain;
     double min = axis->min - REACH * axis->span, max = axis->min + (1 + REACH) * axis->span;
@@ -58,7 +34,7 @@ static double asked_at(const Model *model, const MethodAxis *axis, const Query *
         return clamp(query->x[axis->input][row], min, max);
     if (model->is_fuel)
         return clamp(query_load(domain, query, row, domain_linear_form(domain)), 0, max);
-    if (domain->target_is_bsfc && !query->bare)
+    if (model->response.is_bsfc && !bare)
         min = fmax(min, lightest_asked(model, query_speed_rpm(domain, query, row)));
     return clamp(query_load(domain, query, row, own_form(model)), min, max);
 }
@@ -78,14 +54,14 @@ Points model_empty_points(const Model *model, size_t rows)
 
 /* At `rows` places of the tour, or of the query if that is NULL. `room` holds 2 × axes × rows numbers. */
 static Points points_at(const Model *model, const Query *query, const size_t *tour, size_t first, size_t rows,
-                        double *room)
+                        bool bare, double *room)
 {
     Points points = model_empty_points(model, rows);
     for (size_t a = 0; a < model->axis_count; a++) {
         const MethodAxis *axis = &model->axes[a];
         double *x = room + 2 * a * rows, *unit = x + rows;
         for (size_t i = 0; i < rows; i++) {
-            x[i] = asked_at(model, axis, query, tour ? tour[first + i] : first + i);
+            x[i] = asked_at(model, axis, query, tour ? tour[first + i] : first + i, bare);
             unit[i] = (x[i] - axis->min) / axis->span;
         }
         points.x[a] = x;
@@ -98,7 +74,7 @@ bool model_points(const Model *model, const Query *query, Arena *arena, Points *
 {
     double *room = ARENA_UNSET(arena, double, 2 * model->axis_count * query->rows);
     if (room)
-        *points = points_at(model, query, NULL, 0, query->rows, room);
+        *points = points_at(model, query, NULL, 0, query->rows, false, room);
     return room != NULL;
 }
 
@@ -115,20 +91,20 @@ static Estimate from_fuel(const Model *model, const Query *query, size_t row, do
     const MethodAxis *axis = model->axes;
     while ((int)axis->input != model->domain.load_input)
         axis++;
-    double asked = asked_at(model, axis, query, row);
+    double asked = asked_at(model, axis, query, row, false);
     return (Estimate){fuel / asked, margin / asked, fuel};
 }
 
 /* Below the lightest measured load, fuel runs along a straight line to its value at idle. */
 static Estimate from_bsfc(const Model *model, const Query *query, size_t row, double load, double bsfc,
-                          double margin)
+                          double margin, bool bare)
 {
     const Domain *domain = &model->domain;
     double speed = query_speed_rpm(domain, query, row), idle = unloaded_idle_fuel(&model->unloaded, speed);
     if (load <= 0)
         return (Estimate){NAN, NAN, idle};
     double share = query_load(domain, query, row, own_form(model)) / lightest_asked(model, speed);
-    if (!(share < 1) || query->bare)
+    if (!(share < 1) || bare)
         return (Estimate){bsfc, margin, idle};
     double rise = idle * (1 - share) / load;
     return (Estimate){fmax(bsfc, model->floor) + rise, margin + IDLE_DOUBT * rise, idle};
@@ -153,19 +129,20 @@ void model_interpret(const Model *model, const Query *query, size_t row, double 
     const Domain *domain = &model->domain;
     InputKind linear = domain_linear_form(domain);
     double speed = query_speed_rpm(domain, query, row), load = query_load(domain, query, row, linear);
-    double floor = query->bare ? -INFINITY : model->floor, fuel_g_h = NAN;
+    double floor = out->bare ? -INFINITY : model->floor, fuel_g_h = NAN;
     Estimate estimate = {isfinite(mean) ? mean : model->typical, margin, NAN};
-    if (domain_follows_fuel(domain))
-        estimate = (model->is_fuel ? from_fuel : from_bsfc)(model, query, row, load, estimate.value, margin);
+    if (follows_fuel(model))
+        estimate = model->is_fuel ? from_fuel(model, query, row, load, estimate.value, margin)
+                                  : from_bsfc(model, query, row, load, estimate.value, margin, out->bare);
     double value = estimate.value < floor ? floor : estimate.value;
-    if (domain_follows_fuel(domain) && speed == 0) {
+    if (follows_fuel(model) && speed == 0) {
         value = NAN;
         fuel_g_h = 0;
-    } else if (domain_follows_fuel(domain) && out->fuel_g_h) {
+    } else if (follows_fuel(model) && out->fuel_g_h) {
         double share = load < 0 ? unloaded_share(&model->unloaded, speed, load) : 1;
         double fuel = load > 0 && isfinite(value) ? value * load : share * fmax(estimate.fuel, 0);
         fuel_g_h = engine_convert_load(&domain->engine, speed, fuel, linear, INPUT_POWER);
-    } else if (domain->target_is_bsfc && domain->load_input == NO_INPUT) {
+    } else if (model->response.is_bsfc && domain->load_input == NO_INPUT) {
         double power = power_kw(speed, torque_beside(domain, query, row));
         fuel_g_h = power > 0 ? value * power : NAN;
     }
@@ -242,9 +219,9 @@ static bool predict_block(void *argument, size_t block, Fault *fault)
     double *mean = ARENA_UNSET(&scratch, double, (2 + 2 * model->axis_count) * rows);
     if (!mean)
         return fault_no_memory(fault);
-    const Method *method = model->domain.method;
+    const Method *method = model->method;
     double *margin = method->has_margin && (out->low || out->high) ? mean + rows : NULL;
-    Points points = points_at(model, query, batch->tour, first, rows, mean + 2 * rows);
+    Points points = points_at(model, query, batch->tour, first, rows, out->bare, mean + 2 * rows);
     if (!method->predict(model->state, &points, mean, margin, &scratch))
         return fault_no_memory(fault);
     for (size_t i = 0; i < rows; i++)
@@ -258,21 +235,20 @@ bool model_predict(const Model *model, const Query *query, const Predictions *ou
 {
     SCRATCH(scratch);
     Batch batch = {model, query, out, NULL};
-    if (model->domain.method->likes_neighbours && query->rows >= ROWS_WORTH_A_TOUR && asks_method(out))
+    if (model->method->likes_neighbours && query->rows >= ROWS_WORTH_A_TOUR && asks_method(out))
         batch.tour = tour_of(&model->domain, query, &scratch);
     return parallel_for(context, (query->rows + PREDICT_BLOCK - 1) / PREDICT_BLOCK, predict_block, &batch,
                         fault);
 }
 
-bool model_predict_rows(const Model *model, const Measurements *data, const RowSet *rows, bool bare,
+bool model_predict_rows(const Model *model, const Measurements *data, const RowSet *rows,
                         const Predictions *out, const Context *context, Fault *fault)
 {
     SCRATCH(scratch);
     int load = model->domain.load_input;
     Query query = {.rows = rows ? rows->count : data->rows,
                    .load_form = load == NO_INPUT ? INPUT_OTHER : data->input[load].kind,
-                   .speed_rpm = rows_gather(data->speed_rpm, rows, &scratch),
-                   .bare = bare};
+                   .speed_rpm = rows_gather(data->speed_rpm, rows, &scratch)};
     for (size_t input = 0; input < data->inputs; input++)
         query.x[input] = rows_gather(data->x[input], rows, &scratch);
     return scratch.failed ? fault_no_memory(fault) : model_predict(model, &query, out, context, fault);
@@ -280,7 +256,7 @@ bool model_predict_rows(const Model *model, const Measurements *data, const RowS
 
 double model_predict_seconds(const Model *model, bool intervals)
 {
-    const Method *method = model->domain.method;
+    const Method *method = model->method;
     double seconds = SECONDS_PER_ROW;
     if (method->predict_seconds)
         seconds = method->predict_seconds(model->state, intervals && method->has_margin);

@@ -85,7 +85,7 @@ static bool test(const Validation *validation, const Model *model, RowSet rows, 
         return fault_no_memory(fault);
     for (size_t i = 0; i < count; i++)
         index[i] = rows.index[(uint64_t)i * rows.count / count];
-    if (!model_predict_rows(model, tested_data(validation->training), &(RowSet){count, index}, false, &part,
+    if (!model_predict_rows(model, tested_data(validation->training), &(RowSet){count, index}, &part,
                             &validation->context, fault))
         return false;
     const Predictions *all = &validation->verdicts.predictions;
@@ -266,8 +266,11 @@ Model *training_run(const Training *training, const Context *context, Notes *not
     }
     Model *model = fit_timed(&validation, context, notes, assessment, fault);
     if (!model || training->plan == VALIDATE_NOT ||
-        assess(&validation, model, context, notes, assessment, fault))
+        assess(&validation, model, context, notes, assessment, fault)) {
+        if (model && assessment->scheme)
+            model_set_validation(model, 0, assessment->metrics);
         return model;
+    }
     model_free(model);
     return NULL;
 }

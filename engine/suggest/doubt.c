@@ -58,10 +58,9 @@ bool doubt_init(Doubt *doubt, const Model *model, const Query *places, double *w
                 Arena *arena)
 {
     SCRATCH(scratch);
-    const Domain *domain = model_domain(model);
     size_t count = places->rows;
     *doubt = (Doubt){.count = count,
-                     .is_distance = !domain->method->covariance,
+                     .is_distance = !model_method(model)->covariance,
                      .weight = weight,
                      .square = ARENA_UNSET(arena, double, count),
                      .noise = ARENA_UNSET(arena, double, count),
@@ -69,14 +68,15 @@ bool doubt_init(Doubt *doubt, const Model *model, const Query *places, double *w
     Points points;
     if (arena->failed || !model_points(model, places, &scratch, &points))
         return false;
-    if (!domain->method->covariance)
+    if (!model_method(model)->covariance)
         return find_distances(doubt, model, &points, measured, &scratch);
-    if (!domain->method->covariance(model_state(model), &points, &points, doubt->pair, doubt->noise,
-                                    &scratch))
+    if (!model_method(model)->covariance(model_state(model), &points, &points, doubt->pair, doubt->noise,
+                                         &scratch))
         return false;
     for (size_t i = 0; i < count; i++)
         doubt->square[i] = fmax(doubt->pair[i * count + i], 0);
-    return !domain->target_is_bsfc || make_weights_relative(doubt, model, places, &points, &scratch);
+    return !model_response(model, 0)->is_bsfc ||
+           make_weights_relative(doubt, model, places, &points, &scratch);
 }
 
 double doubt_total(const Doubt *doubt)

@@ -43,9 +43,11 @@ static bool within(Limit limit, double value)
     return limit_is_open(limit) || (limit.min - slack <= value && value <= limit.max + slack);
 }
 
-static bool is_allowed(const Domain *domain, const Query *query, size_t row, const Limits *limits)
+static bool is_allowed(const Model *model, const Query *query, size_t row, const Limits *limits)
 {
-    if (domain->target_is_bsfc && domain->load_input != NO_INPUT && query->x[domain->load_input][row] < 0)
+    const Domain *domain = model_domain(model);
+    if (model_response(model, 0)->is_bsfc && domain->load_input != NO_INPUT &&
+        query->x[domain->load_input][row] < 0)
         return false;
     for (size_t input = 0; limits && input < domain->inputs; input++)
         if ((int)input != domain->load_input &&
@@ -68,15 +70,16 @@ static void add_some(Places *places, const Domain *domain, const Query *query, s
         places_add(places, domain, query, rows[i]);
 }
 
-bool places_of_query(Places *places, const Domain *domain, const Query *query, const Limits *limits,
-                     size_t max, Arena *arena, Fault *fault)
+bool places_of_query(Places *places, const Model *model, const Query *query, const Limits *limits, size_t max,
+                     Arena *arena, Fault *fault)
 {
+    const Domain *domain = model_domain(model);
     *places = places_new(domain, query->speed_rpm ? INPUT_OTHER : query->load_form, max, arena);
     size_t *rows = ARENA_UNSET(arena, size_t, query->rows), count = 0;
     if (arena->failed)
         return fault_no_memory(fault);
     for (size_t row = 0; row < query->rows; row++)
-        if (is_allowed(domain, query, row, limits))
+        if (is_allowed(model, query, row, limits))
             rows[count++] = row;
     add_some(places, domain, query, rows, count);
     return true;
@@ -181,7 +184,7 @@ static bool fill(Places *places, Drawing *drawing, void (*draw)(Drawing *, size_
             return false;
         for (size_t row = 0; row < DRAWN_AT_ONCE && places->query.rows < places->capacity; row++)
             if ((inside[row] != 0 || drawing->to_full_load) && reachable[row] != 0 &&
-                is_allowed(domain, batch, row, &drawing->wish->limits))
+                is_allowed(drawing->wish->model, batch, row, &drawing->wish->limits))
                 places_add(places, domain, batch, row);
     }
     return true;
@@ -203,7 +206,7 @@ bool places_in_region(Places *places, const Wish *wish, const Places *measured, 
     for (size_t input = 0; input < domain->inputs; input++)
         drawing.box[input] = space.box[input];
     reach_full_load(&drawing);
-    if (domain->target_is_bsfc && domain->load_input != NO_INPUT)
+    if (model_response(wish->model, 0)->is_bsfc && domain->load_input != NO_INPUT)
         drawing.box[domain->load_input].min = fmax(drawing.box[domain->load_input].min, 0);
     for (size_t input = 0; input < domain->inputs; input++)
         if (!(drawing.box[input].min <= drawing.box[input].max))

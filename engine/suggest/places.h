@@ -18,8 +18,8 @@ void places_add(Places *places, const Domain *domain, const Query *query, size_t
 /* Each of these finds at most `max` places, and perhaps none. */
 
 /* Rows of a query, drawn at random, that are not under motoring and meet the limits, if there are any. */
-bool places_of_query(Places *places, const Domain *domain, const Query *query, const Limits *limits,
-                     size_t max, Arena *arena, Fault *fault);
+bool places_of_query(Places *places, const Model *model, const Query *query, const Limits *limits, size_t max,
+                     Arena *arena, Fault *fault);
 /* Rows that the model was trained on. */
 bool places_measured(Places *places, const Wish *wish, size_t max, Arena *arena, Fault *fault);
 /* Places all over the operating region, within the limits. That is the measured region; a map's reaches up

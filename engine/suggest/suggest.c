@@ -28,7 +28,7 @@ static bool offer_focus(Board *board, const Wish *wish, const Places *focus, Are
 {
     const Domain *domain = model_domain(wish->model);
     Places allowed;
-    if (!places_of_query(&allowed, domain, &focus->query, &wish->limits, MAX_FOCUSED, arena, fault))
+    if (!places_of_query(&allowed, wish->model, &focus->query, &wish->limits, MAX_FOCUSED, arena, fault))
         return false;
     double inside[MAX_FOCUSED], reachable[MAX_FOCUSED];
     const Predictions out = {.inside = inside, .reachable = reachable};
@@ -45,7 +45,7 @@ static bool find_offers(Board *board, const Wish *wish, const Places *region, co
 {
     const Domain *domain = model_domain(wish->model);
     if (wish->candidates.rows > 0)
-        return places_of_query(&board->offered, domain, &wish->candidates, &wish->limits, MAX_CANDIDATES,
+        return places_of_query(&board->offered, wish->model, &wish->candidates, &wish->limits, MAX_CANDIDATES,
                                arena, fault) &&
                (board->offered.query.rows > 0 ||
                 fault_in_member(
@@ -69,7 +69,7 @@ static bool lay_out(Board *board, const Wish *wish, Arena *arena, Fault *fault)
     Places region, focus;
     if (!places_measured(&board->measured, wish, MAX_MEASURED, arena, fault) ||
         !places_in_region(&region, wish, &board->measured, REGION_PLACES, arena, fault) ||
-        !places_of_query(&focus, domain, &wish->focus, NULL, MAX_FOCUSED, arena, fault))
+        !places_of_query(&focus, wish->model, &wish->focus, NULL, MAX_FOCUSED, arena, fault))
         return false;
     bool focused = wish->focus.rows > 0;
     if (!find_offers(board, wish, &region, &focus, arena, fault))

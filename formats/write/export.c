@@ -35,7 +35,7 @@ GPtrArray *export_origin(const Map *map)
     GPtrArray *lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     const char *name = map->dataset_name ? map->dataset_name : "";
     add_line(lines, "Made by bsfcd from model %s (method %s)", model_member(map, "id"),
-             map->domain->method->name);
+             model_method(map->source)->name);
     add_line(lines, "Data set %s%s%s", model_member(map, "dataset"), *name ? ": " : "", name);
     if (map->baseline)
         add_line(lines, "Baseline: model %s", map->baseline);

@@ -14,6 +14,7 @@ typedef struct {
     const double *valid;             /* [cell]: 0 where the values are only filled in */
     const char *invalid;             /* what such cells are called */
 
+    const Model *source;
     const Domain *domain;
     const json_t *model;  /* its document */
     const char *baseline; /* a model's id, or NULL */

@@ -72,7 +72,7 @@ bool map_write_json(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
     g_string_append_c(out, '{');
     json_append_text(json_key(out, "model"), json_string_value(json_object_get(map->model, "id")));
     json_append_text(json_key(out, "baseline"), map->baseline);
-    json_append_text(json_key(out, "target"), map->domain->target_name);
+    json_append_text(json_key(out, "target"), model_response(map->source, 0)->name);
     json_key(out, "best");
     if (map->best)
         point_append_json(out, map->best, 0);

@@ -15,16 +15,9 @@ Cached *asking_dataset(Request *request, const Cached *model)
     return cache_get(request->service->cache, KIND_DATASET, id, &request->fault);
 }
 
-static double validation_error(const Cached *model, const char *metric)
-{
-    const json_t *error = json_object_get(json_object_get(model->document, "validation"), metric);
-    return json_is_number(error) ? json_number_value(error) : NAN;
-}
-
 Margin asking_margin(const Cached *model)
 {
-    return margin_of_errors(model_domain(model->model), validation_error(model, "rmse"),
-                            validation_error(model, "mape_pct"));
+    return margin_of_errors(model_response(model->model, 0));
 }
 
 bool asking_afford(Request *request, double seconds, const char *way_out)

@@ -54,7 +54,7 @@ static void read_options(Fields *query, MapWish *wish)
 static bool fit_grid_to_vecto(MapWish *wish, Arena *arena, Fault *fault)
 {
     const Domain *domain = model_domain(wish->model);
-    if (!grid_suits_simulators(&wish->grid, domain))
+    if (!grid_suits_simulators(&wish->grid, wish->model))
         return fault_set(
             fault, FAULT_UNUSABLE,
             "VECTO's files need a model of BSFC over speed and load, with speed_rpm as x and the "
@@ -73,10 +73,10 @@ static bool fit_grid_to_vecto(MapWish *wish, Arena *arena, Fault *fault)
 
 static bool read_grid(Request *request, const Cached *model, MapWish *wish, Arena *arena)
 {
-    const Domain *domain = model_domain(wish->model);
+    const char *target = model_response(wish->model, 0)->name;
     const Model *baseline = wish->comparison.baseline;
-    if (baseline && !g_str_equal(model_domain(baseline)->target_name, domain->target_name))
-        return fields_refuse(&request->query, "baseline", "must be a model of %s too.", domain->target_name);
+    if (baseline && !g_str_equal(model_response(baseline, 0)->name, target))
+        return fields_refuse(&request->query, "baseline", "must be a model of %s too.", target);
     GridDefaults defaults = {wish->model, baseline, wish->format->span,
                              wish->format->export ? BREAKPOINTS : REPORT_BREAKPOINTS};
     if (defaults.span == SPAN_LOADED && g_strcmp0(wish->quantity, "fuel_g_h") == 0)
@@ -96,18 +96,18 @@ static double *add_layer(Table *layers, const char *name, ColumnType type)
     return table_add(layers, name, type)->values;
 }
 
-static Predictions add_layers(Table *layers, const Domain *domain, bool intervals)
+static Predictions add_layers(Table *layers, const Model *model, bool intervals)
 {
-    PredictionNames names = prediction_names(domain);
+    PredictionNames names = prediction_names(model_response(model, 0));
     Predictions cells = {.value = add_layer(layers, names.value, COLUMN_NUMBER)};
     if (intervals) {
         cells.low = add_layer(layers, names.low, COLUMN_NUMBER);
         cells.high = add_layer(layers, names.high, COLUMN_NUMBER);
     }
-    if (domain->target_is_bsfc)
+    if (model_response(model, 0)->is_bsfc)
         cells.fuel_g_h = add_layer(layers, "fuel_g_h", COLUMN_NUMBER);
     cells.inside = add_layer(layers, "inside", COLUMN_FLAG);
-    if (domain->engine.full_load.count > 0)
+    if (model_domain(model)->engine.full_load.count > 0)
         cells.reachable = add_layer(layers, "reachable", COLUMN_FLAG);
     return cells;
 }
@@ -146,7 +146,7 @@ static Table *answer_at_cell(Request *request, const MapWish *wish, size_t cell,
 
 static bool reply_with_map(Request *request, const Cached *model, const MapWish *wish, Map *map, Arena *arena)
 {
-    if (wish->format->span == SPAN_OPERATING && grid_suits_simulators(map->grid, map->domain)) {
+    if (wish->format->span == SPAN_OPERATING && grid_suits_simulators(map->grid, map->source)) {
         double *motoring_nm = ARENA_UNSET(arena, double, map->grid->x.count);
         if (!motoring_nm)
             return fault_no_memory(&request->fault);
@@ -168,9 +168,9 @@ static bool answer(Request *request, const Cached *model, const MapWish *wish, A
     const Model *baseline = wish->comparison.baseline;
     Fault *fault = &request->fault;
     g_autoptr(Table) layers = table_new(grid_cells(grid));
-    Predictions cells = add_layers(layers, domain, wish->intervals || baseline);
+    Predictions cells = add_layers(layers, wish->model, wish->intervals || baseline);
     Difference difference =
-        baseline ? add_difference_layers(layers, domain->target_is_bsfc) : (Difference){0};
+        baseline ? add_difference_layers(layers, model_response(wish->model, 0)->is_bsfc) : (Difference){0};
     const Column *shown = shown_layer(request, layers, baseline ? difference.value : cells.value);
     if (fault->kind != FAULT_NONE ||
         !map_predict(wish->model, grid, wish->fill, &cells, &request->context, fault) ||
@@ -186,6 +186,7 @@ static bool answer(Request *request, const Cached *model, const MapWish *wish, A
                .shown = {shown},
                .valid = cells.inside,
                .invalid = "extrapolated beyond the measured region",
+               .source = wish->model,
                .domain = domain,
                .model = model->document,
                .baseline = wish->baseline_id,

@@ -15,7 +15,7 @@ static const double SEARCH_SECONDS = 0.5e-6; /* what the search itself spends on
 
 static double default_margin(const Cached *limited)
 {
-    return model_domain(limited->model)->method->has_margin ? NAN : fmax(asking_margin(limited).absolute, 0);
+    return model_method(limited->model)->has_margin ? NAN : fmax(asking_margin(limited).absolute, 0);
 }
 
 /* `held` keeps the constraint's model in the cache. */
@@ -35,12 +35,12 @@ static bool read_constraint(Request *request, Fields *item, GPtrArray *held, Opt
         return false;
     g_ptr_array_add(held, limited);
     const Domain *domain = model_domain(limited->model);
-    if (query_input_index(model_domain(problem->model), domain->target_name) != NO_INPUT)
+    if (query_input_index(model_domain(problem->model), model_response(limited->model, 0)->name) != NO_INPUT)
         return fields_refuse(
             item, "model",
             "predicts %s, which the optimised model takes as an input, so the search would choose it like a "
             "setting. Train that model without it in \"inputs\", or use \"bounds\".",
-            domain->target_name);
+            model_response(limited->model, 0)->name);
     for (size_t input = 0; input < domain->inputs; input++)
         if (query_input_index(model_domain(problem->model), domain->input[input].name) == NO_INPUT)
             return fields_refuse(item, "model",
@@ -73,14 +73,14 @@ static bool read_problem(Request *request, Fields *body, const Entries *entries,
 }
 
 /* The grid's tables: one for each setting that was chosen, then the target's, then `feasible`. */
-static Table *make_tables(const Entries *entries, const Table *points)
+static Table *make_tables(const Entries *entries, const Response *response, const Table *points)
 {
     const Domain *domain = entries->domain;
     Table *tables = table_new(points->rows);
     for (size_t input = 0; input < domain->inputs; input++)
         if (!grid_find(&entries->grid, &domain->input[input]))
             table_add(tables, domain->input[input].name, COLUMN_NUMBER);
-    table_add(tables, domain->target_name, COLUMN_NUMBER);
+    table_add(tables, response->name, COLUMN_NUMBER);
     table_add(tables, "feasible", COLUMN_FLAG);
     for (size_t index = 0; index < tables->columns->len; index++) {
         const Column *table = table_column(tables, index);
@@ -148,11 +148,12 @@ bool optimize_points(Request *request)
         return reply_points_csv(request, "calibration", points);
     if (!entries.is_grid)
         return reply_points_json(request, "points", points);
-    g_autoptr(Table) tables = make_tables(&entries, points);
+    g_autoptr(Table) tables = make_tables(&entries, model_response(model->model, 0), points);
     if (format == FORMAT_JSON)
         return reply_tables_json(request, &entries.grid, tables, points);
     Map map = {.grid = &entries.grid,
                .layers = tables,
+               .source = model->model,
                .domain = entries.domain,
                .model = model->document,
                .label = label};

@@ -20,7 +20,7 @@ bool predict_point(Request *request)
         if (!query_check_name(domain, model->document, json_object_iter_key(at), &request->fault))
             return false;
     g_autoptr(Table) answer = table_new(1);
-    Predictions columns = predictions_add(answer, domain);
+    Predictions columns = predictions_add(answer, model_response(model->model, 0));
     if (!model_predict(model->model, &point.query, &columns, &request->context, &request->fault))
         return false;
     GString *body = g_string_sized_new(PREDICTION_BYTES);
@@ -55,7 +55,7 @@ bool predict_batch(Request *request)
                        "Send fewer points at a time."))
         return false;
     g_autoptr(Table) alone = table_new(given->rows);
-    Predictions columns = predictions_add(as_csv ? given : alone, domain);
+    Predictions columns = predictions_add(as_csv ? given : alone, model_response(model->model, 0));
     if (!model_predict(model->model, &query, &columns, &request->context, &request->fault))
         return false;
     table_remove(given, "source_line");

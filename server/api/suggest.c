@@ -73,7 +73,7 @@ static bool find_measurements(const Cached *model, const Dataset *dataset, Measu
     char *inputs[MAX_INPUTS + 1] = {0};
     for (size_t input = 0; input < domain->inputs; input++)
         inputs[input] = (char *)domain->input[input].name;
-    return measurements_of(dataset, inputs, domain->target_name, data, fault);
+    return measurements_of(dataset, inputs, model_response(model->model, 0)->name, data, fault);
 }
 
 static bool *excluded_rows(const Cached *model, size_t rows)

@@ -1,6 +1,7 @@
 #include "server/store/cache.h"
 
 #include "server/system/sync.h"
+#include "schema/recipe.h"
 
 enum { LOADING_LOCKS = 64, DOCUMENT_BYTES = 16 << 10 };
 
@@ -97,6 +98,20 @@ static void keep(Cache *cache, CacheEntry *entry, uint64_t drops)
     cache->bytes += entry->bytes;
 }
 
+static Model *load_model(Database *database, const json_t *document, GBytes *content, Fault *fault)
+{
+    Model *model = model_load(g_bytes_get_data(content, NULL), g_bytes_get_size(content), fault);
+    if (!model || model_is_annotated(model))
+        return model;
+    const char *id = json_string_value(json_object_get(document, "dataset"));
+    g_autoptr(GBytes) stored = store_read(database, id, SLOT_CONTENT, fault);
+    g_autoptr(Dataset) dataset = stored ? dataset_load(stored, fault) : NULL;
+    if (dataset && model_upgrade(model, document, dataset, fault))
+        return model;
+    model_free(model);
+    return NULL;
+}
+
 static CacheEntry *load(Database *database, Kind kind, const char *id, Fault *fault)
 {
     g_autoptr(json_t) document = store_describe_ready(database, kind, id, fault);
@@ -105,7 +120,7 @@ static CacheEntry *load(Database *database, Kind kind, const char *id, Fault *fa
         return NULL;
     Cached cached = {0};
     if (kind == KIND_MODEL)
-        cached.model = model_load(g_bytes_get_data(content, NULL), g_bytes_get_size(content), fault);
+        cached.model = load_model(database, document, content, fault);
     else
         cached.dataset = dataset_load(content, fault);
     if (!cached.model && !cached.dataset)

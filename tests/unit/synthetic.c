@@ -92,8 +92,13 @@ Answer ask(const Model *model, const double *point)
     Query query = {.rows = 1};
     for (size_t input = 0; input < model_domain(model)->inputs; input++)
         query.x[input] = &point[input];
-    Predictions out = {&answer.bsfc,   &answer.low,       &answer.high,  &answer.fuel,
-                       &answer.inside, &answer.reachable, &answer.beyond};
+    Predictions out = {.value = &answer.bsfc,
+                       .low = &answer.low,
+                       .high = &answer.high,
+                       .fuel_g_h = &answer.fuel,
+                       .inside = &answer.inside,
+                       .reachable = &answer.reachable,
+                       .beyond = &answer.beyond};
     Fault fault = {0};
     assert_succeeds(model_predict(model, &query, &out, &(Context){0}, &fault), fault);
     return answer;

@@ -28,7 +28,7 @@ static Answers answers_of(const Model *model, const Bench *probes, const Context
                        .fuel_g_h = answers.fuel,
                        .inside = answers.inside};
     Fault fault = {0};
-    assert_succeeds(model_predict_rows(model, &probes->data, NULL, false, &out, context, &fault), fault);
+    assert_succeeds(model_predict_rows(model, &probes->data, NULL, &out, context, &fault), fault);
     return answers;
 }
 
