@@ -72,6 +72,7 @@ static bool add_input(Measurements *data, const Table *table, const char *name, 
             return fault_in_member(fault, "/inputs", "The inputs name %s twice.", name);
     Input *input = &data->input[data->inputs];
     g_strlcpy(input->name, name, sizeof input->name);
+    g_strlcpy(input->unit, column_unit(table_find(table, name)), sizeof input->unit);
     input->kind = input_kind_of(name);
     data->x[data->inputs++] = values;
     return true;
@@ -92,6 +93,7 @@ bool measurements_of(const Dataset *dataset, char *const *inputs, const char *ta
     if (!data->target)
         return false;
     data->target_name = table_find(table, target)->name;
+    data->target_unit = column_unit(table_find(table, target));
     if (g_str_equal(target, "inside") || g_str_equal(target, "reachable"))
         return fault_in_member(fault, "/target", "Every prediction has a member \"%s\". Rename that column.",
                                target);

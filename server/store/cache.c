@@ -1,7 +1,7 @@
 #include "server/store/cache.h"
 
-#include "server/system/sync.h"
 #include "schema/recipe.h"
+#include "server/system/sync.h"
 
 enum { LOADING_LOCKS = 64, DOCUMENT_BYTES = 16 << 10 };
 
