@@ -3,7 +3,7 @@
 #include "formats/read/list.h"
 #include "formats/read/matrix.h"
 
-Frame *frame_of_sheet(Sheet *sheet, const Layout *layout, const char *title, const ReadOptions *options,
+Frame *frame_of_sheet(const Sheet *sheet, const Layout *layout, const char *title, const ReadOptions *options,
                       Report *report)
 {
     report_dialect(report, "layout", layout->is_matrix ? "matrix" : "list");

@@ -4,6 +4,6 @@
 #include "formats/read/frame.h"
 #include "formats/read/layout.h"
 
-/* Takes over the sheet. `title` is its name in a workbook, or "". */
-Frame *frame_of_sheet(Sheet *sheet, const Layout *layout, const char *title, const ReadOptions *options,
+/* `title` is its name in a workbook, or "". */
+Frame *frame_of_sheet(const Sheet *sheet, const Layout *layout, const char *title, const ReadOptions *options,
                       Report *report);

@@ -1,4 +1,4 @@
-/* A frame is the table in a sheet: a heading for each column, and the rows that hold data. */
+/* A frame is the table in a sheet: the cells of its data, column by column, each under a heading. */
 #pragma once
 
 #include "formats/read/sheet.h"
@@ -7,6 +7,7 @@
 
 typedef struct {
     char *text, *unit; /* `unit` is from the row of units; either may be "" */
+    Cell *cells;       /* under it */
     bool unlabelled;   /* a part of a matrix that only the user can name */
     /* These follow from `frame_name`. */
     Content content; /* numbers if it has any, else words if it has any */
@@ -16,22 +17,32 @@ typedef struct {
 } Heading;
 
 typedef struct {
-    Sheet *sheet;
+    uint32_t line; /* in the file */
+} FrameRow;
+
+typedef struct {
+    GString *pool; /* borrowed */
     Heading *headings;
     size_t columns;
-    uint32_t *rows; /* of the sheet */
+    FrameRow *rows;
     size_t row_count;
     size_t speed_subtitle; /* the line of a note among the rows that names a speed; else 0 */
     bool point_is_usual;   /* the format, such as comma-separated text, goes with a decimal point */
 } Frame;
 
-/* Takes over the sheet. The headings are blank, and there is room for all its rows. */
-Frame *frame_new(Sheet *sheet, size_t columns);
-void frame_take_all_rows(Frame *frame);
+/* With no columns yet. Its rows are counted as lines from 1. */
+Frame *frame_new(GString *pool, size_t row_count);
+/* Appends a column of blanks, under a copy of `text`. It moves the other headings. */
+Heading *frame_add(Frame *frame, const char *text);
+/* The first columns of these rows of a sheet, or of its first rows if `rows` is NULL, under blank headings.
+ * NULL, with the sheet's fault set, if that is past a limit. */
+Frame *frame_of_rows(const Sheet *sheet, const uint32_t *rows, size_t row_count, size_t columns);
 void frame_free(Frame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frame, frame_free)
 
-static inline size_t frame_line(const Frame *frame, size_t row)
+/* Takes over the text. */
+static inline void heading_set_text(Heading *heading, char *text)
 {
-    return frame->sheet->rows[frame->rows[row]].line;
+    g_free(heading->text);
+    heading->text = text;
 }

@@ -150,10 +150,11 @@ Frame *points_frame(json_t *points, GString *pool, Report *report)
         if (!add_point(sheet, &names, json_array_get(points, row), row, report))
             return NULL;
 
-    Frame *frame = frame_new(g_steal_pointer(&sheet), names.count);
+    Frame *frame = frame_of_rows(sheet, NULL, rows, names.count);
+    if (!frame)
+        return NULL;
     for (size_t column = 0; column < names.count; column++)
-        frame->headings[column] = (Heading){.text = heading_tidied(names.name[column]), .unit = g_strdup("")};
-    frame_take_all_rows(frame);
+        heading_set_text(&frame->headings[column], heading_tidied(names.name[column]));
     frame->point_is_usual = true;
     return frame;
 }

@@ -29,8 +29,8 @@ char *layout_heading(const Sheet *sheet, size_t row, size_t column)
         return g_strdup("");
     Cell cell = sheet_cell(sheet, row, column);
     if (cell & CELL_NUMBER)
-        return cell_spelled(sheet, cell);
-    const char *text = cell_text(sheet, cell);
+        return cell_spelled(sheet->pool, cell);
+    const char *text = cell_text(sheet->pool, cell);
     size_t mark = column == 0 ? comment_mark(sheet, row) : 0;
     text += text[mark] ? mark : 0;
     return heading_tidied(text);
@@ -177,7 +177,7 @@ static bool starts_with_zero_corner(const Sheet *sheet, size_t row)
     double last = 0;
     for (size_t column = 0; column < sheet->rows[row].width; column++) {
         double number = 0;
-        if (!cell_parse(sheet, sheet_cell(sheet, row, column), '.', &number) ||
+        if (!cell_parse(sheet->pool, sheet_cell(sheet, row, column), '.', &number) ||
             (column == 0 ? number != 0 : number <= last))
             return false;
         last = number;

@@ -5,6 +5,14 @@ enum { MAX_WORDY_ROWS = 20 };
 /* How many rows of totals may stand under a header. */
 enum { TYPICAL_WITHIN = 8 };
 
+/* The rows of a sheet that hold a list's data. */
+typedef struct {
+    const Sheet *sheet;
+    size_t columns;
+    uint32_t *rows;
+    size_t row_count, speed_subtitle;
+} Listing;
+
 static bool same_row(const Sheet *sheet, size_t row, size_t other)
 {
     if (other == NO_ROW || sheet->rows[row].width != sheet->rows[other].width)
@@ -67,23 +75,23 @@ static size_t find_end(const Sheet *sheet, size_t first, size_t typical)
 }
 
 /* In text, a number beyond the last heading or a cell too few means that the cells have slipped. */
-static bool check_width(const Frame *frame, const Layout *layout, size_t row, Report *report)
+static bool check_width(const Listing *list, const Layout *layout, size_t row, Report *report)
 {
-    const Sheet *sheet = frame->sheet;
+    const Sheet *sheet = list->sheet;
     size_t width = sheet->rows[row].width, line = sheet->rows[row].line;
-    if (sheet->delimiter == ' ' && sheet_stops_before(sheet, row, frame->columns - 1))
-        return report_refuse_row(report, frame->row_count, line, NULL,
+    if (sheet->delimiter == ' ' && sheet_stops_before(sheet, row, list->columns - 1))
+        return report_refuse_row(report, list->row_count, line, NULL,
                                  "it has %zu cells under %zu headings, and its spaces do not show which are "
                                  "blank. Write n/a in them, or save the file with commas or tabs.",
-                                 width, frame->columns);
+                                 width, list->columns);
     bool as_header = layout->names != NO_ROW && sheet->rows[row].fields == sheet->rows[layout->names].fields;
-    for (size_t column = frame->columns; sheet->delimiter && !as_header && column < width; column++)
+    for (size_t column = list->columns; sheet->delimiter && !as_header && column < width; column++)
         if (sheet_content(sheet, row, column) == HOLDS_NUMBER)
             return report_refuse_row(
-                report, frame->row_count, line, NULL,
+                report, list->row_count, line, NULL,
                 "it has %zu cells under %zu headings. Give each column a heading, and put "
                 "numbers that hold the delimiter in quotation marks.",
-                width, frame->columns);
+                width, list->columns);
     return true;
 }
 
@@ -110,9 +118,9 @@ static void warn_of_rows_above(const Sheet *sheet, const Layout *layout, Report 
 
 typedef enum { ROW_DATA, ROW_COMMENT, ROW_HEADER_AGAIN, ROW_NOTE, ROW_WORDS } RowKind;
 
-static RowKind row_kind(const Frame *frame, const Layout *layout, size_t row, size_t typical, size_t end)
+static RowKind row_kind(const Listing *list, const Layout *layout, size_t row, size_t typical, size_t end)
 {
-    const Sheet *sheet = frame->sheet;
+    const Sheet *sheet = list->sheet;
     if (layout_is_comment(sheet, row))
         return ROW_COMMENT;
     if (has_number(sheet, row))
@@ -120,7 +128,7 @@ static RowKind row_kind(const Frame *frame, const Layout *layout, size_t row, si
     if (same_row(sheet, row, layout->names) || same_row(sheet, row, layout->units))
         return ROW_HEADER_AGAIN;
     size_t words = sheet_count(sheet, row, HOLDS_WORDS);
-    if (row >= end || (words == 1 && frame->columns > 1))
+    if (row >= end || (words == 1 && list->columns > 1))
         return ROW_NOTE;
     return words > 1 ? ROW_WORDS : ROW_DATA;
 }
@@ -131,15 +139,15 @@ static bool names_speed(const Sheet *sheet, size_t row)
     return heading_mentions(text, QUANTITY_SPEED) || heading_last_unit_within(text, QUANTITY_SPEED);
 }
 
-static bool pick_rows(Frame *frame, const Layout *layout, const ReadOptions *options, Report *report)
+static bool pick_rows(Listing *list, const Layout *layout, const ReadOptions *options, Report *report)
 {
-    const Sheet *sheet = frame->sheet;
+    const Sheet *sheet = list->sheet;
     size_t typical = find_typical(sheet, layout->first), end = find_end(sheet, layout->first, typical);
     Mentions comments = {0}, notes = {0};
     size_t wordy_rows = 0, subtitles = 0;
     for (size_t row = find_start(sheet, layout); row < sheet->row_count; row++) {
         size_t line = sheet->rows[row].line;
-        RowKind kind = row_kind(frame, layout, row, typical, end);
+        RowKind kind = row_kind(list, layout, row, typical, end);
         /* A question that lacks a row gets a wrong answer, so what may be a garbled one is kept. */
         if (kind == ROW_NOTE && !options->measurements && g_ascii_isdigit(*sheet_text(sheet, row, 0)))
             kind = ROW_DATA;
@@ -149,14 +157,14 @@ static bool pick_rows(Frame *frame, const Layout *layout, const ReadOptions *opt
                 report->fault, FAULT_UNUSABLE,
                 "A second table, with other headings, starts on line %zu. Send one table a file.", line);
         if (kind == ROW_DATA || kind == ROW_WORDS) {
-            if (!check_width(frame, layout, row, report))
+            if (!check_width(list, layout, row, report))
                 return false;
-            frame->rows[frame->row_count++] = (uint32_t)row;
+            list->rows[list->row_count++] = (uint32_t)row;
             continue;
         }
         layout_note_rows(sheet, row, row + 1, report);
         if (kind != ROW_HEADER_AGAIN && row < end && subtitles++ < MAX_WORDY_ROWS && names_speed(sheet, row))
-            frame->speed_subtitle = line;
+            list->speed_subtitle = line;
         if (kind == ROW_NOTE)
             mentions_add(&notes, line, 0);
         else if (kind == ROW_COMMENT && has_number(sheet, row))
@@ -177,26 +185,33 @@ static bool has_unheaded_counter(const Sheet *sheet, const Layout *layout)
     for (size_t row = layout->first; row < sheet->row_count; row++) {
         double number = 0;
         if (sheet->rows[row].width != sheet->rows[layout->names].fields + 1 ||
-            !cell_parse(sheet, sheet_cell(sheet, row, 0), '.', &number) ||
+            !cell_parse(sheet->pool, sheet_cell(sheet, row, 0), '.', &number) ||
             number != (double)(start + row - layout->first))
             return false;
     }
     return true;
 }
 
-Frame *frame_of_list(Sheet *sheet, const Layout *layout, const ReadOptions *options, Report *report)
+Frame *frame_of_list(const Sheet *sheet, const Layout *layout, const ReadOptions *options, Report *report)
 {
     size_t unheaded = has_unheaded_counter(sheet, layout);
     size_t headed = sheet->rows[layout->names == NO_ROW ? layout->first : layout->names].width;
-    g_autoptr(Frame) frame = frame_new(sheet, unheaded + headed);
-    if (unheaded)
-        frame->headings[0] = (Heading){.text = g_strdup(""), .unit = g_strdup("")};
+    g_autofree uint32_t *rows = g_new(uint32_t, sheet->row_count);
+    Listing list = {.sheet = sheet, .columns = unheaded + headed, .rows = rows};
+    warn_of_rows_above(sheet, layout, report);
+    Frame *frame = pick_rows(&list, layout, options, report)
+                       ? frame_of_rows(sheet, rows, list.row_count, list.columns)
+                       : NULL;
+    if (!frame)
+        return NULL;
+    frame->speed_subtitle = list.speed_subtitle;
     for (size_t column = 0; column < headed; column++) {
+        Heading *heading = &frame->headings[unheaded + column];
         g_autofree char *unit = layout_heading(sheet, layout->units, column);
         char *bare = *unit == '[' || *unit == '(' ? heading_bracketed(unit) : NULL;
-        frame->headings[unheaded + column] = (Heading){.text = layout_heading(sheet, layout->names, column),
-                                                       .unit = bare ? bare : g_steal_pointer(&unit)};
+        heading_set_text(heading, layout_heading(sheet, layout->names, column));
+        g_free(heading->unit);
+        heading->unit = bare ? bare : g_steal_pointer(&unit);
     }
-    warn_of_rows_above(sheet, layout, report);
-    return pick_rows(frame, layout, options, report) ? g_steal_pointer(&frame) : NULL;
+    return frame;
 }

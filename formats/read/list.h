@@ -4,5 +4,4 @@
 #include "formats/read/frame.h"
 #include "formats/read/layout.h"
 
-/* Takes over the sheet. */
-Frame *frame_of_list(Sheet *sheet, const Layout *layout, const ReadOptions *options, Report *report);
+Frame *frame_of_list(const Sheet *sheet, const Layout *layout, const ReadOptions *options, Report *report);

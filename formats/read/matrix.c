@@ -107,8 +107,8 @@ static bool could_be_speeds(const Sheet *points, Part edge)
 {
     for (size_t row = 0; row < points->row_count; row++) {
         double by_point = 0, by_comma = 0;
-        cell_parse(points, sheet_cell(points, row, edge), '.', &by_point);
-        cell_parse(points, sheet_cell(points, row, edge), ',', &by_comma);
+        cell_parse(points->pool, sheet_cell(points, row, edge), '.', &by_point);
+        cell_parse(points->pool, sheet_cell(points, row, edge), ',', &by_comma);
         if (fmax(by_point, by_comma) < MIN_USUAL_RPM)
             return false;
     }
@@ -161,7 +161,7 @@ static bool unfold(const Sheet *sheet, const Layout *layout, bool zero_is_blank,
             double value = NAN;
             if (sheet_content(sheet, row, column) == HOLDS_NOTHING ||
                 (zero_is_blank &&
-                 (cell_parse(sheet, cell, '.', &value) || cell_parse(sheet, cell, ',', &value)) &&
+                 (cell_parse(sheet->pool, cell, '.', &value) || cell_parse(sheet->pool, cell, ',', &value)) &&
                  value == 0))
                 continue;
             sheet_put(points, LEFT, sheet_cell(sheet, row, layout->edge));
@@ -181,26 +181,25 @@ static bool unfold(const Sheet *sheet, const Layout *layout, bool zero_is_blank,
            fault_set(report->fault, FAULT_UNUSABLE, "The matrix has no values. Fill its cells.");
 }
 
-Frame *frame_of_matrix(Sheet *sheet, const Layout *layout, const char *title, Report *report)
+Frame *frame_of_matrix(const Sheet *sheet, const Layout *layout, const char *title, Report *report)
 {
     static const char *const placeholders[PARTS] = {"left edge", "top edge", "cells"};
-    g_autoptr(Sheet) matrix = sheet;
     Labels labels = {0};
-    find_labels(matrix, layout, &labels);
+    find_labels(sheet, layout, &labels);
     read_title(&labels, title);
     QuantityId quantity = heading_meaning(labels.text[CELLS] ? labels.text[CELLS] : "", "").quantity;
 
-    Sheet *points = sheet_new(matrix->pool, report->fault);
-    points->delimiter = matrix->delimiter;
-    bool unfolded = unfold(matrix, layout, quantity == QUANTITY_BSFC, points, report);
+    g_autoptr(Sheet) points = sheet_new(sheet->pool, report->fault);
+    points->delimiter = sheet->delimiter;
+    bool unfolded = unfold(sheet, layout, quantity == QUANTITY_BSFC, points, report);
     orient(points, &labels, report);
-    g_autoptr(Frame) frame = frame_new(points, PARTS);
-    for (Part part = LEFT; part < PARTS; part++)
-        frame->headings[part] = (Heading){
-            .text = labels.text[part] ? labels.text[part] : g_strdup(placeholders[part]),
-            .unit = g_strdup(""),
-            .unlabelled = !labels.text[part],
-        };
-    frame_take_all_rows(frame);
-    return unfolded ? g_steal_pointer(&frame) : NULL;
+    Frame *frame = unfolded ? frame_of_rows(points, NULL, points->row_count, PARTS) : NULL;
+    for (Part part = LEFT; part < PARTS; part++) {
+        g_autofree char *label = labels.text[part];
+        if (frame) {
+            heading_set_text(&frame->headings[part], g_strdup(label ? label : placeholders[part]));
+            frame->headings[part].unlabelled = !label;
+        }
+    }
+    return frame;
 }

@@ -4,5 +4,4 @@
 #include "formats/read/frame.h"
 #include "formats/read/layout.h"
 
-/* Takes over the sheet. */
-Frame *frame_of_matrix(Sheet *sheet, const Layout *layout, const char *title, Report *report);
+Frame *frame_of_matrix(const Sheet *sheet, const Layout *layout, const char *title, Report *report);

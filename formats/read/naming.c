@@ -6,7 +6,7 @@ static Content column_content(const Frame *frame, size_t column)
 {
     Content found = HOLDS_NOTHING;
     for (size_t row = 0; row < frame->row_count && found != HOLDS_NUMBER; row++) {
-        Content content = sheet_content(frame->sheet, frame->rows[row], column);
+        Content content = cell_content(frame->pool, frame->headings[column].cells[row]);
         found = content == HOLDS_NOTHING ? found : content;
     }
     return found;

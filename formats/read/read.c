@@ -46,7 +46,7 @@ static Frame *text_frame(const char *bytes, size_t size, GString *pool, const Re
             "under it a row for each point.");
         return NULL;
     }
-    return frame_of_sheet(g_steal_pointer(&sheet), &layout, "", options, report);
+    return frame_of_sheet(sheet, &layout, "", options, report);
 }
 
 static Table *table_of(Frame *frame, const ReadOptions *options, Report *report)

@@ -4,7 +4,8 @@
 
 GString *cell_pool_new(size_t expected_bytes)
 {
-    return g_string_append_c(g_string_sized_new(expected_bytes + 1), '\0');
+    /* The texts of the two kinds of blank. */
+    return g_string_append_len(g_string_sized_new(expected_bytes + 2), "\0", 2);
 }
 
 /* The length of a leading space: plain, no-break, ideographic, or of zero width. */
@@ -142,28 +143,27 @@ void sheet_end_line(Sheet *sheet, size_t line, size_t fields)
     sheet->rows[sheet->row_count - 1].fields = (uint16_t)MIN(fields, UINT16_MAX);
 }
 
-bool cell_parse(const Sheet *sheet, Cell cell, char decimal, double *number)
+bool cell_parse(const GString *pool, Cell cell, char decimal, double *number)
 {
     if (!(cell & CELL_NUMBER))
-        return cell && number_parse(sheet->pool->str + cell, decimal, number);
-    memcpy(number, sheet->pool->str + (cell & ~CELL_NUMBER), sizeof *number);
+        return cell && number_parse(pool->str + cell, decimal, number);
+    memcpy(number, pool->str + (cell & ~CELL_NUMBER), sizeof *number);
     return true;
 }
 
-char *cell_spelled(const Sheet *sheet, Cell cell)
+char *cell_spelled(const GString *pool, Cell cell)
 {
     double number = 0;
-    if (cell & CELL_NUMBER && cell_parse(sheet, cell, '.', &number))
+    if (cell & CELL_NUMBER && cell_parse(pool, cell, '.', &number))
         return g_strdup_printf("%.15g", number);
-    return g_strdup(cell_text(sheet, cell));
+    return g_strdup(cell_text(pool, cell));
 }
 
-Content sheet_content(const Sheet *sheet, size_t row, size_t column)
+Content cell_content(const GString *pool, Cell cell)
 {
-    Cell cell = sheet_cell(sheet, row, column);
     if (!cell)
         return HOLDS_NOTHING;
-    const char *text = cell_text(sheet, cell);
+    const char *text = cell_text(pool, cell);
     if (cell & CELL_NUMBER || number_is_possible(text))
         return HOLDS_NUMBER;
     return number_is_absent(text) || number_is_not_finite(text) ? HOLDS_NOTHING : HOLDS_WORDS;

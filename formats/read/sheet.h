@@ -11,6 +11,8 @@ enum { MAX_PREAMBLE_ROWS = 1000 };
 
 /* Where a cell's content is in its sheet's pool: a string or, with CELL_NUMBER set, a double. 0 is blank. */
 typedef uint32_t Cell;
+/* A blank that a line of text does not even spell out, as it ends before. */
+#define CELL_UNWRITTEN 1u
 #define CELL_NUMBER 0x80000000u
 
 typedef struct {
@@ -64,22 +66,28 @@ static inline bool sheet_stops_before(const Sheet *sheet, size_t row, size_t col
 }
 
 /* "" for a blank, and for a cell that the file held as a number. */
-static inline const char *cell_text(const Sheet *sheet, Cell cell)
+static inline const char *cell_text(const GString *pool, Cell cell)
 {
-    return sheet->pool->str + (cell & CELL_NUMBER ? 0 : cell);
+    return pool->str + (cell & CELL_NUMBER ? 0 : cell);
 }
 
 static inline const char *sheet_text(const Sheet *sheet, size_t row, size_t column)
 {
-    return cell_text(sheet, sheet_cell(sheet, row, column));
+    return cell_text(sheet->pool, sheet_cell(sheet, row, column));
 }
 
-bool cell_parse(const Sheet *sheet, Cell cell, char decimal, double *number);
+bool cell_parse(const GString *pool, Cell cell, char decimal, double *number);
 /* A new string, for any cell. */
-char *cell_spelled(const Sheet *sheet, Cell cell);
+char *cell_spelled(const GString *pool, Cell cell);
 
 typedef enum { HOLDS_NOTHING, HOLDS_NUMBER, HOLDS_WORDS } Content;
 
 /* A number under either decimal mark counts; "n/a" and NaN are nothing. */
-Content sheet_content(const Sheet *sheet, size_t row, size_t column);
+Content cell_content(const GString *pool, Cell cell);
+
+static inline Content sheet_content(const Sheet *sheet, size_t row, size_t column)
+{
+    return cell_content(sheet->pool, sheet_cell(sheet, row, column));
+}
+
 size_t sheet_count(const Sheet *sheet, size_t row, Content content);

@@ -19,7 +19,7 @@ static char decimal_shown(const Frame *frame, size_t column, Ambiguity *ambiguit
 {
     bool is_speed = frame->headings[column].meaning.quantity == QUANTITY_SPEED;
     for (size_t row = 0; row < frame->row_count; row++) {
-        const char *text = sheet_text(frame->sheet, frame->rows[row], column), *mark = text;
+        const char *text = cell_text(frame->pool, frame->headings[column].cells[row]), *mark = text;
         while (*mark && *mark != '.' && *mark != ',')
             mark++;
         if (!*mark)
@@ -56,9 +56,9 @@ static char find_decimal(const Frame *frame, char if_ambiguous, Report *report)
         return if_ambiguous;
     const char *header = frame->headings[ambiguity.column].text;
     report_refuse(report, "decimal",
-                  "\"%s\" in the column \"%.60s\" (line %zu) is ambiguous: its mark may set off decimals or "
+                  "\"%s\" in the column \"%.60s\" (line %u) is ambiguous: its mark may set off decimals or "
                   "thousands. Say which mark is the decimal one: decimal=point or decimal=comma.",
-                  ambiguity.text, header, frame_line(frame, ambiguity.row));
+                  ambiguity.text, header, frame->rows[ambiguity.row].line);
     report->fault->row = ambiguity.row + 1;
     report_blame(report, header);
     return 0;
@@ -67,7 +67,7 @@ static char find_decimal(const Frame *frame, char if_ambiguous, Report *report)
 static bool refuse_cell(const Frame *frame, size_t row, const Heading *heading, const char *text,
                         char decimal, Report *report)
 {
-    size_t line = frame_line(frame, row);
+    size_t line = frame->rows[row].line;
     if (number_is_possible(text))
         return report_refuse_row(
             report, row, line, heading->text,
@@ -119,7 +119,7 @@ static void blank_fillers(const Frame *frame, const Heading *heading, double *va
     Mentions fillers = {0};
     for (size_t row = 0; suspect && largest > 0 && row < frame->row_count; row++)
         if (is_filler(values[row]) && fabs(values[row]) > 2 * largest) {
-            mentions_add(&fillers, frame_line(frame, row), 0);
+            mentions_add(&fillers, frame->rows[row].line, 0);
             values[row] = NAN;
         }
     report_mentions(report, &fillers, "In the column \"%.60s\", a filler such as -9999 was read as blank",
@@ -133,10 +133,10 @@ static bool parse_column(const Frame *frame, size_t column, char decimal, double
     const Heading *heading = &frame->headings[column];
     double factor = factor_of(heading);
     for (size_t row = 0; row < frame->row_count; row++) {
-        Cell cell = sheet_cell(frame->sheet, frame->rows[row], column);
-        const char *text = cell_text(frame->sheet, cell);
+        Cell cell = frame->headings[column].cells[row];
+        const char *text = cell_text(frame->pool, cell);
         double number = 0;
-        if ((cell_parse(frame->sheet, cell, decimal, &number) ||
+        if ((cell_parse(frame->pool, cell, decimal, &number) ||
              parse_percentage(heading, text, decimal, &number)) &&
             isfinite(number * factor)) {
             values[row] = number;
@@ -145,16 +145,16 @@ static bool parse_column(const Frame *frame, size_t column, char decimal, double
                    number_is_not_finite(text)) {
             /* Right for a row without load, and refused later in any other. */
             values[row] = INFINITY;
-        } else if (heading->needed && sheet_stops_before(frame->sheet, frame->rows[row], column)) {
+        } else if (heading->needed && cell == CELL_UNWRITTEN) {
             return report_refuse_row(
-                report, row, frame_line(frame, row), heading->text,
+                report, row, frame->rows[row].line, heading->text,
                 "it ends before the column \"%.60s\". Give every row all its cells, even blank ones.",
                 heading->text);
         } else if (!number_is_absent(text)) {
             if (heading->needed)
                 return refuse_cell(frame, row, heading, text, decimal, report);
             if (!number_is_not_finite(text))
-                mentions_add(strays, frame_line(frame, row), 0);
+                mentions_add(strays, frame->rows[row].line, 0);
         }
     }
     return true;
@@ -165,9 +165,9 @@ static bool copy_texts(const Frame *frame, size_t column, Table *table, size_t *
     Column *out = table_add(table, frame->headings[column].name, COLUMN_TEXT);
     out->source = g_strdup(frame->headings[column].text);
     for (size_t row = 0; row < frame->row_count && *bytes <= MAX_TEXT_BYTES; row++) {
-        Cell cell = sheet_cell(frame->sheet, frame->rows[row], column);
-        out->texts[row] = cell ? cell_spelled(frame->sheet, cell) : NULL;
-        *bytes += cell ? strlen(out->texts[row]) + TEXT_OVERHEAD : 0;
+        Cell cell = frame->headings[column].cells[row];
+        out->texts[row] = cell > CELL_UNWRITTEN ? cell_spelled(frame->pool, cell) : NULL;
+        *bytes += cell > CELL_UNWRITTEN ? strlen(out->texts[row]) + TEXT_OVERHEAD : 0;
     }
     return *bytes <= MAX_TEXT_BYTES ||
            fault_set(fault, FAULT_TOO_LARGE,
@@ -213,16 +213,14 @@ static void warn_of_short_rows(const Frame *frame, Report *report)
         last--;
     Mentions short_rows = {0};
     for (size_t row = 0; last > 0 && row < frame->row_count; row++)
-        if (sheet_stops_before(frame->sheet, frame->rows[row], last - 1))
-            mentions_add(&short_rows, frame_line(frame, row), 0);
+        if (frame->headings[last - 1].cells[row] == CELL_UNWRITTEN)
+            mentions_add(&short_rows, frame->rows[row].line, 0);
     report_mentions(report, &short_rows,
                     "There are fewer cells than headings, and the last ones were taken as blank");
 }
 
 Table *frame_values(const Frame *frame, const ReadOptions *options, Report *report)
 {
-    if (!sheet_check_size(frame->row_count, frame->columns, report->fault))
-        return NULL;
     char decimal =
         options->decimal ? options->decimal : find_decimal(frame, options->decimal_if_ambiguous, report);
     if (!decimal)
@@ -247,6 +245,6 @@ Table *frame_values(const Frame *frame, const ReadOptions *options, Report *repo
     warn_of_short_rows(frame, report);
     double *lines = table_add(table, "source_line", COLUMN_NUMBER)->values;
     for (size_t row = 0; row < frame->row_count; row++)
-        lines[row] = (double)frame_line(frame, row);
+        lines[row] = (double)frame->rows[row].line;
     return g_steal_pointer(&table);
 }

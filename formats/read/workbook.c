@@ -173,8 +173,8 @@ Frame *workbook_frame(const char *bytes, size_t size, GString *pool, const ReadO
         if (worksheet_read(package, tab->path, &shared, sheet))
             consider(&choice, tab, g_steal_pointer(&sheet), options, report);
     }
+    g_autoptr(Sheet) chosen = choice.sheet;
     if (report->fault->kind == FAULT_NONE && check_choice(&choice, &contents, report) && choice.tab)
-        return frame_of_sheet(choice.sheet, &choice.layout, choice.tab->name, options, report);
-    sheet_free(choice.sheet);
+        return frame_of_sheet(chosen, &choice.layout, choice.tab->name, options, report);
     return NULL;
 }
