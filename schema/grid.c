@@ -2,6 +2,7 @@
 
 #include "engine/answers/optimize.h"
 #include "engine/answers/simulator.h"
+#include "schema/quantity.h"
 #include "schema/query.h"
 
 #include <math.h>
@@ -26,6 +27,7 @@ static const AxisNames X = {"x", "nx", "x_values"}, Y = {"y", "ny", "y_values"};
 static Input input_of_kind(InputKind kind)
 {
     Input input = {.kind = kind};
+    g_strlcpy(input.unit, unit_of_name(input_kind_name(kind)), sizeof input.unit);
     g_strlcpy(input.name, input_kind_name(kind), sizeof input.name);
     return input;
 }

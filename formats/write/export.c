@@ -1,5 +1,7 @@
 #include "formats/write/export.h"
 
+#include "engine/answers/simulator.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -25,18 +27,18 @@ PRINTF_LIKE(2) static void add_line(GPtrArray *lines, const char *format, ...)
     g_ptr_array_add(lines, g_string_free(line, FALSE));
 }
 
-static const char *model_member(const Map *map, const char *name)
+double *export_motoring_nm(const Map *map, Fault *fault)
 {
-    return json_string_value(json_object_get(map->model, name));
+    g_autofree double *torque_nm = g_new(double, map->grid->x.count);
+    return motoring_torques(map->model, map->grid, torque_nm, fault) ? g_steal_pointer(&torque_nm) : NULL;
 }
 
 GPtrArray *export_origin(const Map *map)
 {
     GPtrArray *lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     const char *name = map->dataset_name ? map->dataset_name : "";
-    add_line(lines, "Made by bsfcd from model %s (method %s)", model_member(map, "id"),
-             model_method(map->source)->name);
-    add_line(lines, "Data set %s%s%s", model_member(map, "dataset"), *name ? ": " : "", name);
+    add_line(lines, "Made by bsfcd from model %s (method %s)", map->model_id, model_method(map->model)->name);
+    add_line(lines, "Data set %s%s%s", map->dataset_id, *name ? ": " : "", name);
     if (map->baseline)
         add_line(lines, "Baseline: model %s", map->baseline);
     for (size_t fixed = 0; fixed < map->grid->fixed_count; fixed++)

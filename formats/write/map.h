@@ -1,8 +1,7 @@
-/* A map as a file: one structure, and a writer for each format. The same map always gives the same bytes. */
+/* A map as a file: one structure, and a table of formats. The same map always gives the same bytes. */
 #pragma once
 
-#include "engine/answers/map.h"
-#include "schema/fields.h"
+#include "schema/grid.h"
 #include "schema/table.h"
 
 /* All is borrowed. Calibration tables are maps too, with a layer for each setting. */
@@ -13,27 +12,40 @@ typedef struct {
     const Column *shown[MAX_INPUTS]; /* the layers for the formats that cannot hold all */
     const double *valid;             /* [cell]: 0 where the values are only filled in */
     const char *invalid;             /* what such cells are called */
+    const char *baseline;            /* a model's id, or NULL */
+    const Table *best;               /* one point, or NULL */
+    const char *label;               /* the table's name in the file, or NULL */
 
-    const Model *source;
-    const Domain *domain;
-    const json_t *model;  /* its document */
-    const char *baseline; /* a model's id, or NULL */
-    const Table *best;    /* one point, or NULL */
-
-    /* For exports only. */
-    const char *dataset_name;
+    /* Where it came from. */
+    const Model *model;
+    const char *model_id, *dataset_id;
+    const json_t *document;   /* the model's, which a workbook lists as it is */
+    const char *dataset_name; /* these two only if the format `needs_dataset` */
     const Table *measurements;
-    const char *label;         /* of DCM; or NULL */
-    const double *motoring_nm; /* [x], of a simulator's map; else NULL */
 } Map;
 
 typedef bool MapWriter(GString *out, const Map *map, Fault *fault);
+/* Changes the grid that was asked for into one that the format can hold, or refuses it. */
+typedef bool GridAdapter(Grid *grid, const Model *model, Arena *arena, Fault *fault);
 
-MapWriter map_write_json, map_write_csv, map_write_csv_long, map_write_xlsx, map_write_mat, map_write_dcm;
-/* These take a simulator's map of speed and torque. */
-MapWriter map_write_vmap, map_write_vfld;
+typedef struct {
+    const char *name, *extension, *media_type;
+    MapWriter *write;
+    GridAdapter *adapt_grid; /* or NULL */
+    Span span;
+    bool filled; /* it has values outside the measured region too */
+    bool needs_dataset;
+    bool is_report; /* `write` gives the data of a page that draws it */
+} MapFormat;
 
-/* Parts of a JSON object: `"x":…,"y":…` and `"name":[[…],…]`. */
+/* The member `format`; JSON by default. */
+const MapFormat *map_format_read(Fields *fields);
+/* `name` must be a format's. */
+const MapFormat *map_format_named(const char *name);
+/* The member `label`, or NULL. */
+const char *map_label_read(Fields *fields);
+
+/* Members of the JSON object that is open: `"x":…,"y":…` and `"name":[[…],…]`. */
 void grid_append_json(GString *out, const Grid *grid);
 void layer_append_json(GString *out, const Grid *grid, const Column *layer);
 /* The inputs of `count` cells, as points. */

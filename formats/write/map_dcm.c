@@ -2,7 +2,6 @@
  * shown, or a KENNLINIE if the grid has one input. */
 #include "formats/write/export.h"
 #include "formats/write/number.h"
-#include "schema/quantity.h"
 
 #include <math.h>
 
@@ -54,9 +53,9 @@ static void layer_append(GString *out, const Map *map, const Column *layer)
         g_string_append_printf(out, "\nKENNLINIE %s %zu\n", label, grid->x.count);
     g_string_append_printf(out, "   LANGNAME \"%s\"\n",
                            g_str_equal(name, "bsfc_g_kwh") ? "Brake specific fuel consumption" : name);
-    unit_append(out, "EINHEIT_X", unit_of_name(grid->x.input.name));
+    unit_append(out, "EINHEIT_X", grid->x.input.unit);
     if (grid_has_y(grid))
-        unit_append(out, "EINHEIT_Y", unit_of_name(grid->y.input.name));
+        unit_append(out, "EINHEIT_Y", grid->y.input.unit);
     unit_append(out, "EINHEIT_W", column_unit(layer));
     list_append(out, "ST/X", grid->x.values, grid->x.count);
     for (size_t y = 0; y < grid->y.count; y++) {

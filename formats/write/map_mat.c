@@ -10,6 +10,7 @@ static const double RADPS_PER_RPM = G_PI / 30, HOURS_PER_SECOND = 1.0 / 3600;
 
 typedef struct {
     mat_t *file;
+    GHashTable *names; /* of the variables so far */
     bool failed;
 } MatFile;
 
@@ -32,29 +33,42 @@ static matvar_t *flags(const char *name, const double *values, size_t rows, size
 static void put(MatFile *mat, matvar_t *variable)
 {
     mat->failed |= !variable || Mat_VarWrite(mat->file, variable, MAT_COMPRESSION_NONE) != 0;
+    if (variable)
+        g_hash_table_add(mat->names, g_strdup(variable->name));
     Mat_VarFree(variable);
+}
+
+/* The simulators' variables are written first. A name that is taken gains an underscore. */
+static char *free_name(const MatFile *mat, const char *wanted)
+{
+    g_autofree char *identifier = export_identifier(wanted);
+    GString *name = g_string_new(identifier);
+    while (g_hash_table_contains(mat->names, name->str))
+        g_string_append_c(name, '_');
+    return g_string_free(name, FALSE);
 }
 
 static void put_axis(MatFile *mat, const Axis *axis)
 {
-    g_autofree char *name = export_identifier(axis->input.name);
+    g_autofree char *name = free_name(mat, axis->input.name);
     put(mat, numbers(name, axis->values, 1, axis->count, 1));
 }
 
+/* From the last layer on, since a response comes before the flags that it may be named like. */
 static void put_layers(MatFile *mat, const Map *map)
 {
     size_t rows = map->grid->x.count, columns = map->grid->y.count;
-    put_axis(mat, &map->grid->x);
-    if (grid_has_y(map->grid))
-        put_axis(mat, &map->grid->y);
-    for (size_t index = 0; index < map->layers->columns->len; index++) {
+    for (size_t index = map->layers->columns->len; index-- > 0;) {
         const Column *layer = table_column(map->layers, index);
-        g_autofree char *name = export_identifier(layer->name);
+        g_autofree char *name = free_name(mat, layer->name);
         put(mat, layer->type == COLUMN_FLAG ? flags(name, layer->values, rows, columns)
                                             : numbers(name, layer->values, rows, columns, 1));
         if (g_str_equal(name, "fuel_g_h"))
             put(mat, numbers("fuel_g_s", layer->values, rows, columns, HOURS_PER_SECOND));
     }
+    put_axis(mat, &map->grid->x);
+    if (grid_has_y(map->grid))
+        put_axis(mat, &map->grid->y);
 }
 
 /* The highest measured load of the speed `x`, or of the nearest speed that has one. */
@@ -75,9 +89,9 @@ static double highest_measured(const Map *map, size_t x)
     return highest;
 }
 
-static void put_simulator_names(MatFile *mat, const Map *map)
+static void put_simulator_names(MatFile *mat, const Map *map, const double *motoring_nm)
 {
-    const Engine *engine = &map->domain->engine;
+    const Engine *engine = &model_domain(map->model)->engine;
     const Axis *speed = &map->grid->x, *load = &map->grid->y;
     const double *fuel_g_h = table_numbers(map->layers, "fuel_g_h");
     double nm_per_load = engine_convert_load(engine, NAN, 1, load->input.kind, INPUT_TORQUE);
@@ -91,7 +105,7 @@ static void put_simulator_names(MatFile *mat, const Map *map)
     }
     if (load->input.kind != INPUT_TORQUE)
         put(mat, numbers("torque_nm", load->values, 1, load->count, nm_per_load));
-    put(mat, numbers("motoring_torque_nm", map->motoring_nm, 1, speed->count, 1));
+    put(mat, numbers("motoring_torque_nm", motoring_nm, 1, speed->count, 1));
 
     put(mat, numbers("fc_map_spd", speed->values, 1, speed->count, RADPS_PER_RPM));
     put(mat, numbers("fc_map_trq", load->values, 1, load->count, nm_per_load));
@@ -110,38 +124,43 @@ static void put_simulator_names(MatFile *mat, const Map *map)
 static void put_origin(MatFile *mat, const Map *map, bool for_simulators)
 {
     g_autoptr(GPtrArray) lines = export_origin(map);
-    if (for_simulators && map->domain->engine.full_load.count == 0)
+    if (for_simulators && model_domain(map->model)->engine.full_load.count == 0)
         g_ptr_array_add(lines,
                         g_strdup("There is no full-load curve: the highest measured torques stand in."));
-    if (for_simulators && map->domain->engine.motoring.count == 0)
+    if (for_simulators && model_domain(map->model)->engine.motoring.count == 0)
         g_ptr_array_add(lines, g_strdup("No motoring curve was measured: the motoring torque is estimated."));
     g_autofree char *text = g_strjoinv("\n", (char **)lines->pdata);
     size_t size[] = {1, (size_t)g_utf8_strlen(text, -1)};
     put(mat, Mat_VarCreate("source", MAT_C_CHAR, MAT_T_UTF8, 2, size, text, 0));
 }
 
-static bool write_file(const char *path, const Map *map)
+static bool write_file(const char *path, const Map *map, const double *motoring_nm)
 {
-    MatFile mat = {.file = Mat_CreateVer(path, "MATLAB 5.0 MAT-file, made by bsfcd", MAT_FT_MAT5)};
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    MatFile mat = {.file = Mat_CreateVer(path, "MATLAB 5.0 MAT-file, made by bsfcd", MAT_FT_MAT5),
+                   .names = names};
     if (!mat.file)
         return false;
-    /* A power axis is a different torque at each speed, which the simulators' tables cannot hold. */
-    bool for_simulators = map->motoring_nm && map->grid->y.input.kind != INPUT_POWER;
-    put_origin(&mat, map, for_simulators);
+    put_origin(&mat, map, motoring_nm);
+    if (motoring_nm)
+        put_simulator_names(&mat, map, motoring_nm);
     put_layers(&mat, map);
-    if (for_simulators)
-        put_simulator_names(&mat, map);
     return Mat_Close(mat.file) == 0 && !mat.failed;
 }
 
 bool map_write_mat(GString *out, const Map *map, Fault *fault)
 {
     static pthread_mutex_t matio_lock = PTHREAD_MUTEX_INITIALIZER; /* the library is not thread-safe */
+    /* A power axis is a different torque at each speed, which the simulators' tables cannot hold. */
+    bool for_simulators = table_numbers(map->layers, "fuel_g_h") &&
+                          grid_suits_simulators(map->grid, map->model) &&
+                          map->grid->y.input.kind != INPUT_POWER;
+    g_autofree double *motoring_nm = for_simulators ? export_motoring_nm(map, fault) : NULL;
     MemoryFile file;
-    if (!memory_file_open(&file, fault))
+    if ((for_simulators && !motoring_nm) || !memory_file_open(&file, fault))
         return false;
     pthread_mutex_lock(&matio_lock);
-    bool complete = write_file(file.path, map);
+    bool complete = write_file(file.path, map, motoring_nm);
     pthread_mutex_unlock(&matio_lock);
     return memory_file_finish(&file, complete, out, fault);
 }

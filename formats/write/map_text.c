@@ -29,14 +29,18 @@ void grid_append_json(GString *out, const Grid *grid)
         g_string_append(out, "null");
 }
 
-void layer_append_json(GString *out, const Grid *grid, const Column *layer)
+static void matrix_append(GString *out, const Grid *grid, const Column *layer)
 {
-    json_key(out, layer->name);
     for (size_t y = 0; y < grid->y.count; y++) {
         g_string_append_c(out, y == 0 ? '[' : ',');
         array_append(out, layer->values + y * grid->x.count, grid->x.count, layer->type);
     }
     g_string_append_c(out, ']');
+}
+
+void layer_append_json(GString *out, const Grid *grid, const Column *layer)
+{
+    matrix_append(json_key(out, layer->name), grid, layer);
 }
 
 static void fixed_append(GString *out, const Grid *grid)
@@ -49,7 +53,7 @@ static void fixed_append(GString *out, const Grid *grid)
 
 static void full_load_append(GString *out, const Map *map)
 {
-    const Engine *engine = &map->domain->engine;
+    const Engine *engine = &model_domain(map->model)->engine;
     const Curve *curve = &engine->full_load;
     const Input *load = &map->grid->y.input;
     json_key(out, "full_load");
@@ -69,10 +73,13 @@ static void full_load_append(GString *out, const Map *map)
 
 bool map_write_json(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
 {
+    static const char *const members[] = {"model",     "baseline", "target", "best", "fixed",
+                                          "full_load", "x",        "y",      NULL};
+    g_auto(GStrv) names = table_distinct_names(map->layers, members);
     g_string_append_c(out, '{');
-    json_append_text(json_key(out, "model"), json_string_value(json_object_get(map->model, "id")));
+    json_append_text(json_key(out, "model"), map->model_id);
     json_append_text(json_key(out, "baseline"), map->baseline);
-    json_append_text(json_key(out, "target"), model_response(map->source, 0)->name);
+    json_append_text(json_key(out, "target"), names[0]);
     json_key(out, "best");
     if (map->best)
         point_append_json(out, map->best, 0);
@@ -82,7 +89,7 @@ bool map_write_json(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
     full_load_append(out, map);
     grid_append_json(out, map->grid);
     for (size_t layer = 0; layer < map->layers->columns->len; layer++)
-        layer_append_json(out, map->grid, table_column(map->layers, layer));
+        matrix_append(json_key(out, names[layer]), map->grid, table_column(map->layers, layer));
     g_string_append_c(out, '}');
     return true;
 }

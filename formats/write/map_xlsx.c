@@ -105,7 +105,7 @@ typedef struct {
 } FactSheet;
 
 /* A row for each value, under its path in the document. */
-static void add_fact(FactSheet *domain, const char *name, json_t *value)
+static void add_fact(FactSheet *facts, const char *name, json_t *value)
 {
     if (json_is_object(value)) {
         const char *key;
@@ -113,38 +113,38 @@ static void add_fact(FactSheet *domain, const char *name, json_t *value)
         json_object_foreach(value, key, member)
         {
             g_autofree char *path = *name ? g_strconcat(name, ".", key, NULL) : g_strdup(key);
-            add_fact(domain, path, member);
+            add_fact(facts, path, member);
         }
     } else if (!json_is_null(value)) {
-        worksheet_write_string(domain->sheet, domain->row, 0, name, domain->heading);
+        worksheet_write_string(facts->sheet, facts->row, 0, name, facts->heading);
         g_autoptr(GString) text = g_string_new(json_string_value(value));
         if (!json_is_string(value))
             json_append(text, value);
         if (json_is_number(value))
-            put_number(domain->sheet, domain->row, 1, json_number_value(value), NULL);
+            put_number(facts->sheet, facts->row, 1, json_number_value(value), NULL);
         else
-            worksheet_write_string(domain->sheet, domain->row, 1, text->str, NULL);
-        domain->row++;
+            worksheet_write_string(facts->sheet, facts->row, 1, text->str, NULL);
+        facts->row++;
     }
 }
 
-static void add_new_fact(FactSheet *domain, const char *name, json_t *value)
+static void add_new_fact(FactSheet *facts, const char *name, json_t *value)
 {
-    add_fact(domain, name, value);
+    add_fact(facts, name, value);
     json_decref(value);
 }
 
 static void add_facts(const Book *book, const Map *map)
 {
-    FactSheet domain = {workbook_add_worksheet(book->workbook, "Model"), book->heading, 0};
-    worksheet_set_column(domain.sheet, 0, 1, CORNER_WIDTH, NULL);
-    add_new_fact(&domain, "dataset_name", json_text_or_null(map->dataset_name));
-    add_new_fact(&domain, "baseline", json_text_or_null(map->baseline));
+    FactSheet facts = {workbook_add_worksheet(book->workbook, "Model"), book->heading, 0};
+    worksheet_set_column(facts.sheet, 0, 1, CORNER_WIDTH, NULL);
+    add_new_fact(&facts, "dataset_name", json_text_or_null(map->dataset_name));
+    add_new_fact(&facts, "baseline", json_text_or_null(map->baseline));
     for (size_t fixed = 0; fixed < map->grid->fixed_count; fixed++)
-        add_new_fact(&domain, map->grid->fixed[fixed].name, json_real(map->grid->fixed_value[fixed]));
-    add_fact(&domain, "", (json_t *)map->model);
-    add_new_fact(&domain, "Map", json_sprintf("Cells that are %s are blank or in italics.", map->invalid));
-    add_new_fact(&domain, "Points",
+        add_new_fact(&facts, map->grid->fixed[fixed].name, json_real(map->grid->fixed_value[fixed]));
+    add_fact(&facts, "", (json_t *)map->document);
+    add_new_fact(&facts, "Map", json_sprintf("Cells that are %s are blank or in italics.", map->invalid));
+    add_new_fact(&facts, "Points",
                  json_sprintf("%zu of the data set's %zu rows.", points_shown(map->measurements),
                               map->measurements->rows));
 }

@@ -65,14 +65,29 @@ static void names_append_json(GString *out, const char *list)
     json_append(out, array);
 }
 
+GStrv table_distinct_names(const Table *table, const char *const *reserved)
+{
+    size_t count = table->columns->len;
+    GStrv names = g_new0(char *, count + 1);
+    for (size_t index = count; index-- > 0;) {
+        GString *name = g_string_new(table_column(table, index)->name);
+        while (g_strv_contains((const char *const *)names + index + 1, name->str) ||
+               (reserved && g_strv_contains(reserved, name->str)))
+            g_string_append_c(name, '_');
+        names[index] = g_string_free(name, FALSE);
+    }
+    return names;
+}
+
 /* What stands before each column's cell: a comma after the first, and in JSON the name. */
 static GPtrArray *cell_prefixes(const Table *table, Syntax syntax)
 {
     GPtrArray *prefixes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_auto(GStrv) names = table_distinct_names(table, NULL);
     for (size_t index = 0; index < table->columns->len; index++) {
         GString *prefix = g_string_new(index > 0 ? "," : "");
         if (syntax == SYNTAX_JSON) {
-            json_append_text(prefix, table_column(table, index)->name);
+            json_append_text(prefix, names[index]);
             g_string_append_c(prefix, ':');
         }
         g_ptr_array_add(prefixes, g_string_free_to_bytes(prefix));
@@ -127,11 +142,9 @@ void points_append_json(GString *out, const Table *table, size_t first, size_t e
 
 void points_append_csv(GString *out, const Table *table)
 {
-    for (size_t index = 0; index < table->columns->len; index++) {
-        if (index > 0)
-            g_string_append_c(out, ',');
-        text_append_csv(out, table_column(table, index)->name);
-    }
+    g_auto(GStrv) names = table_distinct_names(table, NULL);
+    for (size_t index = 0; names[index]; index++)
+        text_append_csv(g_string_append(out, index > 0 ? "," : ""), names[index]);
     g_string_append_c(out, '\n');
     g_autoptr(GPtrArray) prefixes = cell_prefixes(table, SYNTAX_CSV);
     for (size_t row = 0; row < table->rows; row++) {

@@ -11,6 +11,10 @@ void values_append(GString *out, const double *values, size_t count, ColumnType 
 /* A field that stays text in a spreadsheet. NULL is blank. */
 void text_append_csv(GString *out, const char *text);
 
+/* A distinct name for each column. Ours are the `reserved` ones, if any, and the last of several alike: a
+ * user's column that has one of them gains an underscore. */
+GStrv table_distinct_names(const Table *table, const char *const *reserved);
+
 /* One row, as a JSON object. */
 void point_append_json(GString *out, const Table *table, size_t row);
 /* Rows `first` up to `end`, as a JSON array of objects. */

@@ -1,35 +1,13 @@
 /* GET /v1/models/{id}/map */
-#include "engine/answers/simulator.h"
 #include "schema/grid.h"
 #include "schema/query.h"
 #include "server/api/export.h"
 #include "server/api/handlers.h"
-#include "server/web/report.h"
 
 enum { BREAKPOINTS = 50, REPORT_BREAKPOINTS = 100, MAX_LAYERS = 10 };
 
 typedef struct {
-    const char *name;
-    const Export *export; /* NULL for the report */
-    Span span;
-    bool filled;
-    bool for_vecto;
-} Format;
-
-static const Format FORMATS[] = {
-    {.name = "json", .export = &EXPORT_JSON},
-    {.name = "csv", .export = &EXPORT_CSV},
-    {.name = "csv_long", .export = &EXPORT_CSV_LONG},
-    {.name = "xlsx", .export = &EXPORT_XLSX},
-    {.name = "html", .filled = true},
-    {.name = "dcm", .export = &EXPORT_DCM, .filled = true, .span = SPAN_LOADED},
-    {.name = "mat", .export = &EXPORT_MAT, .filled = true, .span = SPAN_OPERATING},
-    {.name = "vmap", .export = &EXPORT_VMAP, .filled = true, .span = SPAN_OPERATING, .for_vecto = true},
-    {.name = "vfld", .export = &EXPORT_VFLD, .filled = true, .span = SPAN_OPERATING, .for_vecto = true},
-};
-
-typedef struct {
-    const Format *format;
+    const MapFormat *format;
     bool fill, intervals;
     const char *quantity, *label, *baseline_id;
     const Model *model;
@@ -40,35 +18,12 @@ typedef struct {
 static void read_options(Fields *query, MapWish *wish)
 {
     static const char *const OUTSIDE[] = {"mask", "fill", NULL};
-    const char *names[COUNT_OF(FORMATS) + 1] = {NULL};
-    for (size_t index = 0; index < COUNT_OF(FORMATS); index++)
-        names[index] = FORMATS[index].name;
-    wish->format = &FORMATS[fields_choice(query, "format", names, 0)];
+    wish->format = map_format_read(query);
     wish->fill = fields_choice(query, "outside", OUTSIDE, 0) || wish->format->filled;
-    wish->intervals = fields_flag(query, "intervals", !wish->format->export);
+    wish->intervals = fields_flag(query, "intervals", wish->format->is_report);
     wish->quantity = fields_text(query, "quantity", NULL);
-    wish->label = export_read_label(query);
+    wish->label = map_label_read(query);
     wish->baseline_id = fields_text(query, "baseline", NULL);
-}
-
-static bool fit_grid_to_vecto(MapWish *wish, Arena *arena, Fault *fault)
-{
-    const Domain *domain = model_domain(wish->model);
-    if (!grid_suits_simulators(&wish->grid, wish->model))
-        return fault_set(
-            fault, FAULT_UNUSABLE,
-            "VECTO's files need a model of BSFC over speed and load, with speed_rpm as x and the "
-            "load as y. A load in BMEP needs a data set with displacement_l.");
-    if (wish->format->export == &EXPORT_VMAP)
-        return grid_cover_range(&wish->grid, domain, arena, fault);
-    const Curve *curve = &domain->engine.full_load;
-    wish->grid.x.count = curve->count;
-    wish->grid.x.values = curve->speed_rpm;
-    wish->grid.y.count = 1;
-    return curve->count > 0 ||
-           fault_set(fault, FAULT_UNUSABLE,
-                     "A vfld needs a full-load curve, and the top of part-load data is not one. Upload the "
-                     "data set with full_load.");
 }
 
 static bool read_grid(Request *request, const Cached *model, MapWish *wish, Arena *arena)
@@ -78,12 +33,13 @@ static bool read_grid(Request *request, const Cached *model, MapWish *wish, Aren
     if (baseline && !g_str_equal(model_response(baseline, 0)->name, target))
         return fields_refuse(&request->query, "baseline", "must be a model of %s too.", target);
     GridDefaults defaults = {wish->model, baseline, wish->format->span,
-                             wish->format->export ? BREAKPOINTS : REPORT_BREAKPOINTS};
+                             !wish->format->is_report ? BREAKPOINTS : REPORT_BREAKPOINTS};
     if (defaults.span == SPAN_LOADED && g_strcmp0(wish->quantity, "fuel_g_h") == 0)
         defaults.span = SPAN_OPERATING;
     input_allow_unused(&request->query, model->document);
     if (!grid_read(&wish->grid, &request->query, &defaults, arena) || !fields_finish(&request->query) ||
-        (wish->format->for_vecto && !fit_grid_to_vecto(wish, arena, &request->fault)))
+        (wish->format->adapt_grid &&
+         !wish->format->adapt_grid(&wish->grid, wish->model, arena, &request->fault)))
         return false;
     double seconds = model_predict_seconds(wish->model, wish->intervals || baseline) +
                      (baseline ? model_predict_seconds(baseline, true) : 0);
@@ -144,27 +100,9 @@ static Table *answer_at_cell(Request *request, const MapWish *wish, size_t cell,
     return query_answer(wish->model, &query, &request->context, &request->fault);
 }
 
-static bool reply_with_map(Request *request, const Cached *model, const MapWish *wish, Map *map, Arena *arena)
-{
-    if (wish->format->span == SPAN_OPERATING && grid_suits_simulators(map->grid, map->source)) {
-        double *motoring_nm = ARENA_UNSET(arena, double, map->grid->x.count);
-        if (!motoring_nm)
-            return fault_no_memory(&request->fault);
-        if (!motoring_torques(wish->model, map->grid, motoring_nm, &request->fault))
-            return false;
-        map->motoring_nm = motoring_nm;
-    }
-    if (wish->format->export)
-        return export_reply(request, wish->format->export, "map", model, map);
-    g_autoptr(GString) json = g_string_new(NULL);
-    g_autoptr(Cached) source = asking_dataset(request, model);
-    return source && map_write_json(json, map, &request->fault) && report_map(request, model, source, json);
-}
-
 static bool answer(Request *request, const Cached *model, const MapWish *wish, Arena *arena)
 {
     const Grid *grid = &wish->grid;
-    const Domain *domain = model_domain(wish->model);
     const Model *baseline = wish->comparison.baseline;
     Fault *fault = &request->fault;
     g_autoptr(Table) layers = table_new(grid_cells(grid));
@@ -186,13 +124,10 @@ static bool answer(Request *request, const Cached *model, const MapWish *wish, A
                .shown = {shown},
                .valid = cells.inside,
                .invalid = "extrapolated beyond the measured region",
-               .source = wish->model,
-               .domain = domain,
-               .model = model->document,
                .baseline = wish->baseline_id,
                .best = best,
                .label = wish->label};
-    return fault->kind == FAULT_NONE && reply_with_map(request, model, wish, &map, arena);
+    return fault->kind == FAULT_NONE && export_reply(request, wish->format, "map", model, &map);
 }
 
 bool map_show(Request *request)

@@ -100,7 +100,7 @@ static bool reply_tables_json(Request *request, const Grid *grid, const Table *t
     return reply_text(request, TYPE_JSON, g_string_append_c(body, '}'));
 }
 
-static bool reply_tables_file(Request *request, const Export *export, const Cached *model, Map *map)
+static bool reply_tables_file(Request *request, const MapFormat *format, const Cached *model, Map *map)
 {
     map->valid = table_find(map->layers, "feasible")->values;
     map->invalid = "not feasible and copied from the nearest that is";
@@ -114,14 +114,14 @@ static bool reply_tables_file(Request *request, const Export *export, const Cach
             return fault_set(&request->fault, FAULT_UNUSABLE,
                              "No cell of the grid is feasible. Ask without format to see the reasons.");
     }
-    return export_reply(request, export, "calibration", model, map);
+    return export_reply(request, format, "calibration", model, map);
 }
 
 bool optimize_points(Request *request)
 {
     Fault *fault = &request->fault;
     int format = fields_choice(&request->query, "format", FORMATS, FORMAT_JSON);
-    const char *label = export_read_label(&request->query);
+    const char *label = map_label_read(&request->query);
     g_autoptr(Cached) model = fields_finish(&request->query) ? asking_model(request, request->id) : NULL;
     g_autoptr(json_t) json = model ? request_json(request) : NULL;
     if (!json)
@@ -151,11 +151,6 @@ bool optimize_points(Request *request)
     g_autoptr(Table) tables = make_tables(&entries, model_response(model->model, 0), points);
     if (format == FORMAT_JSON)
         return reply_tables_json(request, &entries.grid, tables, points);
-    Map map = {.grid = &entries.grid,
-               .layers = tables,
-               .source = model->model,
-               .domain = entries.domain,
-               .model = model->document,
-               .label = label};
-    return reply_tables_file(request, format == FORMAT_DCM ? &EXPORT_DCM : &EXPORT_MAT, model, &map);
+    Map map = {.grid = &entries.grid, .layers = tables, .label = label};
+    return reply_tables_file(request, map_format_named(FORMATS[format]), model, &map);
 }
