@@ -41,19 +41,6 @@ InputKind input_kind_of(const char *name)
     return INPUT_OTHER;
 }
 
-bool dataset_varies(const Dataset *dataset, const char *name)
-{
-    const double *values = name ? table_numbers(dataset->table, name) : NULL;
-    double first = NAN;
-    for (size_t row = 0; values && row < dataset->table->rows; row++) {
-        if (isnan(first))
-            first = values[row];
-        else if (values[row] != first && !isnan(values[row]))
-            return true;
-    }
-    return false;
-}
-
 InputKind dataset_load_form(const Dataset *dataset)
 {
     for (InputKind kind = INPUT_TORQUE; kind <= INPUT_BMEP; kind++) {
@@ -96,7 +83,7 @@ GStrv dataset_all_inputs(const Dataset *dataset)
         InputKind kind = input_kind_of(column->name);
         bool eligible =
             kind ? kind == INPUT_SPEED || kind == load : dataset_may_be_setting(dataset->table, column);
-        if (eligible && dataset_varies(dataset, column->name))
+        if (eligible && column_varies(column, dataset->table->rows))
             g_strv_builder_add(names, column->name);
     }
     return g_strv_builder_end(names);

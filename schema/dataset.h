@@ -26,9 +26,10 @@ GBytes *dataset_save(const Dataset *dataset);
 /* Frees each column once it is saved, so that a large data set is never held twice. */
 GBytes *dataset_save_and_free(Dataset *dataset);
 Dataset *dataset_load(GBytes *bytes, Fault *fault);
+/* A table by itself, such as a model's residuals. */
+GBytes *table_save(const Table *table);
+Table *table_load(GBytes *bytes, Fault *fault);
 
-/* Whether there is such a column, with two different values. */
-bool dataset_varies(const Dataset *dataset, const char *name);
 /* The form of the load that the file gave: torque before power before BMEP; INPUT_OTHER for none. */
 InputKind dataset_load_form(const Dataset *dataset);
 /* Whether a column is a measurement other than speed, load and fuel, and no counter or clock. */

@@ -273,12 +273,13 @@ Table *entries_answer(const Entries *entries, const Optimization *problem, const
         return NULL;
     show_given(entries, optima, points);
     double *feasible = table_add(points, "feasible", COLUMN_FLAG)->values;
-    char **at_bound = table_add(points, "at_bound", COLUMN_NAMES)->texts;
-    char **reason = table_add(points, "reason", COLUMN_TEXT)->texts;
+    const char **at_bound = table_add(points, "at_bound", COLUMN_NAMES)->texts;
+    const char **reason = table_add(points, "reason", COLUMN_TEXT)->texts;
     for (size_t row = 0; row < points->rows; row++) {
         feasible[row] = optima[row].outcome == OUTCOME_FOUND;
-        at_bound[row] = names_at_bound(entries, &optima[row], points, row);
-        reason[row] = g_strdup(REASONS[optima[row].outcome]);
+        g_autofree char *names = names_at_bound(entries, &optima[row], points, row);
+        at_bound[row] = table_text(points, names);
+        reason[row] = REASONS[optima[row].outcome];
     }
     return points;
 }

@@ -1,7 +1,11 @@
 /* Named columns of equal length: what every reader gives and every writer of points takes. */
 #pragma once
 
+#include "base/fault.h"
+
 #include <glib.h>
+
+enum { MAX_TABLE_ROWS = 1000000, MAX_TABLE_COLUMNS = 512, MAX_TABLE_CELLS = 20000000 };
 
 typedef enum {
     COLUMN_NUMBER,
@@ -24,28 +28,44 @@ typedef struct {
     char *unit; /* of the values, where the name does not tell it or would mislead; see `column_unit` */
     ColumnRole role;
     ColumnType type;
-    double *values; /* NaN is null */
-    char **texts;   /* NULL is null; each is owned by the table */
-    char *source;   /* the header as the file had it; NULL if the column was derived, not measured */
+    double *values;     /* NaN is null */
+    const char **texts; /* NULL is null; each is from `table_text`, or outlives the table */
+    bool borrowed;      /* the cells are another table's; see `column_own` */
+    char *source;       /* the header as the file had it; NULL if the column was derived, not measured */
     char *source_unit;
+    bool stated; /* the user said what it is */
 } Column;
-
-/* The unit of the values, such as "r/min" or "°KW": the column's own, else that of its name; else "". */
-const char *column_unit(const Column *column);
 
 typedef struct {
     size_t rows;
     GPtrArray *columns; /* of Column */
+    GStringChunk *strings;
 } Table;
 
+/* The unit of the values, such as "r/min" or "°KW": the column's own, else that of its name; else "". */
+const char *column_unit(const Column *column);
+/* Whether it has two different numbers. NULL has none. */
+bool column_varies(const Column *column, size_t rows);
+/* Copies borrowed cells, so that they may be changed. */
+void column_own(Column *column, size_t rows);
+
+/* Refuses a table of this size if it is past a limit. */
+bool table_check_size(size_t rows, size_t columns, Fault *fault);
 Table *table_new(size_t rows);
+/* A table that borrows the cells of another, which must outlive it. */
+Table *table_view(const Table *table);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 /* Appends a column of nulls. */
 Column *table_add(Table *table, const char *name, ColumnType type);
+/* The same, with all that is known of another column. */
+Column *table_add_like(Table *table, const Column *other);
+/* A copy that lasts as long as the table; NULL for NULL. */
+const char *table_text(Table *table, const char *text);
 /* Does nothing if there is none of that name. */
 void table_remove(Table *table, const char *name);
+void table_remove_rows(Table *table, const bool *unwanted);
 /* NULL if there is none of that name. */
 Column *table_find(const Table *table, const char *name);
 /* NULL if there is no column of numbers of that name. */

@@ -20,7 +20,7 @@ Heading *frame_add(Frame *frame, const char *text)
 
 Frame *frame_of_rows(const Sheet *sheet, const uint32_t *rows, size_t row_count, size_t columns)
 {
-    if (!sheet_check_size(row_count, columns, sheet->fault))
+    if (!table_check_size(row_count, columns, sheet->fault))
         return NULL;
     Frame *frame = frame_new(sheet->pool, row_count);
     frame->point_is_usual = sheet->delimiter == ',';

@@ -126,7 +126,7 @@ static bool add_point(Sheet *sheet, MemberNames *names, json_t *point, size_t ro
             return report_refuse_row(report, row, row + 1, name, "\"%.60s\" must be a number.", name);
         size_t column = column_of(names, name, guess);
         if (column == MAX_TABLE_COLUMNS)
-            return sheet_check_size(0, column + 1, report->fault);
+            return table_check_size(0, column + 1, report->fault);
         sheet_put(sheet, column, cell_of_json(sheet->pool, value));
         guess = column + 1;
     }

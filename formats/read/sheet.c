@@ -74,31 +74,11 @@ void sheet_free(Sheet *sheet)
     g_free(sheet);
 }
 
-static bool refuse_size(Fault *fault, int limit, const char *things, const char *remedy)
-{
-    return fault_set(fault, FAULT_UNUSABLE, "The table has more than %d %s, which is the limit. %s", limit,
-                     things, remedy);
-}
-
-static bool refuse_cells(Fault *fault)
-{
-    return refuse_size(fault, MAX_TABLE_CELLS, "cells", "Leave out the columns that are not needed.");
-}
-
-bool sheet_check_size(size_t rows, size_t columns, Fault *fault)
-{
-    if (rows > MAX_TABLE_ROWS)
-        return refuse_size(fault, MAX_TABLE_ROWS, "rows", "Average or thin out the samples.");
-    if (columns > MAX_TABLE_COLUMNS)
-        return refuse_size(fault, MAX_TABLE_COLUMNS, "columns", "Leave out those that are not needed.");
-    return rows * columns <= MAX_TABLE_CELLS || refuse_cells(fault);
-}
-
 /* Makes room for a whole row, so that `sheet_put` seldom has to. */
 static bool reserve_row(Sheet *sheet)
 {
     if (sheet->open > MAX_TABLE_CELLS + MAX_PREAMBLE_ROWS * MAX_TABLE_COLUMNS)
-        return refuse_cells(sheet->fault);
+        return table_check_size(MAX_TABLE_ROWS, MAX_TABLE_COLUMNS, sheet->fault);
     sheet->cell_capacity = MIN(2 * sheet->open, sheet->open + MAX_TABLE_CELLS / 16) + 2 * MAX_TABLE_COLUMNS;
     sheet->cells = g_renew(Cell, sheet->cells, sheet->cell_capacity);
     return true;
@@ -106,7 +86,7 @@ static bool reserve_row(Sheet *sheet)
 
 void sheet_put(Sheet *sheet, size_t column, Cell cell)
 {
-    if (!cell || (column >= MAX_TABLE_COLUMNS && !sheet_check_size(0, column + 1, sheet->fault)))
+    if (!cell || (column >= MAX_TABLE_COLUMNS && !table_check_size(0, column + 1, sheet->fault)))
         return;
     size_t index = sheet->open + column;
     if (index >= sheet->cell_capacity && !reserve_row(sheet))
@@ -120,7 +100,7 @@ void sheet_put(Sheet *sheet, size_t column, Cell cell)
 void sheet_end_row(Sheet *sheet, size_t line)
 {
     if (sheet->row_count == MAX_TABLE_ROWS + 2 * MAX_PREAMBLE_ROWS) {
-        sheet_check_size(sheet->row_count, 0, sheet->fault);
+        table_check_size(sheet->row_count, 0, sheet->fault);
         return;
     }
     if (sheet->row_count == sheet->row_capacity) {

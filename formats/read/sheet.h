@@ -1,11 +1,10 @@
 /* The cells of a file, before anything is known of their meaning. Every format is read into one. */
 #pragma once
 
-#include "base/fault.h"
+#include "schema/table.h"
 
 #include <glib.h>
 
-enum { MAX_TABLE_ROWS = 1000000, MAX_TABLE_COLUMNS = 512, MAX_TABLE_CELLS = 20000000 };
 /* How far down a table may start. */
 enum { MAX_PREAMBLE_ROWS = 1000 };
 
@@ -46,8 +45,6 @@ void sheet_put(Sheet *sheet, size_t column, Cell cell);
 void sheet_end_row(Sheet *sheet, size_t line);
 /* Ends the row, unless it is blank. */
 void sheet_end_line(Sheet *sheet, size_t line, size_t fields);
-/* Refuses a table of this size if it is past a limit. */
-bool sheet_check_size(size_t rows, size_t columns, Fault *fault);
 
 static inline bool sheet_failed(const Sheet *sheet)
 {

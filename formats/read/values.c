@@ -166,7 +166,8 @@ static bool copy_texts(const Frame *frame, size_t column, Table *table, size_t *
     out->source = g_strdup(frame->headings[column].text);
     for (size_t row = 0; row < frame->row_count && *bytes <= MAX_TEXT_BYTES; row++) {
         Cell cell = frame->headings[column].cells[row];
-        out->texts[row] = cell > CELL_UNWRITTEN ? cell_spelled(frame->pool, cell) : NULL;
+        g_autofree char *text = cell > CELL_UNWRITTEN ? cell_spelled(frame->pool, cell) : NULL;
+        out->texts[row] = table_text(table, text);
         *bytes += cell > CELL_UNWRITTEN ? strlen(out->texts[row]) + TEXT_OVERHEAD : 0;
     }
     return *bytes <= MAX_TEXT_BYTES ||

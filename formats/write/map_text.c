@@ -124,7 +124,7 @@ bool map_write_csv_long(GString *out, const Map *map, Fault *fault)
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     g_ptr_array_extend(columns, places->columns, NULL, NULL);
     g_ptr_array_extend(columns, map->layers->columns, NULL, NULL);
-    points_append_csv(out, &(Table){places->rows, columns});
+    points_append_csv(out, &(Table){.rows = places->rows, .columns = columns});
     return true;
 }
 

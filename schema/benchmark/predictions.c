@@ -104,7 +104,7 @@ Table *predictions_table(const json_t *benchmark, GBytes *saved, const Dataset *
         return NULL;
 
     Table *table = table_new(rows);
-    char **label = table_add(table, "label", COLUMN_TEXT)->texts;
+    const char **label = table_add(table, "label", COLUMN_TEXT)->texts;
     double *holdout = table_add(table, "holdout", COLUMN_NUMBER)->values;
     double *repeat = table_add(table, "repeat", COLUMN_NUMBER)->values;
     double *row_number = table_add(table, "row", COLUMN_NUMBER)->values;
@@ -116,7 +116,7 @@ Table *predictions_table(const json_t *benchmark, GBytes *saved, const Dataset *
         const json_t *split = json_array_get(splits, trial / method_count);
         const json_t *test_rows = json_object_get(split, "test_rows");
         for (size_t i = 0; i < results[trial].count; i += step, row++) {
-            label[row] = g_strdup(label_of(json_array_get(methods, trial % method_count)));
+            label[row] = table_text(table, label_of(json_array_get(methods, trial % method_count)));
             holdout[row] = holdout_of(split);
             repeat[row] = repeat_of(split);
             row_number[row] = json_integer_value(json_array_get(test_rows, i));

@@ -128,7 +128,7 @@ static void set_cell(Table *table, size_t row, ColumnType type, const json_t *va
     va_end(arguments);
     Column *column = row == 0 ? table_add(table, name, type) : table_find(table, name);
     if (type == COLUMN_TEXT)
-        column->texts[row] = g_strdup(json_string_value(value));
+        column->texts[row] = table_text(table, json_string_value(value));
     else if (json_is_number(value))
         column->values[row] = json_number_value(value);
 }

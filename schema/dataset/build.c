@@ -1,7 +1,6 @@
 #include "schema/dataset/build.h"
 
 #include "estimators/method.h"
-#include "formats/read/sheet.h"
 #include "schema/quantity.h"
 
 #include <math.h>
@@ -67,7 +66,7 @@ static Table *concatenate(const Table *first, const Table *second, Fault *fault)
     size_t columns = first->columns->len;
     for (size_t i = 0; i < second->columns->len; i++)
         columns += !table_find(first, table_column(second, i)->name);
-    if (!sheet_check_size(first->rows + second->rows, columns, fault))
+    if (!table_check_size(first->rows + second->rows, columns, fault))
         return NULL;
     Table *both = table_new(first->rows + second->rows);
     for (int part = 0; part < 2; part++) {
@@ -155,7 +154,7 @@ static void choose_default_inputs(Dataset *dataset, Report *report)
     }
     g_autoptr(GStrvBuilder) inputs = g_strv_builder_new();
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (dataset_varies(dataset, names[i]))
+        if (column_varies(table_find(dataset->table, names[i]), dataset->table->rows))
             g_strv_builder_add(inputs, names[i]);
     dataset->inputs = g_strv_builder_end(inputs);
 }

@@ -287,21 +287,6 @@ static void mark_gaps(const Table *table, const Column *column, const bool *excu
                         column->source ? column->source : column->name);
 }
 
-static void remove_rows(Table *table, const bool *left_out)
-{
-    if (!memchr(left_out, true, table->rows))
-        return;
-    size_t kept = 0;
-    for (size_t i = 0; i < table->columns->len; i++) {
-        double *values = table_column(table, i)->values;
-        kept = 0;
-        for (size_t row = 0; row < table->rows; row++)
-            if (!left_out[row])
-                values[kept++] = values[row];
-    }
-    table->rows = kept;
-}
-
 static bool check_efficiency(const Table *table, const Column *fuel, const Engine *engine, size_t rows_before,
                              Report *report)
 {
@@ -360,6 +345,6 @@ bool derive_quantities(Table *table, const Engine *engine, char *const *inputs, 
               report);
     for (char *const *input = inputs; input && *input; input++)
         mark_gaps(table, table_find(table, *input), NULL, left_out, report);
-    remove_rows(table, left_out);
+    table_remove_rows(table, left_out);
     return check_efficiency(table, fuel, engine, rows_before, report);
 }

@@ -2,7 +2,6 @@
  * others is left out, and rebuilt on loading. */
 #include "schema/dataset.h"
 
-#include "formats/read/sheet.h"
 #include "schema/quantity.h"
 
 #include <math.h>
@@ -187,4 +186,15 @@ Dataset *dataset_load(GBytes *bytes, Fault *fault)
     fault_set(fault, FAULT_INTERNAL,
               "The stored data set is damaged, or from a newer version. Upload it again.");
     return NULL;
+}
+
+GBytes *table_save(const Table *table)
+{
+    return dataset_save(&(Dataset){.name = "", .table = (Table *)table});
+}
+
+Table *table_load(GBytes *bytes, Fault *fault)
+{
+    g_autoptr(Dataset) dataset = dataset_load(bytes, fault);
+    return dataset ? g_steal_pointer(&dataset->table) : NULL;
 }

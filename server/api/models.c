@@ -5,17 +5,6 @@
 
 #include <math.h>
 
-static bool varies(const Column *column, size_t rows)
-{
-    double first = NAN;
-    for (size_t row = 0; row < rows; row++) {
-        if (column->values[row] < first || column->values[row] > first)
-            return true;
-        first = isnan(first) ? column->values[row] : first;
-    }
-    return false;
-}
-
 /* Whether a column holds something that might explain the target, and that the model does not look at. */
 static bool is_unused(const Column *column, const Measurements *data)
 {
@@ -26,7 +15,7 @@ static bool is_unused(const Column *column, const Measurements *data)
     for (size_t input = 0; input < data->inputs; input++)
         if (data->x[input] == column->values || (is_load && kind_is_load(data->input[input].kind)))
             return false;
-    return (column->source || !is_load) && varies(column, data->rows);
+    return (column->source || !is_load) && column_varies(column, data->rows);
 }
 
 static json_t *describe(const TrainingOrder *order)

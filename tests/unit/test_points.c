@@ -52,8 +52,8 @@ static Table *awkward_table(void)
     Table *table = table_new(2);
     table_add(table, "=n", COLUMN_NUMBER)->values[0] = -2.5;
     table_add(table, "flag", COLUMN_FLAG)->values[0] = 0;
-    table_add(table, "text", COLUMN_TEXT)->texts[0] = g_strdup(" @SUM(\"a\")\n");
-    table_add(table, "names", COLUMN_NAMES)->texts[0] = g_strdup("a,b");
+    table_add(table, "text", COLUMN_TEXT)->texts[0] = " @SUM(\"a\")\n";
+    table_add(table, "names", COLUMN_NAMES)->texts[0] = "a,b";
     return table;
 }
 
