@@ -201,6 +201,7 @@ static bool add_numbers(const Frame *frame, size_t column, char decimal, Table *
         out->values[row] *= factor;
     out->source = g_strdup(heading->text);
     out->source_unit = source_unit(heading);
+    out->unit = heading->meaning.unit ? NULL : g_strdup(out->source_unit);
     report_mentions(report, &strays, "In the column \"%.60s\", what is not a number was read as blank",
                     heading->text);
     return true;
