@@ -1,7 +1,6 @@
 /* Starts the parts in order, tends them until a signal comes, and stops them in reverse. */
 #include "base/clock.h"
 #include "server/api/handlers.h"
-#include "server/http/probe.h"
 #include "server/http/server.h"
 #include "server/store/database.h"
 #include "server/store/private_postgres.h"
@@ -129,11 +128,11 @@ static bool run(const Settings *settings, Fault *fault)
         return false;
 
     Service *service = service_start(
-        settings, postgres ? private_postgres_url(postgres) : settings->database_url, key, fault);
-    HttpServer *server =
-        service ? http_start(&(Application){settings, routes, service->keyring, service->threads, service},
-                             listener, fault)
-                : NULL;
+        settings, postgres ? private_postgres_url(postgres) : settings->database_url, key, routes, fault);
+    HttpServer *server = service ? http_start(&(Application){settings, routes, service->route_counts,
+                                                             service->keyring, service->threads, service},
+                                              listener, fault)
+                                 : NULL;
     if (server) {
         announce(http_url(server), key, key_file);
         serve_until_signal(server, postgres);
@@ -157,7 +156,7 @@ int main(int count, char **arguments)
     if (succeeded && settings.show_version) {
         puts("bsfcd " BSFCD_VERSION);
     } else if (succeeded && settings.check_ready) {
-        succeeded = probe_ready(&settings);
+        succeeded = http_probe(&settings);
     } else if (succeeded) {
         tune_allocator(settings.cores);
         succeeded = run(&settings, &fault);

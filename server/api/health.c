@@ -21,7 +21,7 @@ bool health_metrics(Request *request)
 {
     Service *service = request->service;
     GString *out = g_string_new(NULL);
-    request_append_metrics(request, out);
+    route_counts_append(service->route_counts, out);
     TaskCounts tasks = jobs_count_tasks(service->jobs);
     metric_append_heading(out, "bsfcd_tasks_total", "counter", "Tasks that this replica ended.");
     g_string_append_printf(out, "bsfcd_tasks_total{result=\"done\"} %zu\n", tasks.done);

@@ -40,7 +40,7 @@ static bool on_event(void *argument, Event event, const char *id)
 }
 
 Service *service_start(const Settings *settings, const char *database_url, const char *admin_key,
-                       Fault *fault)
+                       const Route *routes, Fault *fault)
 {
     Service *service = g_new0(Service, 1);
     Database *database =
@@ -55,6 +55,7 @@ Service *service_start(const Settings *settings, const char *database_url, const
         .database = database,
         .cache = cache_new(database, settings->cache_mib << 20),
         .keyring = keyring_new(database, admin_key),
+        .route_counts = route_counts_new(routes),
         .waiters = waiters_new(),
         .threads = thread_pool_new(settings->workers > 0 ? settings->workers : settings->cores),
     };
@@ -76,6 +77,7 @@ void service_free(Service *service)
     listener_stop(service->listener);
     jobs_free(service->jobs);
     thread_pool_free(service->threads);
+    g_free(service->route_counts);
     waiters_free(service->waiters);
     keyring_free(service->keyring);
     cache_free(service->cache);

@@ -1,6 +1,7 @@
 /* The parts of a running service. Handlers borrow them. */
 #pragma once
 
+#include "server/http/metrics.h"
 #include "server/jobs/jobs.h"
 #include "server/jobs/waiters.h"
 #include "server/store/keys.h"
@@ -14,13 +15,14 @@ typedef struct Service {
     Keyring *keyring;
     Waiters *waiters;
     Threads *threads;
+    RouteCounts *route_counts;
     Jobs *jobs; /* NULL without workers */
     atomic_bool database_away, draining;
 } Service;
 
 /* Migrates the database, then starts the workers. */
 Service *service_start(const Settings *settings, const char *database_url, const char *admin_key,
-                       Fault *fault);
+                       const Route *routes, Fault *fault);
 /* Lets running tasks end or hands them back, then releases the requests that wait for jobs. */
 void service_drain(Service *service);
 void service_free(Service *service);

@@ -1,5 +1,8 @@
-/* Receives a body, raw or as a multipart form, within its own limit and a budget that all bodies share. */
-#include "server/http/exchange.h"
+#include "server/http/body.h"
+
+#include "server/http/route.h"
+
+#include <microhttpd.h>
 
 enum {
     MAX_BODY_BYTES = 64 << 20,
@@ -33,21 +36,20 @@ static Upload *last_upload(const GPtrArray *uploads)
     return uploads->len > 0 ? g_ptr_array_index(uploads, uploads->len - 1) : NULL;
 }
 
-static size_t announced_size(const Exchange *exchange)
+static size_t announced_size(const Request *request)
 {
-    const char *length = request_header(&exchange->request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    const char *length = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     return length ? g_ascii_strtoull(length, NULL, 10) : 0;
 }
 
-bool body_is_announced(const Exchange *exchange)
+bool body_is_announced(const Request *request)
 {
-    return announced_size(exchange) > 0 ||
-           request_header(&exchange->request, MHD_HTTP_HEADER_TRANSFER_ENCODING);
+    return announced_size(request) > 0 || request_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING);
 }
 
-static bool has_room(Exchange *exchange, size_t size, size_t in_flight)
+static bool has_room(Body *body, size_t size, size_t in_flight)
 {
-    Fault *fault = &exchange->request.fault;
+    Fault *fault = &body->request->fault;
     if (size > MAX_BODY_BYTES)
         return fault_set(fault, FAULT_TOO_LARGE, "A body is limited to %d MiB. Send fewer rows or columns.",
                          MAX_BODY_BYTES >> 20);
@@ -60,7 +62,7 @@ static enum MHD_Result receive_part(void *argument, enum MHD_ValueKind kind, con
                                     const char *bytes, uint64_t offset, size_t size)
 {
     (void)kind, (void)type, (void)encoding;
-    GPtrArray *uploads = ((Exchange *)argument)->request.uploads;
+    GPtrArray *uploads = ((Body *)argument)->request->uploads;
     if (size == 0)
         return MHD_YES;
     if (offset == 0 && uploads->len == MAX_FORM_PARTS)
@@ -77,16 +79,16 @@ static bool fault_bad_form(Fault *fault)
                      "The multipart form is malformed, cut short, or has over %d parts.", MAX_FORM_PARTS);
 }
 
-bool body_begin(Exchange *exchange)
+bool body_begin(Body *body)
 {
-    Request *request = &exchange->request;
+    Request *request = body->request;
     request->uploads = g_ptr_array_new_with_free_func(upload_free);
-    if (!body_is_announced(exchange))
+    if (!body_is_announced(request))
         return true;
     if (!request->route || request->route->access == ACCESS_OPEN)
         return fault_set(&request->fault, FAULT_UNREADABLE, "This request takes no body.");
-    size_t size = announced_size(exchange);
-    if (!has_room(exchange, size, exchange->server->body_bytes + size))
+    size_t size = announced_size(request);
+    if (!has_room(body, size, *body->all_bytes + size))
         return false;
     const char *encoding = request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
     if (encoding && g_ascii_strcasecmp(encoding, "identity") != 0)
@@ -97,31 +99,30 @@ bool body_begin(Exchange *exchange)
     const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
     if (!type || g_ascii_strncasecmp(type, form, strlen(form)) != 0)
         return true;
-    exchange->form =
-        MHD_create_post_processor(exchange->connection, FORM_BUFFER_BYTES, receive_part, exchange);
-    return exchange->form || fault_bad_form(&request->fault);
+    body->form = MHD_create_post_processor(request->connection, FORM_BUFFER_BYTES, receive_part, body);
+    return body->form || fault_bad_form(&request->fault);
 }
 
-static bool keep(Exchange *exchange, const char *bytes, size_t size)
+static bool keep(Body *body, const char *bytes, size_t size)
 {
-    GPtrArray *uploads = exchange->request.uploads;
-    exchange->budgeted += size;
-    if (!has_room(exchange, exchange->received, atomic_fetch_add(&exchange->server->body_bytes, size) + size))
+    GPtrArray *uploads = body->request->uploads;
+    body->budgeted += size;
+    if (!has_room(body, body->received, atomic_fetch_add(body->all_bytes, size) + size))
         return false;
-    if (exchange->form)
-        return MHD_post_process(exchange->form, bytes, size) || fault_bad_form(&exchange->request.fault);
+    if (body->form)
+        return MHD_post_process(body->form, bytes, size) || fault_bad_form(&body->request->fault);
     if (uploads->len == 0)
-        upload_add(uploads, "", NULL, MIN(announced_size(exchange), MAX_BODY_BYTES));
+        upload_add(uploads, "", NULL, MIN(announced_size(body->request), MAX_BODY_BYTES));
     g_string_append_len(last_upload(uploads)->bytes, bytes, (gssize)size);
     return true;
 }
 
-bool body_receive(Exchange *exchange, const char *bytes, size_t size)
+bool body_receive(Body *body, const char *bytes, size_t size)
 {
-    exchange->received += size;
-    if (exchange->request.fault.kind == FAULT_NONE && !keep(exchange, bytes, size))
-        body_release(exchange);
-    return exchange->received <= MAX_DISCARDED_BYTES;
+    body->received += size;
+    if (body->request->fault.kind == FAULT_NONE && !keep(body, bytes, size))
+        body_release(body);
+    return body->received <= MAX_DISCARDED_BYTES;
 }
 
 /* A form's field of one short line is an option; anything else is a file, even without a file's name. */
@@ -131,30 +132,30 @@ static bool is_option(const Upload *upload)
            !memchr(upload->bytes->str, '\n', upload->bytes->len);
 }
 
-bool body_end(Exchange *exchange)
+bool body_end(Body *body)
 {
-    Request *request = &exchange->request;
-    if (!exchange->form)
+    Request *request = body->request;
+    if (!body->form)
         return request->fault.kind == FAULT_NONE;
-    if (!MHD_destroy_post_processor(g_steal_pointer(&exchange->form)))
+    if (!MHD_destroy_post_processor(g_steal_pointer(&body->form)))
         return fault_bad_form(&request->fault);
     for (guint i = request->uploads->len; i-- > 0;) {
         const Upload *upload = g_ptr_array_index(request->uploads, i);
         if (!is_option(upload))
             continue;
-        if (!parameter_add(exchange, upload->field, strlen(upload->field), upload->bytes->str,
-                           upload->bytes->len))
+        if (!request_add_parameter(request, upload->field, strlen(upload->field), upload->bytes->str,
+                                   upload->bytes->len))
             return false;
         g_ptr_array_remove_index(request->uploads, i);
     }
     return true;
 }
 
-void body_release(Exchange *exchange)
+void body_release(Body *body)
 {
-    if (exchange->form)
-        MHD_destroy_post_processor(g_steal_pointer(&exchange->form));
-    g_clear_pointer(&exchange->request.uploads, g_ptr_array_unref);
-    exchange->server->body_bytes -= exchange->budgeted;
-    exchange->budgeted = 0;
+    if (body->form)
+        MHD_destroy_post_processor(g_steal_pointer(&body->form));
+    g_clear_pointer(&body->request->uploads, g_ptr_array_unref);
+    *body->all_bytes -= body->budgeted;
+    body->budgeted = 0;
 }

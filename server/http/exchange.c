@@ -1,12 +1,22 @@
-/* The life of a request: admitted on its headers, received, handled, answered and logged. */
 #include "server/http/exchange.h"
 
 #include "base/clock.h"
+#include "server/http/body.h"
 #include "server/system/log.h"
 
 #define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
 
-enum { LANE_PATIENCE_SECONDS = 30, UNSENT_BUDGET_BYTES = 512 << 20 };
+enum { MAX_HEADER_BYTES = 48 << 10, LANE_PATIENCE_SECONDS = 30, UNSENT_BUDGET_BYTES = 512 << 20 };
+
+typedef struct {
+    Request request;
+    Transport *transport;
+    Client *client;
+    char *parameter; /* the request's id borrows it */
+    double started_at;
+    Body body;
+    bool body_unread; /* it was refused before its body */
+} Exchange;
 
 static bool is_plain(const char *text, const char *characters, size_t longest)
 {
@@ -14,30 +24,158 @@ static bool is_plain(const char *text, const char *characters, size_t longest)
     return length > 0 && length <= longest && !text[length];
 }
 
-static Exchange *exchange_new(HttpServer *server, struct MHD_Connection *connection, const char *method,
+static Exchange *exchange_new(Transport *transport, struct MHD_Connection *connection, const char *method,
                               const char *path)
 {
     Exchange *exchange = g_new(Exchange, 1);
     *exchange = (Exchange){
-        .request = {.service = server->application.service,
-                    .exchange = exchange,
-                    .context.threads = server->application.threads},
-        .server = server,
-        .connection = connection,
+        .request = {.service = transport->application.service,
+                    .method = method,
+                    .path = path,
+                    .connection = connection,
+                    .context.threads = transport->application.threads},
+        .transport = transport,
+        .body = {&exchange->request, &transport->body_bytes},
         .client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
-        .method = method,
-        .path = path,
         .started_at = clock_seconds(),
     };
     exchange->request.context.watch = client_watch(exchange->client);
     exchange->request.query = fields_of_query(json_object(), &exchange->request.fault);
     const char *given = request_header(&exchange->request, "X-Request-Id");
     if (given && is_plain(given, PLAIN_CHARACTERS, REQUEST_ID_SIZE - 1))
-        g_strlcpy(exchange->id, given, sizeof exchange->id);
+        g_strlcpy(exchange->request.trace_id, given, sizeof exchange->request.trace_id);
     else
-        snprintf(exchange->id, sizeof exchange->id, "%08x-%zx", server->instance, ++server->requests);
-    server->in_flight++;
+        snprintf(exchange->request.trace_id, sizeof exchange->request.trace_id, "%08x-%zx",
+                 transport->instance, ++transport->requests);
+    transport->in_flight++;
     return exchange;
+}
+
+static enum MHD_Result add_argument(void *request, enum MHD_ValueKind kind, const char *name,
+                                    size_t name_size, const char *value, size_t value_size)
+{
+    (void)kind;
+    bool blank = name_size == 0 && value_size == 0; /* as in "?&a=1" */
+    return blank || request_add_parameter(request, name, name_size, value ? value : "", value_size) ? MHD_YES
+                                                                                                    : MHD_NO;
+}
+
+static bool authorize(Exchange *exchange, Access needed)
+{
+    static const char scheme[] = "Bearer ";
+    Request *request = &exchange->request;
+    if (needed == ACCESS_OPEN)
+        return true;
+    const char *header = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+    if (!header || g_ascii_strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return request_refuse(
+            request, MHD_HTTP_UNAUTHORIZED,
+            "A key is needed, in the header \"Authorization: Bearer KEY\". The administrator's is "
+            "BSFCD_API_KEY, or else the file api-key in the service's data directory.");
+    g_autofree char *key = g_strstrip(g_strdup(header + strlen(scheme)));
+    if (!keyring_identify(exchange->transport->application.keyring, key, &exchange->request.caller,
+                          &request->fault))
+        return request_refuse(request, MHD_HTTP_UNAUTHORIZED, "The key is wrong, or has been revoked.");
+    return exchange->request.caller.access >= needed ||
+           request_refuse(request, MHD_HTTP_FORBIDDEN,
+                          needed == ACCESS_ADMIN
+                              ? "Only the administrator's key may manage keys."
+                              : "This key may only read. Uploading, training and deleting need a write key.");
+}
+
+static bool refuse_path(Exchange *exchange)
+{
+    Request *request = &exchange->request;
+    if (g_str_has_prefix(exchange->request.path, "/v1") && !authorize(exchange, ACCESS_READ))
+        return false;
+    g_autofree char *methods = route_methods(exchange->transport->application.routes, exchange->request.path);
+    if (!methods)
+        return fault_set(&request->fault, FAULT_NOT_FOUND, "There is no such route. /docs lists them all.");
+    reply_header(request, MHD_HTTP_HEADER_ALLOW, methods);
+    g_autofree char *reason = g_strdup_printf("This route takes only %s.", methods);
+    return request_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, reason);
+}
+
+/* Decides from the headers alone, so that nothing is read for a caller without a key. */
+static bool admit(Exchange *exchange)
+{
+    Request *request = &exchange->request;
+    request->route = route_find(exchange->transport->application.routes, exchange->request.method,
+                                exchange->request.path, &exchange->parameter);
+    request->id = exchange->parameter;
+    if (client_is_surplus(exchange->client))
+        return fault_set(&request->fault, FAULT_BUSY, "All %zu connections are in use. Try again shortly.",
+                         exchange->transport->application.settings->max_connections);
+    if (MHD_get_connection_info(exchange->request.connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
+            ->header_size > MAX_HEADER_BYTES)
+        return fault_set(&request->fault, FAULT_TOO_LARGE, "The URL and headers are limited to %d KiB.",
+                         MAX_HEADER_BYTES >> 10);
+    if (g_str_equal(exchange->request.method, MHD_HTTP_METHOD_OPTIONS))
+        return true;
+    if (!request->route)
+        return refuse_path(exchange);
+    if (!authorize(exchange, request->route->access))
+        return false;
+    MHD_get_connection_values_n(exchange->request.connection, MHD_GET_ARGUMENT_KIND, add_argument, request);
+    return request->fault.kind == FAULT_NONE;
+}
+
+static void reply_preflight(Request *request)
+{
+    reply_header(request, "Access-Control-Allow-Methods", "GET, POST, DELETE");
+    reply_header(request, "Access-Control-Allow-Headers",
+                 "Authorization, Content-Type, Prefer, Idempotency-Key, If-None-Match, X-Request-Id");
+    reply_header(request, "Access-Control-Max-Age", "7200");
+    reply_no_content(request);
+}
+
+static void add_cors(const Exchange *exchange, struct MHD_Response *response)
+{
+    const char *const *origins = (const char *const *)exchange->transport->origins;
+    const char *origin = request_header(&exchange->request, MHD_HTTP_HEADER_ORIGIN);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, "Origin, Accept-Encoding");
+    if (!origin || (origins && !g_strv_contains(origins, origin)))
+        return;
+    MHD_add_response_header(response, "Access-Control-Allow-Origin", origins ? origin : "*");
+    MHD_add_response_header(
+        response, "Access-Control-Expose-Headers",
+        "Location, Retry-After, ETag, Content-Disposition, Preference-Applied, Table-Warnings, X-Request-Id");
+}
+
+static void add_unless_set(struct MHD_Response *response, const char *name, const char *value)
+{
+    if (value && !MHD_get_response_header(response, name))
+        MHD_add_response_header(response, name, value);
+}
+
+static void add_headers(const Exchange *exchange, struct MHD_Response *response)
+{
+    const Reply *reply = &exchange->request.reply;
+    for (guint i = 0; reply->headers && i < reply->headers->len; i += 2)
+        add_unless_set(response, reply->headers->pdata[i], reply->headers->pdata[i + 1]);
+    add_cors(exchange, response);
+    add_unless_set(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->content_type);
+    add_unless_set(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    add_unless_set(response, "Content-Security-Policy", "default-src 'none'");
+    add_unless_set(response, "X-Content-Type-Options", "nosniff");
+    add_unless_set(response, "X-Request-Id", exchange->request.trace_id);
+    if (exchange->transport->draining || client_is_surplus(exchange->client))
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+}
+
+static enum MHD_Result reply_send(Exchange *exchange)
+{
+    /* The body lives until the exchange ends, which is after it has been sent. */
+    const Reply *reply = &exchange->request.reply;
+    void *bytes = reply->body ? reply->body->str : (void *)reply->static_body;
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(reply->size, bytes, MHD_RESPMEM_PERSISTENT);
+    if (!response)
+        return MHD_NO;
+    add_headers(exchange, response);
+    enum MHD_Result queued = MHD_queue_response(exchange->request.connection, reply->status, response);
+    MHD_destroy_response(response);
+    return queued;
 }
 
 /* Nothing that a client made up is logged: a key might have been pasted into the path. */
@@ -46,46 +184,48 @@ static const char *path_to_log(const Exchange *exchange)
     const Route *route = exchange->request.route;
     if (!route)
         return "";
-    return exchange->parameter && id_is_valid(exchange->parameter) ? exchange->path : route->path;
+    return exchange->parameter && id_is_valid(exchange->parameter) ? exchange->request.path : route->path;
 }
 
 static void record(const Exchange *exchange, unsigned status)
 {
     RequestRecord line = {
-        .id = exchange->id,
-        .method = is_plain(exchange->method, G_CSET_A_2_Z, strlen("OPTIONS")) ? exchange->method : "",
+        .id = exchange->request.trace_id,
+        .method = is_plain(exchange->request.method, G_CSET_A_2_Z, strlen("OPTIONS"))
+                      ? exchange->request.method
+                      : "",
         .path = path_to_log(exchange),
         .client = client_address(exchange->client),
-        .key_id = exchange->caller.id,
+        .key_id = exchange->request.caller.id,
         .status = status,
-        .bytes_in = exchange->received,
-        .bytes_out = exchange->reply.size,
+        .bytes_in = exchange->body.received,
+        .bytes_out = exchange->request.reply.size,
         .seconds = clock_seconds() - exchange->started_at,
     };
     log_request(&line);
-    route_counts_add(exchange->server->counts, exchange->request.route, status, line.seconds);
+    route_counts_add(exchange->transport->application.counts, exchange->request.route, status, line.seconds);
 }
 
 static enum MHD_Result answer(Exchange *exchange)
 {
-    const Reply *reply = &exchange->reply;
+    const Reply *reply = &exchange->request.reply;
     if (reply->status == 0)
         reply_problem(&exchange->request);
-    body_release(exchange);
+    body_release(&exchange->body);
     record(exchange, reply->status);
-    exchange->server->reply_bytes += reply->size;
+    exchange->transport->reply_bytes += reply->size;
     client_await_reading(exchange->client, reply->size);
     return reply_send(exchange);
 }
 
 static bool enter_lane(Exchange *exchange, Lane lane)
 {
-    HttpServer *server = exchange->server;
+    Transport *transport = exchange->transport;
     if (lane == LANE_NONE)
         return true;
-    if (gate_enter(&server->lanes[lane], LANE_PATIENCE_SECONDS)) {
-        exchange->lane = lane;
-        if (lane == LANE_QUICK || server->reply_bytes <= UNSENT_BUDGET_BYTES)
+    if (gate_enter(&transport->lanes[lane], LANE_PATIENCE_SECONDS)) {
+        exchange->request.lane = &transport->lanes[lane];
+        if (lane == LANE_QUICK || transport->reply_bytes <= UNSENT_BUDGET_BYTES)
             return context_proceed(&exchange->request.context, &exchange->request.fault);
     }
     return fault_set(&exchange->request.fault, FAULT_BUSY,
@@ -105,51 +245,51 @@ static void handle(Exchange *exchange)
     request_leave_lane(request);
 }
 
-enum MHD_Result exchange_advance(void *server, struct MHD_Connection *connection, const char *path,
+enum MHD_Result exchange_advance(void *transport, struct MHD_Connection *connection, const char *path,
                                  const char *method, const char *version, const char *bytes, size_t *size,
                                  void **state)
 {
     (void)version;
     Exchange *exchange = *state;
     if (!exchange) {
-        *state = exchange = exchange_new(server, connection, method, path);
+        *state = exchange = exchange_new(transport, connection, method, path);
         client_await_handler(exchange->client);
-        bool admitted = exchange_admit(exchange) && body_begin(exchange);
+        bool admitted = admit(exchange) && body_begin(&exchange->body);
         client_await_body(exchange->client, clock_seconds(), 0);
         /* An answer at this stage closes the connection, so a refusal without a body waits for the next. */
-        exchange->body_unread = !admitted && body_is_announced(exchange);
+        exchange->body_unread = !admitted && body_is_announced(&exchange->request);
         return exchange->body_unread ? answer(exchange) : MHD_YES;
     }
     if (*size > 0) {
-        bool proceed = body_receive(exchange, bytes, *size);
+        bool proceed = body_receive(&exchange->body, bytes, *size);
         *size = 0;
-        client_await_body(exchange->client, exchange->started_at, exchange->received);
+        client_await_body(exchange->client, exchange->started_at, exchange->body.received);
         return proceed ? MHD_YES : MHD_NO;
     }
     client_await_handler(exchange->client);
-    if (body_end(exchange))
+    if (body_end(&exchange->body))
         handle(exchange);
     return answer(exchange);
 }
 
-void exchange_end(void *server, struct MHD_Connection *connection, void **state,
+void exchange_end(void *transport, struct MHD_Connection *connection, void **state,
                   enum MHD_RequestTerminationCode code)
 {
     (void)connection, (void)code;
     Exchange *exchange = g_steal_pointer(state);
     if (!exchange)
         return;
-    if (exchange->reply.status == 0)
+    if (exchange->request.reply.status == 0)
         record(exchange, STATUS_CLIENT_LEFT);
     if (exchange->body_unread)
         client_linger(exchange->client);
     client_await_request(exchange->client);
-    body_release(exchange);
-    exchange->server->reply_bytes -= exchange->reply.size;
-    reply_clear(&exchange->reply);
+    body_release(&exchange->body);
+    exchange->transport->reply_bytes -= exchange->request.reply.size;
+    reply_clear(&exchange->request.reply);
     json_decref(exchange->request.query.object);
     json_decref(exchange->request.fault_members);
     g_free(exchange->parameter);
     g_free(exchange);
-    ((HttpServer *)server)->in_flight--;
+    ((Transport *)transport)->in_flight--;
 }

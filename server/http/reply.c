@@ -1,12 +1,15 @@
-/* Builds replies, and sends each with the headers that all of them carry. */
+/* Builds replies: documents, errors, and files, which are named, tagged for caches and compressed. */
 #include "formats/write/json.h"
 #include "formats/write/points.h"
-#include "server/http/exchange.h"
+#include "server/http/request.h"
 #include "server/system/log.h"
+
+#include <libdeflate.h>
+#include <microhttpd.h>
 
 void reply_header(Request *request, const char *name, const char *value)
 {
-    Reply *reply = &request->exchange->reply;
+    Reply *reply = &request->reply;
     if (!reply->headers)
         reply->headers = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(reply->headers, g_strdup(name));
@@ -15,7 +18,7 @@ void reply_header(Request *request, const char *name, const char *value)
 
 bool reply_text(Request *request, const char *content_type, GString *body)
 {
-    Reply *reply = &request->exchange->reply;
+    Reply *reply = &request->reply;
     reply->status = MHD_HTTP_OK;
     reply->content_type = content_type;
     reply->body = body;
@@ -29,13 +32,99 @@ bool reply_json(Request *request, unsigned status, json_t *body)
     json_append(text, body);
     json_decref(body);
     reply_text(request, TYPE_JSON, g_string_append_c(text, '\n'));
-    request->exchange->reply.status = status;
+    request->reply.status = status;
     return true;
 }
 
 bool reply_no_content(Request *request)
 {
-    request->exchange->reply.status = MHD_HTTP_NO_CONTENT;
+    request->reply.status = MHD_HTTP_NO_CONTENT;
+    return true;
+}
+
+enum { LONGEST_STEM = 80, FASTEST_LEVEL = 1 };
+
+/* Sets the tag, and answers 304 if the client has these bytes. It is weak because gzip shares it. */
+static bool client_has(Request *request, const char *bytes, size_t size)
+{
+    g_autofree char *tag = g_strdup_printf("W/\"%zx-%08x\"", size, libdeflate_crc32(0, bytes, size));
+    reply_header(request, MHD_HTTP_HEADER_ETAG, tag);
+    reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "private, no-cache");
+    const char *held = request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
+    if (!held || !strstr(held, tag + strlen("W/")) || g_str_equal(request->method, MHD_HTTP_METHOD_POST))
+        return false;
+    request->reply.status = MHD_HTTP_NOT_MODIFIED;
+    return true;
+}
+
+/* Takes over `plain`. */
+static GString *gzip_if_accepted(Request *request, GString *plain)
+{
+    struct libdeflate_compressor *compressor =
+        request_accepts_gzip(request) ? libdeflate_alloc_compressor(FASTEST_LEVEL) : NULL;
+    if (!compressor)
+        return plain;
+    GString *packed =
+        g_string_set_size(g_string_new(NULL), libdeflate_gzip_compress_bound(compressor, plain->len));
+    g_string_set_size(packed,
+                      libdeflate_gzip_compress(compressor, plain->str, plain->len, packed->str, packed->len));
+    libdeflate_free_compressor(compressor);
+    g_string_free(plain, TRUE);
+    reply_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
+    return packed;
+}
+
+/* Letters and digits of any script, with one underscore for each run of anything else. */
+static GString *safe_stem(const char *stem)
+{
+    g_autofree char *valid = g_utf8_make_valid(stem ? stem : "", -1);
+    GString *safe = g_string_new(NULL);
+    bool gap = false;
+    for (const char *at = valid; *at && safe->len < LONGEST_STEM; at = g_utf8_next_char(at)) {
+        bool kept = g_unichar_isalnum(g_utf8_get_char(at));
+        if (kept && gap && safe->len > 0)
+            g_string_append_c(safe, '_');
+        if (kept)
+            g_string_append_unichar(safe, g_utf8_get_char(at));
+        gap = !kept;
+    }
+    return safe->len > 0 ? safe : g_string_assign(safe, "bsfcd");
+}
+
+/* RFC 6266: the name in ASCII and, where that differs, in UTF-8 too. */
+static void name_file(Request *request, const char *disposition, const char *stem, const char *extension)
+{
+    g_autoptr(GString) name = safe_stem(stem);
+    g_string_append_printf(name, ".%s", extension);
+    g_autofree char *ascii =
+        g_strcanon(g_str_to_ascii(name->str, "C"), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".", '_');
+    g_autoptr(GString) header = g_string_new(NULL);
+    g_string_printf(header, "%s; filename=\"%s\"", disposition, ascii);
+    if (!g_str_equal(ascii, name->str))
+        g_string_append_uri_escaped(g_string_append(header, "; filename*=UTF-8''"), name->str, NULL, FALSE);
+    reply_header(request, MHD_HTTP_HEADER_CONTENT_DISPOSITION, header->str);
+}
+
+bool reply_download(Request *request, const char *content_type, const char *stem, const char *extension,
+                    GString *body)
+{
+    if (client_has(request, body->str, body->len)) {
+        g_string_free(body, TRUE);
+        return true;
+    }
+    name_file(request, g_str_equal(content_type, TYPE_JSON) ? "inline" : "attachment", stem, extension);
+    return reply_text(request, content_type, gzip_if_accepted(request, body));
+}
+
+bool reply_static(Request *request, const char *content_type, const char *bytes, size_t size)
+{
+    if (client_has(request, bytes, size))
+        return true;
+    Reply *reply = &request->reply;
+    reply->status = MHD_HTTP_OK;
+    reply->content_type = content_type;
+    reply->static_body = bytes;
+    reply->size = size;
     return true;
 }
 
@@ -67,7 +156,7 @@ static const unsigned status_of[] = {
 void reply_problem(Request *request)
 {
     const Fault *fault = &request->fault;
-    unsigned status = request->exchange->refusal ? request->exchange->refusal : status_of[fault->kind];
+    unsigned status = request->refusal ? request->refusal : status_of[fault->kind];
     json_t *problem =
         json_pack("{ss ss si so}", "type", "about:blank", "title", MHD_get_reason_phrase_for(status),
                   "status", (int)status, "detail", json_text_or_null(fault->detail));
@@ -84,67 +173,9 @@ void reply_problem(Request *request)
     if (status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE)
         reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     if (status == MHD_HTTP_INTERNAL_SERVER_ERROR)
-        log_error("Request %s: %s", request->exchange->id, fault->detail);
+        log_error("Request %s: %s", request->trace_id, fault->detail);
     reply_json(request, status, problem);
-    request->exchange->reply.content_type = "application/problem+json";
-}
-
-void reply_preflight(Request *request)
-{
-    reply_header(request, "Access-Control-Allow-Methods", "GET, POST, DELETE");
-    reply_header(request, "Access-Control-Allow-Headers",
-                 "Authorization, Content-Type, Prefer, Idempotency-Key, If-None-Match, X-Request-Id");
-    reply_header(request, "Access-Control-Max-Age", "7200");
-    reply_no_content(request);
-}
-
-static void add_cors(const Exchange *exchange, struct MHD_Response *response)
-{
-    const char *const *origins = (const char *const *)exchange->server->origins;
-    const char *origin = request_header(&exchange->request, MHD_HTTP_HEADER_ORIGIN);
-    MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, "Origin, Accept-Encoding");
-    if (!origin || (origins && !g_strv_contains(origins, origin)))
-        return;
-    MHD_add_response_header(response, "Access-Control-Allow-Origin", origins ? origin : "*");
-    MHD_add_response_header(
-        response, "Access-Control-Expose-Headers",
-        "Location, Retry-After, ETag, Content-Disposition, Preference-Applied, Table-Warnings, X-Request-Id");
-}
-
-static void add_unless_set(struct MHD_Response *response, const char *name, const char *value)
-{
-    if (value && !MHD_get_response_header(response, name))
-        MHD_add_response_header(response, name, value);
-}
-
-static void add_headers(const Exchange *exchange, struct MHD_Response *response)
-{
-    const Reply *reply = &exchange->reply;
-    for (guint i = 0; reply->headers && i < reply->headers->len; i += 2)
-        add_unless_set(response, reply->headers->pdata[i], reply->headers->pdata[i + 1]);
-    add_cors(exchange, response);
-    add_unless_set(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->content_type);
-    add_unless_set(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-    add_unless_set(response, "Content-Security-Policy", "default-src 'none'");
-    add_unless_set(response, "X-Content-Type-Options", "nosniff");
-    add_unless_set(response, "X-Request-Id", exchange->id);
-    if (exchange->server->draining || client_is_surplus(exchange->client))
-        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
-}
-
-enum MHD_Result reply_send(Exchange *exchange)
-{
-    /* The body lives until the exchange ends, which is after it has been sent. */
-    const Reply *reply = &exchange->reply;
-    void *bytes = reply->body ? reply->body->str : (void *)reply->static_body;
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(reply->size, bytes, MHD_RESPMEM_PERSISTENT);
-    if (!response)
-        return MHD_NO;
-    add_headers(exchange, response);
-    enum MHD_Result queued = MHD_queue_response(exchange->connection, reply->status, response);
-    MHD_destroy_response(response);
-    return queued;
+    request->reply.content_type = "application/problem+json";
 }
 
 void reply_clear(Reply *reply)

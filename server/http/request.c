@@ -1,11 +1,14 @@
-#include "formats/read/json.h"
-#include "server/http/exchange.h"
+#include "server/http/request.h"
 
-enum { LONGEST_WAIT_SECONDS = 60, LONGEST_IDEMPOTENCY_KEY = 255 };
+#include "formats/read/json.h"
+
+#include <microhttpd.h>
+
+enum { MAX_PARAMETERS = 256, LONGEST_WAIT_SECONDS = 60, LONGEST_IDEMPOTENCY_KEY = 255 };
 
 const char *request_header(const Request *request, const char *name)
 {
-    return MHD_lookup_connection_value(request->exchange->connection, MHD_HEADER_KIND, name);
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
 json_t *request_json(Request *request)
@@ -52,10 +55,10 @@ bool request_retry(Request *request, Retry *retry)
     if (strlen(key) > LONGEST_IDEMPOTENCY_KEY)
         return fault_set(&request->fault, FAULT_UNUSABLE, "An Idempotency-Key has at most %d bytes.",
                          LONGEST_IDEMPOTENCY_KEY);
-    retry->key = hash_text(hash_text((Hash){0}, request->exchange->caller.id), key);
+    retry->key = hash_text(hash_text((Hash){0}, request->caller.id), key);
 
     g_autofree char *query = json_dumps(request->query.object, JSON_SORT_KEYS);
-    retry->fingerprint = hash_text(hash_text((Hash){0}, request->route->path), query);
+    retry->fingerprint = hash_text(hash_text((Hash){0}, request->path), query);
     for (guint i = 0; i < request->uploads->len; i++) {
         const Upload *upload = g_ptr_array_index(request->uploads, i);
         retry->fingerprint =
@@ -64,15 +67,40 @@ bool request_retry(Request *request, Retry *retry)
     return true;
 }
 
-void request_leave_lane(Request *request)
+bool request_add_parameter(Request *request, const char *name, size_t name_size, const char *value,
+                           size_t value_size)
 {
-    Exchange *exchange = request->exchange;
-    if (exchange->lane != LANE_NONE)
-        gate_leave(&exchange->server->lanes[exchange->lane]);
-    exchange->lane = LANE_NONE;
+    json_t *parameters = request->query.object;
+    Fault *fault = &request->fault;
+    if (!g_utf8_validate_len(name, name_size, NULL) || !g_utf8_validate_len(value, value_size, NULL))
+        return fault_set(fault, FAULT_UNREADABLE,
+                         "A parameter is not UTF-8 text. Percent-encode it as UTF-8.");
+    if (json_object_get(parameters, name))
+        return fields_refuse(&request->query, name, "is given twice.");
+    if (json_object_size(parameters) == MAX_PARAMETERS)
+        return fault_set(fault, FAULT_UNUSABLE, "There are more than %d parameters.", MAX_PARAMETERS);
+    json_object_set_new_nocheck(parameters, name, json_stringn_nocheck(value, value_size));
+    return true;
 }
 
-void request_append_metrics(const Request *request, GString *out)
+bool request_refuse(Request *request, unsigned status, const char *reason)
 {
-    route_counts_append(request->exchange->server->counts, out);
+    if (request->fault.kind == FAULT_NONE)
+        request->refusal = status;
+    return fault_set(&request->fault, FAULT_UNUSABLE, "%s", reason);
+}
+
+void request_leave_lane(Request *request)
+{
+    g_clear_pointer(&request->lane, gate_leave);
+}
+
+bool request_accepts_gzip(const Request *request)
+{
+    const char *header = request_header(request, MHD_HTTP_HEADER_ACCEPT_ENCODING);
+    const char *gzip = header ? strcasestr(header, "gzip") : NULL;
+    if (!gzip)
+        return false;
+    const char *weight = gzip + strcspn(gzip, "=,");
+    return *weight != '=' || g_ascii_strtod(weight + 1, NULL) > 0;
 }

@@ -5,6 +5,10 @@
 #include "base/context.h"
 #include "schema/fields.h"
 #include "schema/table.h"
+#include "server/store/keys.h"
+#include "server/system/sync.h"
+
+enum { REQUEST_ID_SIZE = 65 };
 
 typedef struct {
     char *field;    /* the form's field; "" for a raw body */
@@ -12,9 +16,19 @@ typedef struct {
     GString *bytes;
 } Upload;
 
+typedef struct {
+    unsigned status;
+    const char *content_type;
+    GString *body;
+    const char *static_body;
+    size_t size;
+    GPtrArray *headers; /* names and values in turn; NULL while there are none */
+} Reply;
+
 typedef struct Request {
     struct Service *service; /* what the handlers share */
     const struct Route *route;
+    const char *method, *path;
     const char *id; /* what stood for {id} in the path */
     /* The query's parameters and a multipart form's short text fields. A route that takes any calls
      * `fields_finish` before it acts; for the others the router does. */
@@ -22,8 +36,15 @@ typedef struct Request {
     GPtrArray *uploads; /* of Upload: the raw body or the form's files; none if the body is empty */
     Context context;    /* for computing an answer on the pool's cores */
     Fault fault;
-    json_t *fault_members;     /* optional: further members of the error, which the transport frees */
-    struct Exchange *exchange; /* the transport's own */
+    json_t *fault_members; /* optional: further members of the error, which the transport frees */
+
+    /* The transport's own. */
+    struct MHD_Connection *connection;
+    char trace_id[REQUEST_ID_SIZE];
+    Caller caller;
+    Gate *lane;       /* in which it holds a place, or NULL */
+    unsigned refusal; /* the status of a fault that only HTTP knows, or 0 */
+    Reply reply;
 } Request;
 
 typedef bool Handler(Request *request);
@@ -35,14 +56,15 @@ bool request_accepts_gzip(const Request *request);
 json_t *request_json(Request *request);
 /* From `Prefer: wait=SECONDS`, capped; 0 without it. */
 unsigned request_wait_seconds(const Request *request);
-/* False if there is no Idempotency-Key or, with a fault, if it is unsound. */
-struct Retry;
-bool request_retry(Request *request, struct Retry *retry);
+/* False if there is no Idempotency-Key or, with a fault, if it is invalid. */
+bool request_retry(Request *request, Retry *retry);
+/* Adds a query parameter or a form's text field. */
+bool request_add_parameter(Request *request, const char *name, size_t name_size, const char *value,
+                           size_t value_size);
+/* A fault with a status that no FaultKind has. Returns false. */
+bool request_refuse(Request *request, unsigned status, const char *reason);
 /* For a handler that has done its computing and is about to wait. */
 void request_leave_lane(Request *request);
-
-/* Appends the counts and times of all requests so far, for Prometheus. */
-void request_append_metrics(const Request *request, GString *out);
 
 /* Each takes over its body and returns true. */
 bool reply_json(Request *request, unsigned status, json_t *body);
@@ -62,3 +84,8 @@ void reply_header(Request *request, const char *name, const char *value);
 #define TYPE_JSON "application/json"
 #define TYPE_CSV "text/csv; charset=utf-8"
 #define TYPE_HTML "text/html; charset=utf-8"
+
+/* For the transport. */
+enum { STATUS_CLIENT_LEFT = 499 /* as nginx logs it */ };
+void reply_problem(Request *request);
+void reply_clear(Reply *reply);

@@ -1,6 +1,7 @@
-#include "server/http/exchange.h"
+#include "server/http/server.h"
 
 #include <netinet/in.h>
+#include <openssl/ssl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,6 +9,13 @@ enum {
     QUICK_PLACES = 16,
     SURPLUS_CONNECTIONS = 200, /* past the limit, to be told so */
     CONNECTION_BUFFER_BYTES = 64 << 10,
+};
+
+struct HttpServer {
+    Transport transport;
+    struct MHD_Daemon *daemon;
+    char *url, *certificate, *private_key;
+    Clients *clients;
 };
 
 static void on_connection(void *clients, struct MHD_Connection *connection, void **client,
@@ -77,7 +85,7 @@ static void allow_all_descriptors(void)
 
 static bool start_daemon(HttpServer *server, int listener, Fault *fault)
 {
-    const Settings *settings = server->application.settings;
+    const Settings *settings = server->transport.application.settings;
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
                      (server->certificate ? MHD_USE_TLS : 0);
     struct MHD_OptionItem options[] = {
@@ -85,15 +93,15 @@ static bool start_daemon(HttpServer *server, int listener, Fault *fault)
         {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)settings->max_connections + SURPLUS_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server->clients},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_end, server},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_end, &server->transport},
         {server->certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, server->certificate},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, server->private_key},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
         {MHD_OPTION_END, 0, NULL},
     };
     if (listen(listener, SOMAXCONN) == 0)
-        server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, server, MHD_OPTION_ARRAY,
-                                          options, MHD_OPTION_END);
+        server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, &server->transport,
+                                          MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     return server->daemon ||
            fault_set(fault, FAULT_INTERNAL, "Cannot serve on %s.%s", settings->listen,
                      server->certificate ? " Are --tls-cert and --tls-key a matching pair in PEM?" : "");
@@ -105,14 +113,13 @@ HttpServer *http_start(const Application *application, int listener, Fault *faul
     allow_all_descriptors();
     HttpServer *server = g_new(HttpServer, 1);
     *server = (HttpServer){
-        .application = *application,
-        .counts = route_counts_new(application->routes),
         .url = url_of(listener, settings->tls_cert),
-        .origins = split_origins(settings->cors_origins),
         .clients = clients_new(settings->max_connections, (double)settings->client_timeout_s),
-        .lanes = {[LANE_QUICK] = gate_for(QUICK_PLACES),
-                  [LANE_BULK] = gate_for(CLAMP(2 * settings->cores, 4, 16))},
-        .instance = g_random_int(),
+        .transport = {.application = *application,
+                      .origins = split_origins(settings->cors_origins),
+                      .lanes = {[LANE_QUICK] = gate_for(QUICK_PLACES),
+                                [LANE_BULK] = gate_for(CLAMP(2 * settings->cores, 4, 16))},
+                      .instance = g_random_int()},
     };
     if (read_pem(settings->tls_cert, &server->certificate, fault) &&
         read_pem(settings->tls_key, &server->private_key, fault) && start_daemon(server, listener, fault))
@@ -133,7 +140,7 @@ void http_tend(HttpServer *server)
 
 void http_quiesce(HttpServer *server)
 {
-    server->draining = true;
+    server->transport.draining = true;
     /* Shut down, so that newcomers are refused at once; the daemon's thread may still hold it, so not closed.
      */
     shutdown(MHD_quiesce_daemon(server->daemon), SHUT_RDWR);
@@ -141,7 +148,7 @@ void http_quiesce(HttpServer *server)
 
 bool http_is_idle(const HttpServer *server)
 {
-    return server->in_flight == 0;
+    return server->transport.in_flight == 0;
 }
 
 void http_stop(HttpServer *server)
@@ -149,10 +156,35 @@ void http_stop(HttpServer *server)
     clients_cancel_all(server->clients);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
     clients_free(server->clients);
-    g_strfreev(server->origins);
-    g_free(server->counts);
+    g_strfreev(server->transport.origins);
     g_free(server->url);
     g_free(server->certificate);
     g_free(server->private_key);
     g_free(server);
+}
+
+/* The certificate is not checked: it names the service's public address, and nothing secret is sent. */
+static bool answers_ok(int connection, bool secure)
+{
+    SSL_CTX *tls = secure ? SSL_CTX_new(TLS_client_method()) : NULL;
+    BIO *stream = BIO_push(tls ? BIO_new_ssl(tls, true) : NULL, BIO_new_socket(connection, BIO_NOCLOSE));
+    char status_line[sizeof "HTTP/1.1 200"] = "";
+    if (BIO_puts(stream, "GET /readyz HTTP/1.0\r\n\r\n") > 0)
+        BIO_read(stream, status_line, sizeof status_line - 1);
+    BIO_free_all(stream);
+    SSL_CTX_free(tls);
+    return g_str_has_suffix(status_line, " 200");
+}
+
+bool http_probe(const Settings *settings)
+{
+    const struct addrinfo *address = settings->address;
+    struct timeval patience = {.tv_sec = 5};
+    int connection = socket(address->ai_family, SOCK_STREAM, 0);
+    bool ready = connection >= 0 &&
+                 setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
+                 connect(connection, address->ai_addr, address->ai_addrlen) == 0 &&
+                 answers_ok(connection, settings->tls_cert);
+    close(connection);
+    return ready;
 }

@@ -1,19 +1,9 @@
 /* The HTTP server: libmicrohttpd with a thread for each connection, so that a request may block. */
 #pragma once
 
-#include "server/http/route.h"
-#include "server/system/settings.h"
+#include "server/http/exchange.h"
 
 typedef struct HttpServer HttpServer;
-
-/* What is served. All of it outlives the server. */
-typedef struct {
-    const Settings *settings;
-    const Route *routes;
-    Keyring *keyring;
-    Threads *threads;
-    struct Service *service; /* handed to the handlers */
-} Application;
 
 /* Binds the address, so that a taken port is noticed before anything is started. -1 on failure. */
 int http_listen(const Settings *settings, Fault *fault);
@@ -26,3 +16,6 @@ void http_tend(HttpServer *server);
 void http_quiesce(HttpServer *server);
 bool http_is_idle(const HttpServer *server);
 void http_stop(HttpServer *server);
+
+/* Whether the service at the settings' address is ready: a health check for images that have no curl. */
+bool http_probe(const Settings *settings);
