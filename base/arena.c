@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { ALIGNMENT = 64 };
 
@@ -43,4 +44,11 @@ void arena_clear(Arena *arena)
         free(block);
     }
     *arena = (Arena){0};
+}
+
+char *arena_text(Arena *arena, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    char *copy = arena_unset(arena, size, 1);
+    return copy ? memcpy(copy, text, size) : NULL;
 }

@@ -14,6 +14,7 @@ typedef struct {
 /* Both align to 64 bytes, and succeed for a count of 0. */
 void *arena_zeroed(Arena *arena, size_t count, size_t size);
 void *arena_unset(Arena *arena, size_t count, size_t size);
+char *arena_text(Arena *arena, const char *text);
 void arena_clear(Arena *arena);
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))

@@ -48,8 +48,8 @@ static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
     const Points *points = &samples->points;
     SCRATCH(scratch);
     DataSites sites;
-    SiteRows site_rows;
-    if (!sites_gather(&sites, &site_rows, samples, MAX_POINTS, &scratch, &scratch, fault) ||
+    SiteMembership membership;
+    if (!sites_gather(&sites, &membership, samples, MAX_POINTS, &scratch, &scratch, fault) ||
         !context_proceed(fit->context, fault))
         return false;
     Mesh *mesh = &delaunay->mesh;
@@ -68,7 +68,7 @@ static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
         delaunay->y[site] = sites.y[site];
     }
     for (size_t row = 0; row < points->rows; row++) {
-        size_t site = site_rows.site_of[row];
+        size_t site = membership.site_of[row];
         delaunay->speed[site] += (speed ? fmax(speed[row], MIN_SPEED) : 1) / sites.repeats[site];
     }
     if (samples->is_fuel)

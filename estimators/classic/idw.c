@@ -96,12 +96,12 @@ static bool idw_fit(void *state, const Fit *fit, Fault *fault)
     Idw *idw = state;
     idw->power = fit->params->at[POWER].number;
     SCRATCH(scratch);
-    SiteRows site_rows;
-    if (!sites_gather(&idw->sites, &site_rows, fit->samples, MAX_GLOBAL_SITES, fit->arena, &scratch, fault))
+    SiteMembership membership;
+    if (!sites_gather(&idw->sites, &membership, fit->samples, MAX_GLOBAL_SITES, fit->arena, &scratch, fault))
         return false;
 
     notes_number(fit->notes, "neighbours", (double)sites_weighed(idw->sites.tree.count));
-    return sites_hold_out(weighted_mean, idw, &idw->sites, &site_rows, fit, fault);
+    return sites_hold_out(weighted_mean, idw, &idw->sites, &membership, fit, fault);
 }
 
 static bool idw_predict(const void *state, const Points *at, double *mean, double *margin, Arena *scratch)

@@ -46,10 +46,10 @@ static bool knn_fit(void *state, const Fit *fit, Fault *fault)
         notes_warn(fit->notes, "k is %zu and there are %zu rows, so every prediction is their mean. Lower k.",
                    knn->k, fit->samples->points.rows);
     SCRATCH(scratch);
-    SiteRows site_rows;
-    return sites_gather(&knn->sites, &site_rows, fit->samples, KDTREE_MAX_POINTS, fit->arena, &scratch,
+    SiteMembership membership;
+    return sites_gather(&knn->sites, &membership, fit->samples, KDTREE_MAX_POINTS, fit->arena, &scratch,
                         fault) &&
-           sites_hold_out(mean_of_nearest, knn, &knn->sites, &site_rows, fit, fault);
+           sites_hold_out(mean_of_nearest, knn, &knn->sites, &membership, fit, fault);
 }
 
 static bool knn_predict(const void *state, const Points *at, double *mean, double *margin, Arena *scratch)

@@ -72,11 +72,11 @@ static bool kriging_fit(void *state, const Fit *fit, Fault *fault)
     Kriging *kriging = state;
     kriging->variogram.shape = (size_t)fit->params->at[VARIOGRAM].number;
     SCRATCH(scratch);
-    SiteRows site_rows;
-    if (!sites_gather(&kriging->sites, &site_rows, fit->samples, MAX_GLOBAL_SITES, fit->arena, &scratch,
+    SiteMembership membership;
+    if (!sites_gather(&kriging->sites, &membership, fit->samples, MAX_GLOBAL_SITES, fit->arena, &scratch,
                       fault) ||
         !context_proceed(fit->context, fault) ||
-        !variogram_fit(&kriging->variogram, &kriging->sites, &site_rows, fault))
+        !variogram_fit(&kriging->variogram, &kriging->sites, &membership, fault))
         return false;
 
     int n = (int)kriging->sites.tree.count;

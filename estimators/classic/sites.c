@@ -83,26 +83,26 @@ static size_t find_repeats(const Samples *samples, bool whole_groups, size_t *si
 }
 
 /* Welford's update, which keeps the scatter accurate. */
-static void average_repeats(DataSites *sites, SiteRows *site_rows, const Samples *samples)
+static void average_repeats(DataSites *sites, SiteMembership *membership, const Samples *samples)
 {
     for (size_t row = 0; row < samples->points.rows; row++) {
-        size_t site = site_rows->site_of[row];
+        size_t site = membership->site_of[row];
         double share = 1 / ++sites->repeats[site], miss = samples->y[row] - sites->y[site];
         sites->y[site] += share * miss;
-        site_rows->scatter += miss * (samples->y[row] - sites->y[site]);
+        membership->scatter += miss * (samples->y[row] - sites->y[site]);
         for (size_t input = 0; input < samples->points.inputs; input++)
             sites->tree.x[input][site] +=
                 share * (samples->points.unit[input][row] - sites->tree.x[input][site]);
     }
 }
 
-bool sites_gather(DataSites *sites, SiteRows *site_rows, const Samples *samples, size_t max_rows,
+bool sites_gather(DataSites *sites, SiteMembership *membership, const Samples *samples, size_t max_rows,
                   Arena *arena, Arena *scratch, Fault *fault)
 {
     size_t rows = samples->points.rows, inputs = samples->points.inputs;
-    *site_rows = (SiteRows){.site_of = ARENA_UNSET(scratch, size_t, rows)};
-    size_t count = scratch->failed ? 0 : find_repeats(samples, rows > max_rows, site_rows->site_of);
-    site_rows->group_of = ARENA_UNSET(scratch, size_t, count);
+    *membership = (SiteMembership){.site_of = ARENA_UNSET(scratch, size_t, rows)};
+    size_t count = scratch->failed ? 0 : find_repeats(samples, rows > max_rows, membership->site_of);
+    membership->group_of = ARENA_UNSET(scratch, size_t, count);
     sites->y = ARENA_UNSET(arena, double, count);
     sites->repeats = ARENA_UNSET(arena, double, count);
     SCRATCH(own);
@@ -113,7 +113,7 @@ bool sites_gather(DataSites *sites, SiteRows *site_rows, const Samples *samples,
     if (count == 0 || own.failed || scratch->failed)
         return fault_no_memory(fault);
 
-    average_repeats(&unordered, site_rows, samples);
+    average_repeats(&unordered, membership, samples);
     if (!kdtree_build(&sites->tree, (const double *const *)unordered.tree.x, inputs, count, arena))
         return fault_no_memory(fault);
     for (size_t site = 0; site < count; site++) {
@@ -123,8 +123,8 @@ bool sites_gather(DataSites *sites, SiteRows *site_rows, const Samples *samples,
         renumbered[before] = site;
     }
     for (size_t row = 0; row < rows; row++) {
-        site_rows->site_of[row] = renumbered[site_rows->site_of[row]];
-        site_rows->group_of[site_rows->site_of[row]] = samples->group[row];
+        membership->site_of[row] = renumbered[membership->site_of[row]];
+        membership->group_of[membership->site_of[row]] = samples->group[row];
     }
     return true;
 }
@@ -156,7 +156,7 @@ typedef struct {
     Interpolant *interpolant;
     const void *state;
     const DataSites *sites;
-    const SiteRows *site_rows;
+    const SiteMembership *membership;
     const Context *context;
     double *value; /* [site] */
 } HoldOutJob;
@@ -169,7 +169,7 @@ static bool hold_out_block(void *argument, size_t block, Fault *fault)
     for (; site < job->sites->tree.count && site < first + HOLD_OUT_BLOCK; site++) {
         double point[MAX_INPUTS];
         kdtree_point(&job->sites->tree, site, point);
-        ExcludedGroup own_group = {job->site_rows->group_of, job->site_rows->group_of[site]};
+        ExcludedGroup own_group = {job->membership->group_of, job->membership->group_of[site]};
         job->value[site] = job->interpolant(job->state, point, &own_group);
     }
     context_advance(job->context, (double)(site - first) / (double)job->sites->tree.count);
@@ -177,7 +177,7 @@ static bool hold_out_block(void *argument, size_t block, Fault *fault)
 }
 
 bool sites_hold_out(Interpolant *interpolant, const void *state, const DataSites *sites,
-                    const SiteRows *site_rows, const Fit *fit, Fault *fault)
+                    const SiteMembership *membership, const Fit *fit, Fault *fault)
 {
     if (!fit->held_out) {
         context_advance(fit->context, 1);
@@ -185,13 +185,13 @@ bool sites_hold_out(Interpolant *interpolant, const void *state, const DataSites
     }
     SCRATCH(scratch);
     HoldOutJob job = {interpolant, state,        sites,
-                      site_rows,   fit->context, ARENA_UNSET(&scratch, double, sites->tree.count)};
+                      membership,  fit->context, ARENA_UNSET(&scratch, double, sites->tree.count)};
     if (!job.value)
         return fault_no_memory(fault);
     if (!parallel_for(fit->context, (sites->tree.count - 1) / HOLD_OUT_BLOCK + 1, hold_out_block, &job,
                       fault))
         return false;
     for (size_t row = 0; row < fit->samples->points.rows; row++)
-        fit->held_out->mean[row] = job.value[site_rows->site_of[row]];
+        fit->held_out->mean[row] = job.value[membership->site_of[row]];
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
     size_t *site_of;  /* [row] */
     size_t *group_of; /* [site] */
     double scatter;   /* the summed squares of the repeats about their means */
-} SiteRows;
+} SiteMembership;
 
 /* Refuses data in which a search would have to look at too many sites. */
 bool sites_check(const Samples *samples, const Params *params, Fault *fault);
@@ -22,7 +22,7 @@ double sites_search_seconds(size_t sites, size_t inputs, size_t neighbours);
 /* Of gathering the sites and searching once from each. */
 Cost sites_cost(size_t rows, size_t groups, size_t inputs, size_t neighbours);
 /* Past `max_rows`, each group of near-repeats is one site. */
-bool sites_gather(DataSites *sites, SiteRows *site_rows, const Samples *samples, size_t max_rows,
+bool sites_gather(DataSites *sites, SiteMembership *membership, const Samples *samples, size_t max_rows,
                   Arena *arena, Arena *scratch, Fault *fault);
 void sites_archive(DataSites *sites, size_t inputs, Archive *archive);
 
@@ -35,4 +35,4 @@ typedef double Interpolant(const void *state, const double *point, const Exclude
 void sites_predict(Interpolant *interpolant, const void *state, const Points *at, double *mean);
 /* Ends a fit: fills in its HeldOut, if it has one, and reports all its progress. */
 bool sites_hold_out(Interpolant *interpolant, const void *state, const DataSites *sites,
-                    const SiteRows *site_rows, const Fit *fit, Fault *fault);
+                    const SiteMembership *membership, const Fit *fit, Fault *fault);

@@ -170,20 +170,22 @@ static size_t choose_clusters(const DataSites *sites, uint32_t chosen[MAX_FITTED
 }
 
 /* The repeats of the chosen sites, taken to scatter as all repeats do. */
-static void count_repeats(VariogramLikelihood *likelihood, const DataSites *sites, const SiteRows *site_rows)
+static void count_repeats(VariogramLikelihood *likelihood, const DataSites *sites,
+                          const SiteMembership *membership)
 {
     double all = 0;
     for (size_t site = 0; site < sites->tree.count; site++)
         all += sites->repeats[site] - 1;
     for (size_t site = 0; site < likelihood->sites.tree.count; site++)
         likelihood->repeats += likelihood->sites.repeats[site] - 1;
-    if (site_rows->scatter > 0)
-        likelihood->scatter = site_rows->scatter * likelihood->repeats / all;
+    if (membership->scatter > 0)
+        likelihood->scatter = membership->scatter * likelihood->repeats / all;
     else
         likelihood->repeats = 0; /* copies of rows say nothing of the noise */
 }
 
-bool variogram_fit(Variogram *variogram, const DataSites *sites, const SiteRows *site_rows, Fault *fault)
+bool variogram_fit(Variogram *variogram, const DataSites *sites, const SiteMembership *membership,
+                   Fault *fault)
 {
     SCRATCH(scratch);
     uint32_t chosen[MAX_FITTED_SITES];
@@ -197,7 +199,7 @@ bool variogram_fit(Variogram *variogram, const DataSites *sites, const SiteRows 
         !system_reserve(&likelihood.system, count, &scratch))
         return fault_no_memory(fault);
     subset_choose(&likelihood.sites, sites, chosen, count);
-    count_repeats(&likelihood, sites, site_rows);
+    count_repeats(&likelihood, sites, membership);
 
     nlopt_opt search = nlopt_create(NLOPT_LN_NELDERMEAD, unknowns);
     if (!search)

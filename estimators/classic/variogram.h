@@ -41,4 +41,5 @@ void system_solve(KrigingSystem *system, const DataSites *sites, Variogram *vari
 void variogram_correlations(const Variogram *variogram, const DataSites *sites, const double *point,
                             size_t first, size_t count, double *out);
 /* Finds the range, sill and noise of the greatest restricted likelihood, for the shape that is set. */
-bool variogram_fit(Variogram *variogram, const DataSites *sites, const SiteRows *site_rows, Fault *fault);
+bool variogram_fit(Variogram *variogram, const DataSites *sites, const SiteMembership *membership,
+                   Fault *fault);

@@ -45,15 +45,16 @@ float *mlp_inputs(const Mlp *mlp, const Points *points, const size_t *rows, size
     return x;
 }
 
-Batch mlp_batch(const Mlp *mlp, const Samples *samples, const size_t *rows, size_t count, Arena *arena)
+TrainingBatch mlp_batch(const Mlp *mlp, const Samples *samples, const size_t *rows, size_t count,
+                        Arena *arena)
 {
     float *y = ARENA_UNSET(arena, float, count);
     for (size_t i = 0; y && i < count; i++)
         y[i] = standardise(mlp->target, samples->y[rows ? rows[i] : i]);
-    return (Batch){count, mlp_inputs(mlp, &samples->points, rows, count, arena), y};
+    return (TrainingBatch){count, mlp_inputs(mlp, &samples->points, rows, count, arena), y};
 }
 
-double mlp_r2(const Network *network, const Batch *batch)
+double mlp_r2(const Network *network, const TrainingBatch *batch)
 {
     SCRATCH(scratch);
     NetworkWorkspace space = network_workspace(network, &scratch);
@@ -88,7 +89,7 @@ static bool mlp_fit(void *state, const Fit *fit, Fault *fault)
     mlp->target = standard_of(fit->samples->y, points->rows);
 
     SCRATCH(scratch);
-    Batch batch = mlp_batch(mlp, fit->samples, NULL, points->rows, &scratch);
+    TrainingBatch batch = mlp_batch(mlp, fit->samples, NULL, points->rows, &scratch);
     mlp->network = mlp_shape(points->inputs, fit->params);
     mlp->network.weights = ARENA_NEW(fit->arena, float, network_size(&mlp->network));
     if (!batch.x || !batch.y || !mlp->network.weights)

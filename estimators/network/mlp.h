@@ -49,8 +49,9 @@ Network mlp_shape(size_t inputs, const Params *params);
 /* The chosen rows of `points` as a network's inputs; NULL `rows` means the first `count`. */
 float *mlp_inputs(const Mlp *mlp, const Points *points, const size_t *rows, size_t count, Arena *arena);
 /* The same with their targets. The caller checks the arena. */
-Batch mlp_batch(const Mlp *mlp, const Samples *samples, const size_t *rows, size_t count, Arena *arena);
+TrainingBatch mlp_batch(const Mlp *mlp, const Samples *samples, const size_t *rows, size_t count,
+                        Arena *arena);
 /* R² of a network on a batch; NaN if memory is short. */
-double mlp_r2(const Network *network, const Batch *batch);
+double mlp_r2(const Network *network, const TrainingBatch *batch);
 
 extern const Method mlp_method;

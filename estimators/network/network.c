@@ -252,7 +252,7 @@ void network_transpose(const Network *network, float *transposed)
     }
 }
 
-double network_backpropagate(const Network *network, const float *transposed, const Batch *batch,
+double network_backpropagate(const Network *network, const float *transposed, const TrainingBatch *batch,
                              float *gradient, const NetworkWorkspace *space)
 {
     double squares = 0;

@@ -24,7 +24,7 @@ typedef struct {
     size_t rows;
     const float *x; /* [row][stride of the inputs] */
     const float *y;
-} Batch;
+} TrainingBatch;
 
 /* What one thread needs to take a tile of rows through a network while they stay in the cache. */
 typedef struct {
@@ -60,5 +60,5 @@ void network_first_layer(const Network *network, const float *x, size_t rows, fl
 size_t network_transposed_size(const Network *network);
 void network_transpose(const Network *network, float *transposed);
 /* Adds the gradient of ½ Σ error² to `gradient`, and returns Σ error². */
-double network_backpropagate(const Network *network, const float *transposed, const Batch *batch,
+double network_backpropagate(const Network *network, const float *transposed, const TrainingBatch *batch,
                              float *gradient, const NetworkWorkspace *space);

@@ -104,7 +104,7 @@ static bool sort_rows_by_level(HeadStage *stage, Arena *arena)
 }
 
 /* Draws without replacement, taking each row with the chance that is needed to fill the count. */
-static Batch draw_samples(const HeadStage *stage, size_t head, Random *random, Arena *arena)
+static TrainingBatch draw_samples(const HeadStage *stage, size_t head, Random *random, Arena *arena)
 {
     const ParamValue *params = stage->fit->params->at;
     size_t counts[MAX_LEVELS], total = 0, drawn = 0;
@@ -137,7 +137,7 @@ static bool train_head(void *argument, size_t index, Fault *fault)
     Context context = context_part(&stage->context, index, 1.0 / stage->psnn->heads);
     Random random = random_stream(context.seed, 0);
     SCRATCH(scratch);
-    Batch batch = draw_samples(stage, index, &random, &scratch);
+    TrainingBatch batch = draw_samples(stage, index, &random, &scratch);
     if (scratch.failed)
         return fault_no_memory(fault);
 

@@ -19,7 +19,7 @@ static const double DIVERGED_LOSS = 1e12, SPIKE_LOSS = 100, USEFUL_LOSS = 0.5;
 static const double MULTIPLY_ADDS_PER_SECOND = 8e10;
 
 typedef struct {
-    Batch batch;
+    TrainingBatch batch;
     NetworkWorkspace space;
     float *gradient;
     double squares;
@@ -42,12 +42,13 @@ static size_t count_slices(size_t rows)
     return slices;
 }
 
-static Batch batch_part(const Network *network, const Batch *batch, size_t first, size_t end)
+static TrainingBatch batch_part(const Network *network, const TrainingBatch *batch, size_t first, size_t end)
 {
-    return (Batch){end - first, batch->x + first * network_stride(network->units[0]), batch->y + first};
+    return (TrainingBatch){end - first, batch->x + first * network_stride(network->units[0]),
+                           batch->y + first};
 }
 
-static bool prepare(Trainer *trainer, const Batch *batch, Arena *arena)
+static bool prepare(Trainer *trainer, const TrainingBatch *batch, Arena *arena)
 {
     const Network *network = trainer->network;
     trainer->size = network_size(network);
@@ -75,7 +76,7 @@ static bool backpropagate_slice(void *argument, size_t index, Fault *fault)
             return false;
         end =
             slice->batch.rows - first > ROWS_BETWEEN_CHECKS ? first + ROWS_BETWEEN_CHECKS : slice->batch.rows;
-        Batch part = batch_part(trainer->network, &slice->batch, first, end);
+        TrainingBatch part = batch_part(trainer->network, &slice->batch, first, end);
         slice->squares += network_backpropagate(trainer->network, trainer->transposed, &part, slice->gradient,
                                                 &slice->space);
     }
@@ -116,8 +117,8 @@ VECTOR_CLONES static void take_step(const Trainer *trainer, const TrainingSchedu
     }
 }
 
-static bool train_all_layers(const Network *network, const Batch *batch, const TrainingSchedule *schedule,
-                             const Context *context, Fault *fault)
+static bool train_all_layers(const Network *network, const TrainingBatch *batch,
+                             const TrainingSchedule *schedule, const Context *context, Fault *fault)
 {
     SCRATCH(scratch);
     Trainer trainer = {.network = network, .context = context};
@@ -149,7 +150,7 @@ static bool train_all_layers(const Network *network, const Batch *batch, const T
     return true;
 }
 
-bool network_train(const Network *network, const Batch *batch, const TrainingSchedule *schedule,
+bool network_train(const Network *network, const TrainingBatch *batch, const TrainingSchedule *schedule,
                    const Context *context, Fault *fault)
 {
     if (schedule->first_layer_share > 0)
@@ -165,7 +166,7 @@ bool network_train(const Network *network, const Batch *batch, const TrainingSch
     Network tail = network_tail(network);
     TrainingSchedule of_tail = *schedule;
     of_tail.first_layer_share = 1;
-    return train_all_layers(&tail, &(Batch){batch->rows, values, batch->y}, &of_tail, context, fault);
+    return train_all_layers(&tail, &(TrainingBatch){batch->rows, values, batch->y}, &of_tail, context, fault);
 }
 
 Cost network_train_cost(const Network *network, size_t rows, size_t epochs)

@@ -12,6 +12,6 @@ typedef struct {
 
 /* The batch's targets must be standardised. Leaves the network with the weights that had the least training
  * error: at a constant rate Adam's error spikes now and then, and the last epoch may fall on a spike. */
-bool network_train(const Network *network, const Batch *batch, const TrainingSchedule *schedule,
+bool network_train(const Network *network, const TrainingBatch *batch, const TrainingSchedule *schedule,
                    const Context *context, Fault *fault);
 Cost network_train_cost(const Network *network, size_t rows, size_t epochs);

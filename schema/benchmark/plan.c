@@ -4,7 +4,7 @@
 
 enum { MAX_TRIALS = 10000, MAX_PREDICTIONS = 2000000 };
 
-bool plan_test_rows(const Plan *plan, size_t split, Arena *arena, RowSet *rows, Fault *fault)
+bool benchmark_test_rows(const BenchmarkPlan *plan, size_t split, Arena *arena, RowSet *rows, Fault *fault)
 {
     if (!plan->has_test_dataset)
         return split_draw(&plan->cases, plan->holdout[split / plan->repeats], plan->seed,
@@ -14,27 +14,27 @@ bool plan_test_rows(const Plan *plan, size_t split, Arena *arena, RowSet *rows, 
            fault_in_member(fault, "/test_dataset", "No row of the test data set has a BSFC and every input.");
 }
 
-bool plan_trial(const Plan *plan, size_t index, Arena *arena, Trial *trial, Fault *fault)
+bool benchmark_trial(const BenchmarkPlan *plan, size_t index, Arena *arena, Trial *trial, Fault *fault)
 {
-    const Contestant *contestant = &plan->method[index % plan->methods];
-    *trial = (Trial){.recipe = &contestant->recipe,
-                     .training_data = &contestant->inputs->training,
-                     .test_data = &contestant->inputs->test};
-    if (!plan_test_rows(plan, index / plan->methods, arena, &trial->test_rows, fault))
+    const BenchmarkMethod *entry = &plan->method[index % plan->methods];
+    *trial = (Trial){.recipe = &entry->recipe,
+                     .training_data = &entry->inputs->training,
+                     .test_data = &entry->inputs->test};
+    if (!benchmark_test_rows(plan, index / plan->methods, arena, &trial->test_rows, fault))
         return false;
     RowSet withheld = plan->has_test_dataset ? (RowSet){0} : trial->test_rows;
     trial->training_rows = split_rest(&withheld, trial->training_data->rows, arena);
     return !arena->failed || fault_no_memory(fault);
 }
 
-uint64_t plan_trial_seed(const Plan *plan, size_t index)
+uint64_t benchmark_trial_seed(const BenchmarkPlan *plan, size_t index)
 {
     return plan->seed + index / plan->methods % plan->repeats;
 }
 
-static bool check_size(const Plan *plan, Fault *fault)
+static bool check_size(const BenchmarkPlan *plan, Fault *fault)
 {
-    size_t trials = plan_trials(plan);
+    size_t trials = benchmark_trials(plan);
     if (trials > MAX_TRIALS)
         return fault_set(
             fault, FAULT_UNUSABLE,
@@ -44,7 +44,7 @@ static bool check_size(const Plan *plan, Fault *fault)
     for (size_t split = 0, predictions = 0; split < trials / plan->methods; split++) {
         SCRATCH(scratch);
         RowSet test;
-        if (!plan_test_rows(plan, split, &scratch, &test, fault))
+        if (!benchmark_test_rows(plan, split, &scratch, &test, fault))
             return false;
         predictions += test.count * plan->methods;
         if (predictions > MAX_PREDICTIONS)
@@ -57,7 +57,7 @@ static bool check_size(const Plan *plan, Fault *fault)
 }
 
 /* A trial of each method on the split with the most training rows stands for the others. */
-static bool check_methods(const Plan *plan, Cost *cost, json_t *warnings, Fault *fault)
+static bool check_methods(const BenchmarkPlan *plan, Cost *cost, json_t *warnings, Fault *fault)
 {
     size_t smallest = 0, able = 0;
     for (size_t i = 1; i < plan->holdouts; i++)
@@ -66,7 +66,8 @@ static bool check_methods(const Plan *plan, Cost *cost, json_t *warnings, Fault 
     for (size_t method = 0; method < plan->methods; method++) {
         SCRATCH(scratch);
         Trial trial;
-        if (!plan_trial(plan, smallest * plan->repeats * plan->methods + method, &scratch, &trial, fault))
+        if (!benchmark_trial(plan, smallest * plan->repeats * plan->methods + method, &scratch, &trial,
+                             fault))
             return false;
         Cost one = {0};
         refusal = (Fault){0};
@@ -84,7 +85,7 @@ static bool check_methods(const Plan *plan, Cost *cost, json_t *warnings, Fault 
            fault_set(fault, refusal.kind, "No method can fit the training part. %s", refusal.detail);
 }
 
-bool plan_check(const Plan *plan, Cost *cost, json_t *warnings, Fault *fault)
+bool benchmark_check(const BenchmarkPlan *plan, Cost *cost, json_t *warnings, Fault *fault)
 {
     if (plan->preset == PRESET_PARTIALLY_SHARED && !plan->has_test_dataset)
         json_array_append_new(warnings,
@@ -98,20 +99,20 @@ bool plan_check(const Plan *plan, Cost *cost, json_t *warnings, Fault *fault)
     return check_size(plan, fault) && check_methods(plan, cost, warnings, fault);
 }
 
-json_t *contestant_json(const Contestant *contestant)
+json_t *benchmark_method_json(const BenchmarkMethod *entry)
 {
-    return json_pack("{ss ss so so}", "label", contestant->label, "method", contestant->recipe.method->name,
-                     "params", recipe_params_json(&contestant->recipe, &contestant->inputs->training),
-                     "inputs", json_names_or_null(contestant->inputs->names));
+    return json_pack("{ss ss so so}", "label", entry->label, "method", entry->recipe.method->name, "params",
+                     recipe_params_json(&entry->recipe, &entry->inputs->training), "inputs",
+                     json_names_or_null(entry->inputs->names));
 }
 
-json_t *plan_json(const Plan *plan)
+json_t *benchmark_json(const BenchmarkPlan *plan)
 {
     json_t *holdout = json_array(), *methods = json_array();
     for (size_t i = 0; i < plan->holdouts && !plan->has_test_dataset; i++)
         json_array_append_new(holdout, json_real(plan->holdout[i]));
     for (size_t i = 0; i < plan->methods; i++)
-        json_array_append_new(methods, contestant_json(&plan->method[i]));
+        json_array_append_new(methods, benchmark_method_json(&plan->method[i]));
     const InputSet *inputs = plan->paper_inputs.names ? &plan->paper_inputs : &plan->inputs;
     return json_pack("{ss so sI so sI so}", "preset", preset_names[plan->preset], "inputs",
                      json_names_or_null(inputs->names), "seed", (json_int_t)plan->seed, "holdout", holdout,

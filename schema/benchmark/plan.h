@@ -2,11 +2,15 @@
  * trial. Splits run by hold-out and then by repeat; trials by split and then by method. */
 #pragma once
 
-#include "engine/benchmark/benchmark.h"
-#include "schema/benchmark/presets.h"
+#include "engine/benchmark.h"
 #include "schema/recipe.h"
 
-enum { MAX_HOLDOUTS = 10, MAX_REPEATS = 100 };
+enum { MAX_HOLDOUTS = 10, MAX_BENCHMARK_METHODS = 64 };
+
+typedef enum { PRESET_HOLDOUT, PRESET_PARTIALLY_SHARED, PRESET_NETWORK_SIZE } BenchmarkPreset;
+
+/* Ends with NULL. */
+extern const char *const preset_names[];
 
 /* Some inputs, in the data to train on and in that to score on, which may be the same. */
 typedef struct {
@@ -18,10 +22,10 @@ typedef struct {
     char *label;
     Recipe recipe;
     const InputSet *inputs;
-} Contestant;
+} BenchmarkMethod;
 
 typedef struct {
-    Preset preset;
+    BenchmarkPreset preset;
     uint64_t seed;
     bool has_test_dataset;
     size_t holdouts, repeats;
@@ -29,29 +33,29 @@ typedef struct {
     InputSet inputs;
     InputSet paper_inputs; /* speed and power, for the forest paper's methods; or without names */
     size_t methods;
-    Contestant method[MAX_CONTESTANTS];
+    BenchmarkMethod method[MAX_BENCHMARK_METHODS];
     Cases cases; /* the rows that can be scored */
     Arena arena;
-} Plan;
+} BenchmarkPlan;
 
 /* Reads all of a request but the ids of its data sets, which the plan borrows. `test` may be NULL. */
-Plan *plan_read(Fields *fields, const Dataset *dataset, const Dataset *test);
-void plan_free(Plan *plan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+BenchmarkPlan *benchmark_read(Fields *fields, const Dataset *dataset, const Dataset *test);
+void benchmark_free(BenchmarkPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BenchmarkPlan, benchmark_free)
 
 /* Estimates the work, and appends warnings. A method that cannot fit this data is left to fail in its own
  * row, unless none can. */
-bool plan_check(const Plan *plan, Cost *cost, json_t *warnings, Fault *fault);
+bool benchmark_check(const BenchmarkPlan *plan, Cost *cost, json_t *warnings, Fault *fault);
 
-static inline size_t plan_trials(const Plan *plan)
+static inline size_t benchmark_trials(const BenchmarkPlan *plan)
 {
     return plan->holdouts * plan->repeats * plan->methods;
 }
 
-bool plan_test_rows(const Plan *plan, size_t split, Arena *arena, RowSet *rows, Fault *fault);
-bool plan_trial(const Plan *plan, size_t index, Arena *arena, Trial *trial, Fault *fault);
+bool benchmark_test_rows(const BenchmarkPlan *plan, size_t split, Arena *arena, RowSet *rows, Fault *fault);
+bool benchmark_trial(const BenchmarkPlan *plan, size_t index, Arena *arena, Trial *trial, Fault *fault);
 /* The same for all methods of a repeat, and in the first repeat the request's own. */
-uint64_t plan_trial_seed(const Plan *plan, size_t index);
+uint64_t benchmark_trial_seed(const BenchmarkPlan *plan, size_t index);
 
-json_t *plan_json(const Plan *plan);
-json_t *contestant_json(const Contestant *contestant);
+json_t *benchmark_json(const BenchmarkPlan *plan);
+json_t *benchmark_method_json(const BenchmarkMethod *entry);

@@ -7,7 +7,77 @@ enum { USUAL_REPEATS = 10, LONGEST_LABEL = 200 };
 
 static const double MIN_HOLDOUT = 0.01, MAX_HOLDOUT = 0.99;
 
-static void read_splits(Fields *fields, Plan *plan)
+enum { MAX_SWEEP_STEPS = 8 };
+_Static_assert(MAX_SWEEP_STEPS *MAX_SWEEP_STEPS <= MAX_BENCHMARK_METHODS, "a whole sweep must fit");
+
+const char *const preset_names[] = {"holdout", "partially_shared", "network_size", NULL};
+
+/* The forest paper gives its methods speed and power as inputs. */
+static bool forest_paper_has(const Method *method)
+{
+    static const char *const names[] = {"knn", "idw", "kriging", "mlp", "polynomial", "rf", "rf_pso", NULL};
+    return g_strv_contains(names, method->name);
+}
+
+static json_t *psnn_variant(const char *sampling, const char *shared)
+{
+    return json_pack("{s s+++ ss s{ss ss sb}}", "label", "psnn ", sampling, " ", shared, "method", "psnn",
+                     "params", "sampling", sampling, "shared", shared, "blend", false);
+}
+
+/* The values that a parameter of mlp takes in the sweep: the member `name`, or else the usual ones. */
+static GArray *sweep_steps(Fields *fields, const char *name, const char *param_name, const double *usual,
+                           size_t usual_count)
+{
+    const Param *param = method_find("mlp")->params;
+    while (!g_str_equal(param->name, param_name))
+        param++;
+    GArray *steps = fields_numbers(fields, name, MAX_SWEEP_STEPS, param->min, param->max);
+    if (!steps)
+        return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(double)), usual, usual_count);
+    const double *step = (const double *)steps->data;
+    bool valid = steps->len > 0;
+    for (size_t i = 0; i < steps->len; i++)
+        valid = valid && step[i] == floor(step[i]) && (i == 0 || step[i] > step[i - 1]);
+    if (!valid)
+        fields_refuse(fields, name, "must be one or more whole numbers, in rising order.");
+    return steps;
+}
+
+static json_t *size_sweep(Fields *fields)
+{
+    static const double usual_neurons[] = {10, 25, 50, 100}, usual_epochs[] = {1000, 2500, 5000, 10000};
+    g_autoptr(GArray) neurons =
+        sweep_steps(fields, "neurons", "hidden", usual_neurons, COUNT_OF(usual_neurons));
+    g_autoptr(GArray) epochs = sweep_steps(fields, "epochs", "epochs", usual_epochs, COUNT_OF(usual_epochs));
+    json_t *methods = json_array();
+    for (size_t i = 0; i < neurons->len; i++)
+        for (size_t j = 0; j < epochs->len; j++) {
+            int units = g_array_index(neurons, double, i), steps = g_array_index(epochs, double, j);
+            json_t *label = json_sprintf("mlp %d-%d %d epochs", units, units, steps);
+            json_array_append_new(methods, json_pack("{so ss s{s[ii] si}}", "label", label, "method", "mlp",
+                                                     "params", "hidden", units, units, "epochs", steps));
+        }
+    return methods;
+}
+
+/* The papers' experiments, as the `methods` that a user could have written. */
+static json_t *preset_methods(BenchmarkPreset preset, Fields *fields)
+{
+    switch (preset) {
+    case PRESET_HOLDOUT:
+        return json_pack("[sssssss]", "knn", "idw", "kriging", "mlp", "rf", "rf_pso", "auto");
+    case PRESET_PARTIALLY_SHARED:
+        return json_pack("[soooo]", "mlp", psnn_variant("bounds", "frozen"),
+                         psnn_variant("bounds", "fine_tune"), psnn_variant("gaussian", "frozen"),
+                         psnn_variant("gaussian", "fine_tune"));
+    case PRESET_NETWORK_SIZE:
+        return size_sweep(fields);
+    }
+    return NULL;
+}
+
+static void read_splits(Fields *fields, BenchmarkPlan *plan)
 {
     static const double usual[] = {0.2, 0.3, 0.4};
     bool resamples = plan->preset == PRESET_HOLDOUT && !plan->has_test_dataset;
@@ -50,7 +120,7 @@ static bool is_speed_and_load(const Measurements *data)
            ((first == INPUT_SPEED && kind_is_load(second)) || (kind_is_load(first) && second == INPUT_SPEED));
 }
 
-static bool read_inputs(Fields *fields, Plan *plan, const Dataset *dataset, const Dataset *test)
+static bool read_inputs(Fields *fields, BenchmarkPlan *plan, const Dataset *dataset, const Dataset *test)
 {
     bool named = fields_take(fields, "inputs"), forest_paper = plan->preset == PRESET_HOLDOUT;
     GStrv names = named || forest_paper ? inputs_read(fields, dataset, NULL) : dataset_all_inputs(dataset);
@@ -65,7 +135,7 @@ static bool read_inputs(Fields *fields, Plan *plan, const Dataset *dataset, cons
                        fields->fault);
 }
 
-static bool label_is_taken(const Plan *plan, const char *label)
+static bool label_is_taken(const BenchmarkPlan *plan, const char *label)
 {
     for (size_t i = 0; i < plan->methods; i++)
         if (g_str_equal(plan->method[i].label, label))
@@ -74,7 +144,7 @@ static bool label_is_taken(const Plan *plan, const char *label)
 }
 
 /* Without one, a method goes by its name, numbered from the second on. */
-static char *read_label(Fields *entry, const Plan *plan, const Method *method)
+static char *read_label(Fields *entry, const BenchmarkPlan *plan, const Method *method)
 {
     const char *given = fields_text(entry, "label", NULL);
     if (given && (!*given || strlen(given) > LONGEST_LABEL))
@@ -108,25 +178,25 @@ static void add_common_params(json_t *entry, const Method *method, const CommonP
     }
 }
 
-static void read_method(Fields *entry, Plan *plan, const CommonParams *common)
+static void read_method(Fields *entry, BenchmarkPlan *plan, const CommonParams *common)
 {
     fields_require(entry, "method");
     const Method *method = method_find(fields_text(entry, "method", ""));
     if (method)
         add_common_params(entry->object, method, common);
-    Contestant *contestant = &plan->method[plan->methods];
+    BenchmarkMethod *compared = &plan->method[plan->methods];
     bool of_paper = method && plan->paper_inputs.names && forest_paper_has(method);
-    contestant->inputs = of_paper ? &plan->paper_inputs : &plan->inputs;
-    if (!recipe_read(entry, &contestant->inputs->training, &contestant->recipe))
+    compared->inputs = of_paper ? &plan->paper_inputs : &plan->inputs;
+    if (!recipe_read(entry, &compared->inputs->training, &compared->recipe))
         return;
-    contestant->label = read_label(entry, plan, contestant->recipe.method);
+    compared->label = read_label(entry, plan, compared->recipe.method);
     plan->methods++;
     fields_finish(entry);
 }
 
-static void read_methods(Fields *fields, Plan *plan)
+static void read_methods(Fields *fields, BenchmarkPlan *plan)
 {
-    json_t *given = fields_array(fields, "methods", MAX_CONTESTANTS);
+    json_t *given = fields_array(fields, "methods", MAX_BENCHMARK_METHODS);
     g_autoptr(json_t) entries = given ? json_deep_copy(given) : preset_methods(plan->preset, fields);
     if (json_array_size(entries) == 0)
         fields_refuse(fields, "methods", "must name at least one method.");
@@ -153,11 +223,11 @@ static void read_methods(Fields *fields, Plan *plan)
             "is a parameter that no method of this benchmark leaves open. GET /v1/methods lists them.");
 }
 
-Plan *plan_read(Fields *fields, const Dataset *dataset, const Dataset *test)
+BenchmarkPlan *benchmark_read(Fields *fields, const Dataset *dataset, const Dataset *test)
 {
-    g_autoptr(Plan) plan = g_new0(Plan, 1);
+    g_autoptr(BenchmarkPlan) plan = g_new0(BenchmarkPlan, 1);
     plan->has_test_dataset = test;
-    plan->preset = (Preset)fields_choice(fields, "preset", preset_names, PRESET_HOLDOUT);
+    plan->preset = (BenchmarkPreset)fields_choice(fields, "preset", preset_names, PRESET_HOLDOUT);
     plan->seed = fields_integer(fields, "seed", 0, 0, INT64_MAX);
     read_splits(fields, plan);
     if (!read_inputs(fields, plan, dataset, test ? test : dataset))
@@ -169,7 +239,7 @@ Plan *plan_read(Fields *fields, const Dataset *dataset, const Dataset *test)
     return g_steal_pointer(&plan);
 }
 
-void plan_free(Plan *plan)
+void benchmark_free(BenchmarkPlan *plan)
 {
     for (size_t i = 0; i < plan->methods; i++)
         g_free(plan->method[i].label);

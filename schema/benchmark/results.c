@@ -1,168 +1,210 @@
 #include "schema/benchmark/results.h"
 
-#include "estimators/metrics.h"
-
 #include <math.h>
 
-/* What is measured in each repeat, and reported as a mean and a deviation. */
-enum { SCORES = 7 };
-static const char *const score_names[SCORES] = {"rmse", "nmse",        "mae",        "mape_pct",
-                                                "r2",   "training_r2", "fit_seconds"};
+enum { OWN_COLUMNS = 7, MAX_PREDICTION_CELLS = 8000000 /* about 200 MB of JSON */ };
 
-/* One method at one hold-out, over the repeats that succeeded. */
-typedef struct {
-    size_t repeats, points;
-    double score[SCORES][MAX_REPEATS];
-    double *truth, *predicted;  /* all repeats' points, one after another */
-    const char *error, *fitted; /* the first of each */
-} Tally;
+const char *const score_names[SCORES] = {"rmse", "nmse",        "mae",        "mape_pct",
+                                         "r2",   "training_r2", "fit_seconds"};
 
-static void tally_add(Tally *tally, const Record *record, const RowSet *test, const double *target)
+bool results_summarise(BenchmarkResults *results, const BenchmarkPlan *plan, Fault *fault)
 {
-    if (record->error) {
-        tally->error = tally->error ? tally->error : record->error;
-        return;
+    size_t methods = results->methods = plan->methods, repeats = results->repeats = plan->repeats;
+    results->holdouts = plan->holdouts;
+    memcpy(results->holdout, plan->holdout, sizeof results->holdout);
+    g_autoptr(GString) inputs = g_string_new(NULL);
+    for (size_t method = 0; method < methods; method++) {
+        results->label[method] = plan->method[method].label;
+        results->method[method] = plan->method[method].recipe.method->name;
+        for (char **name = plan->method[method].inputs->names; *name; name++)
+            g_string_append_printf(inputs, "%s,", *name);
     }
-    double *truth = tally->truth + tally->points, *predicted = tally->predicted + tally->points;
-    for (size_t i = 0; i < test->count; i++) {
-        truth[i] = target[test->index[i]];
-        predicted[i] = record->result.predicted[i];
-    }
-    Metrics metrics = metrics_compare(truth, predicted, test->count);
-    const double scores[SCORES] = {metrics.rmse,
-                                   metrics.nmse,
-                                   metrics.mae,
-                                   metrics.mape_pct,
-                                   metrics.r2,
-                                   record->result.training_r2,
-                                   record->result.fit_seconds};
-    for (size_t score = 0; score < SCORES; score++)
-        tally->score[score][tally->repeats] = scores[score];
-    tally->repeats++;
-    tally->points += test->count;
-    tally->fitted = tally->fitted ? tally->fitted : record->fitted;
-}
-
-static json_t *relative_error_json(const Tally *tally)
-{
-    RelativeError error = relative_error_of(tally->truth, tally->predicted, tally->points);
-    json_t *bands = tally->points > 0 ? json_array() : NULL;
-    for (size_t band = 0; bands && band < ERROR_BANDS; band++)
-        json_array_append_new(bands, json_real(error.bands_pct[band]));
-    return json_pack("{so so so?}", "mean_pct", json_number_or_null(error.mean_pct), "variance_permille",
-                     json_number_or_null(error.variance_permille), "bands_pct", bands);
-}
-
-static json_t *result_json(const Contestant *contestant, double holdout, const Tally *tally)
-{
-    json_t *result = contestant_json(contestant);
-    json_object_set_new(result, "holdout", json_number_or_null(holdout));
-    json_object_set_new(result, "repeats", json_integer(tally->repeats));
-    for (size_t score = 0; score < SCORES; score++) {
-        Spread spread = spread_of(tally->score[score], tally->repeats);
-        json_object_set_new(result, score_names[score],
-                            json_pack("{so so}", "mean", json_number_or_null(spread.mean), "sd",
-                                      json_number_or_null(spread.sd)));
-    }
-    json_object_set_new(result, "relative_error", relative_error_json(tally));
-    json_object_set_new(result, "fitted", tally->fitted ? json_loads(tally->fitted, 0, NULL) : json_null());
-    json_object_set_new(result, "error", json_text_or_null(tally->error));
-    return result;
-}
-
-static json_t *split_json(double holdout, size_t repeat, const RowSet *test)
-{
-    json_t *rows = json_array();
-    for (size_t i = 0; i < test->count; i++)
-        json_array_append_new(rows, json_integer(test->index[i] + 1));
-    return json_pack("{so sI so}", "holdout", json_number_or_null(holdout), "repeat", (json_int_t)repeat + 1,
-                     "test_rows", rows);
-}
-
-static bool append_holdout(const Plan *plan, size_t holdout, const Record *records, json_t *results,
-                           json_t *splits, Fault *fault)
-{
-    SCRATCH(scratch);
-    RowSet test[MAX_REPEATS];
-    size_t first_split = holdout * plan->repeats, points = 0;
-    for (size_t repeat = 0; repeat < plan->repeats; repeat++) {
-        if (!plan_test_rows(plan, first_split + repeat, &scratch, &test[repeat], fault))
-            return false;
-        json_array_append_new(splits, split_json(plan->holdout[holdout], repeat, &test[repeat]));
-        points += test[repeat].count;
-    }
-    double *truth = ARENA_UNSET(&scratch, double, points), *predicted = ARENA_UNSET(&scratch, double, points);
-    if (scratch.failed)
+    results->inputs = arena_text(&results->arena, inputs->str);
+    results->summary = ARENA_NEW(&results->arena, TrialSummary, plan->holdouts * methods);
+    results->test = ARENA_NEW(&results->arena, RowSet, results_splits(results));
+    if (results->arena.failed)
         return fault_no_memory(fault);
-    for (size_t method = 0; method < plan->methods; method++) {
-        Tally tally = {.truth = truth, .predicted = predicted};
-        for (size_t repeat = 0; repeat < plan->repeats; repeat++) {
-            const Record *record = &records[(first_split + repeat) * plan->methods + method];
-            if (!record->error && record->result.count != test[repeat].count)
-                return fault_set(fault, FAULT_INTERNAL,
-                                 "The workers split the data differently. Run it again.");
-            tally_add(&tally, record, &test[repeat], plan->inputs.test.target);
-        }
-        json_array_append_new(results, result_json(&plan->method[method], plan->holdout[holdout], &tally));
+    for (size_t i = 0; i < benchmark_trials(plan); i++) {
+        RowSet *test = &results->test[i / methods];
+        if (i % methods == 0 && !benchmark_test_rows(plan, i / methods, &results->arena, test, fault))
+            return false;
+        if (!results->trial[i].error && results->trial[i].count != test->count)
+            return fault_set(fault, FAULT_INTERNAL, "The workers split the data differently. Run it again.");
+    }
+    for (size_t i = 0; i < plan->holdouts * methods; i++) {
+        SCRATCH(scratch);
+        size_t split = i / methods * repeats;
+        results->summary[i] =
+            trials_summarise(&results->trial[split * methods + i % methods], methods, &results->test[split],
+                             repeats, plan->inputs.test.target, &scratch);
+        if (scratch.failed)
+            return fault_no_memory(fault);
     }
     return true;
 }
 
-json_t *results_json(const Plan *plan, const Record *records, Fault *fault)
+static json_t *summary_json(const BenchmarkMethod *entry, double holdout, const TrialSummary *summary)
 {
-    g_autoptr(json_t) results = json_array();
-    g_autoptr(json_t) splits = json_array();
-    for (size_t holdout = 0; holdout < plan->holdouts; holdout++)
-        if (!append_holdout(plan, holdout, records, results, splits, fault))
-            return NULL;
-    return json_pack("{sO sO}", "results", results, "splits", splits);
+    json_t *result = benchmark_method_json(entry), *bands = summary->repeats > 0 ? json_array() : NULL;
+    json_object_set_new(result, "holdout", json_number_or_null(holdout));
+    json_object_set_new(result, "repeats", json_integer(summary->repeats));
+    for (Score score = 0; score < SCORES; score++)
+        json_object_set_new(result, score_names[score],
+                            json_pack("{so so}", "mean", json_number_or_null(summary->mean[score]), "sd",
+                                      json_number_or_null(summary->sd[score])));
+    for (size_t band = 0; bands && band < ERROR_BANDS; band++)
+        json_array_append_new(bands, json_real(summary->bands_pct[band]));
+    json_object_set_new(result, "relative_error",
+                        json_pack("{so so so?}", "mean_pct", json_number_or_null(summary->error_mean_pct),
+                                  "variance_permille", json_number_or_null(summary->error_variance_permille),
+                                  "bands_pct", bands));
+    json_object_set_new(result, "fitted",
+                        summary->fitted ? json_loads(summary->fitted, 0, NULL) : json_null());
+    json_object_set_new(result, "error", json_text_or_null(summary->error));
+    return result;
 }
 
-/* Sets a cell from a JSON value. The first row makes the columns. */
-PRINTF_LIKE(5)
-static void set_cell(Table *table, size_t row, ColumnType type, const json_t *value, const char *format, ...)
+json_t *results_json(const BenchmarkResults *results, const BenchmarkPlan *plan)
+{
+    json_t *summaries = json_array(), *splits = json_array();
+    for (size_t i = 0; i < results->holdouts * results->methods; i++)
+        json_array_append_new(summaries,
+                              summary_json(&plan->method[i % results->methods],
+                                           results->holdout[i / results->methods], &results->summary[i]));
+    for (size_t split = 0; split < results_splits(results); split++) {
+        json_t *rows = json_array();
+        for (size_t i = 0; i < results->test[split].count; i++)
+            json_array_append_new(rows, json_integer(results->test[split].index[i] + 1));
+        json_array_append_new(
+            splits, json_pack("{so sI so}", "holdout",
+                              json_number_or_null(results->holdout[split / results->repeats]), "repeat",
+                              (json_int_t)(split % results->repeats) + 1, "test_rows", rows));
+    }
+    return json_pack("{so so}", "results", summaries, "splits", splits);
+}
+
+/* A column of one number of each summary, given the first summary's. */
+PRINTF_LIKE(3) static void add_figure(Table *table, const double *first, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *name = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    Column *column = row == 0 ? table_add(table, name, type) : table_find(table, name);
-    if (type == COLUMN_TEXT)
-        column->texts[row] = table_text(table, json_string_value(value));
-    else if (json_is_number(value))
-        column->values[row] = json_number_value(value);
-}
-
-static void set_result(Table *table, size_t row, const json_t *result)
-{
-    set_cell(table, row, COLUMN_TEXT, json_object_get(result, "label"), "label");
-    set_cell(table, row, COLUMN_TEXT, json_object_get(result, "method"), "method");
-    set_cell(table, row, COLUMN_NUMBER, json_object_get(result, "holdout"), "holdout");
-    set_cell(table, row, COLUMN_NUMBER, json_object_get(result, "repeats"), "repeats");
-    for (const char *const *name = score_names; name < score_names + SCORES; name++) {
-        const json_t *spread = json_object_get(result, *name);
-        set_cell(table, row, COLUMN_NUMBER, json_object_get(spread, "mean"), "%s_mean", *name);
-        set_cell(table, row, COLUMN_NUMBER, json_object_get(spread, "sd"), "%s_sd", *name);
-    }
-    const json_t *error = json_object_get(result, "relative_error");
-    set_cell(table, row, COLUMN_NUMBER, json_object_get(error, "mean_pct"), "relative_error_mean_pct");
-    set_cell(table, row, COLUMN_NUMBER, json_object_get(error, "variance_permille"),
-             "relative_error_variance_permille");
-    const json_t *bands = json_object_get(error, "bands_pct");
-    const double *from = error_band_floors_pct;
-    size_t last = ERROR_BANDS - 1;
-    for (size_t band = 0; band < last; band++)
-        set_cell(table, row, COLUMN_NUMBER, json_array_get(bands, band), "band_%g_%g_pct", from[band],
-                 from[band + 1]);
-    set_cell(table, row, COLUMN_NUMBER, json_array_get(bands, last), "band_over_%g_pct", from[last]);
-    set_cell(table, row, COLUMN_TEXT, json_object_get(result, "error"), "error");
-}
-
-Table *results_table(const json_t *benchmark)
-{
-    const json_t *results = json_object_get(benchmark, "results");
-    Table *table = table_new(json_array_size(results));
+    double *values = table_add(table, name, COLUMN_NUMBER)->values;
     for (size_t row = 0; row < table->rows; row++)
-        set_result(table, row, json_array_get(results, row));
+        memcpy(&values[row], (const char *)first + row * sizeof(TrialSummary), sizeof *values);
+}
+
+Table *results_table(const BenchmarkResults *results)
+{
+    Table *table = table_new(results->holdouts * results->methods);
+    char **label = table_add(table, "label", COLUMN_TEXT)->texts,
+         **method = table_add(table, "method", COLUMN_TEXT)->texts;
+    double *holdout = table_add(table, "holdout", COLUMN_NUMBER)->values;
+    double *repeats = table_add(table, "repeats", COLUMN_NUMBER)->values;
+    const TrialSummary *summary = results->summary;
+    for (Score score = 0; score < SCORES; score++) {
+        add_figure(table, &summary->mean[score], "%s_mean", score_names[score]);
+        add_figure(table, &summary->sd[score], "%s_sd", score_names[score]);
+    }
+    add_figure(table, &summary->error_mean_pct, "relative_error_mean_pct");
+    add_figure(table, &summary->error_variance_permille, "relative_error_variance_permille");
+    const double *from = error_band_floors_pct;
+    for (size_t band = 0; band < ERROR_BANDS - 1; band++)
+        add_figure(table, &summary->bands_pct[band], "band_%g_%g_pct", from[band], from[band + 1]);
+    add_figure(table, &summary->bands_pct[ERROR_BANDS - 1], "band_over_%g_pct", from[ERROR_BANDS - 1]);
+    char **error = table_add(table, "error", COLUMN_TEXT)->texts;
+    for (size_t row = 0; row < table->rows; row++) {
+        label[row] = g_strdup(results->label[row % results->methods]);
+        method[row] = g_strdup(results->method[row % results->methods]);
+        holdout[row] = results->holdout[row / results->methods];
+        repeats[row] = (double)summary[row].repeats;
+        error[row] = g_strdup(summary[row].error);
+    }
+    return table;
+}
+
+PredictionFilter prediction_filter_read(Fields *query, const BenchmarkResults *results)
+{
+    PredictionFilter filter = {.label = fields_text(query, "label", NULL)};
+    filter.holdout = fields_number(query, "holdout", NAN, 0, 1);
+    filter.repeat = fields_integer(query, "repeat", 0, 1, (int64_t)results->repeats);
+    filter.sample = fields_integer(query, "sample", 0, 1, INT32_MAX);
+    bool has_label = !filter.label, has_holdout = isnan(filter.holdout);
+    for (size_t i = 0; i < results->methods && !has_label; i++)
+        has_label = g_str_equal(results->label[i], filter.label);
+    for (size_t i = 0; i < results->holdouts; i++)
+        has_holdout |= results->holdout[i] == filter.holdout;
+    if (!has_label)
+        fields_refuse(query, "label", "must be the label of one of this benchmark's methods.");
+    if (!has_holdout)
+        fields_refuse(query, "holdout", "must be one of the shares that this benchmark held out.");
+    return filter;
+}
+
+/* How many of a trial's predictions pass, before any sampling: all or none. */
+static size_t count_passing(const BenchmarkResults *results, size_t trial, const PredictionFilter *filter)
+{
+    size_t split = trial / results->methods;
+    bool passes = (!filter->label || g_str_equal(filter->label, results->label[trial % results->methods])) &&
+                  (isnan(filter->holdout) || filter->holdout == results->holdout[split / results->repeats]) &&
+                  (filter->repeat == 0 || filter->repeat == split % results->repeats + 1);
+    return passes ? results->trial[trial].count : 0;
+}
+
+/* The table's own columns keep their names. */
+static void add_inputs(Table *table, char *const *names, const Table *scored)
+{
+    const double *row_number = table_numbers(table, "row");
+    for (; **names; names++) {
+        if (table_find(table, *names))
+            continue;
+        const double *source = table_numbers(scored, *names);
+        double *values = table_add(table, *names, COLUMN_NUMBER)->values;
+        for (size_t row = 0; row < table->rows; row++)
+            values[row] = source[(size_t)row_number[row] - 1];
+    }
+}
+
+Table *predictions_table(const BenchmarkResults *results, const Table *scored, const PredictionFilter *filter,
+                         Fault *fault)
+{
+    size_t trials = results_splits(results) * results->methods, all = 0, rows = 0;
+    for (size_t trial = 0; trial < trials; trial++)
+        all += count_passing(results, trial, filter);
+    size_t step = filter->sample > 0 && all > filter->sample ? (all - 1) / filter->sample + 1 : 1;
+    for (size_t trial = 0; trial < trials; trial++)
+        rows += (count_passing(results, trial, filter) + step - 1) / step;
+    g_auto(GStrv) inputs = g_strsplit(results->inputs, ",", -1);
+    if (rows * (OWN_COLUMNS + (g_strv_length(inputs) - 1) / results->methods) > MAX_PREDICTION_CELLS) {
+        fault_set(fault, FAULT_UNUSABLE,
+                  "These %zu predictions make a table of over %d cells. Ask for them by label, holdout or "
+                  "repeat, or for a sample.",
+                  rows, MAX_PREDICTION_CELLS);
+        return NULL;
+    }
+    Table *table = table_new(rows);
+    const char **label = table_add(table, "label", COLUMN_TEXT)->texts;
+    double *holdout = table_add(table, "holdout", COLUMN_NUMBER)->values;
+    double *repeat = table_add(table, "repeat", COLUMN_NUMBER)->values;
+    double *row_number = table_add(table, "row", COLUMN_NUMBER)->values;
+    double *measured = table_add(table, "measured", COLUMN_NUMBER)->values;
+    double *predicted = table_add(table, "predicted", COLUMN_NUMBER)->values;
+    double *error_pct = table_add(table, "error_pct", COLUMN_NUMBER)->values;
+    const double *bsfc = table_numbers(scored, "bsfc_g_kwh");
+    for (size_t trial = 0, row = 0; trial < trials; trial++) {
+        size_t split = trial / results->methods, count = count_passing(results, trial, filter);
+        for (size_t i = 0; i < count; i += step, row++) {
+            size_t index = results->test[split].index[i];
+            label[row] = g_strdup(results->label[trial % results->methods]);
+            holdout[row] = results->holdout[split / results->repeats];
+            repeat[row] = (double)(split % results->repeats + 1);
+            row_number[row] = (double)index + 1;
+            measured[row] = bsfc[index];
+            predicted[row] = results->trial[trial].predicted[i];
+            error_pct[row] = 100 * (predicted[row] / measured[row] - 1);
+        }
+    }
+    add_inputs(table, inputs, scored);
     return table;
 }

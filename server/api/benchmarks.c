@@ -21,15 +21,15 @@ bool benchmarks_create(Request *request)
     g_auto(Benchmark) benchmark = {0};
     Cost cost;
     if (!body || !benchmark_open(&benchmark, request->service->cache, body, &request->fault) ||
-        !plan_check(benchmark.plan, &cost, warnings, &request->fault))
+        !benchmark_check(benchmark.plan, &cost, warnings, &request->fault))
         return false;
     const char *dataset = text_in(body, "dataset"), *test = text_in(body, "test_dataset");
     g_autoptr(json_t) document =
         json_pack("{so ss ss?}", "name", json_text_or_null(benchmark.dataset->dataset->name), "dataset",
                   dataset, "test_dataset", test);
-    json_object_update_new(document, plan_json(benchmark.plan));
+    json_object_update_new(document, benchmark_json(benchmark.plan));
     json_object_set(document, "warnings", warnings);
-    size_t trials = plan_trials(benchmark.plan);
+    size_t trials = benchmark_trials(benchmark.plan);
     benchmark_close(&benchmark); /* a long wait should not keep the data in memory */
     return resource_submit(request,
                            &(Submission){.kind = KIND_BENCHMARK,
@@ -40,31 +40,24 @@ bool benchmarks_create(Request *request)
                                          .cost = cost});
 }
 
-static bool require_results(Request *request, const json_t *benchmark)
+static bool load_results(Request *request, const json_t *benchmark, BenchmarkResults *results)
 {
-    return json_object_get(benchmark, "results") ||
-           fault_set(&request->fault, FAULT_CONFLICT,
-                     "This benchmark has no results: its status is %s. GET it as JSON, with Prefer: wait=60.",
-                     text_in(benchmark, "status"));
+    if (!json_object_get(benchmark, "results"))
+        return fault_set(
+            &request->fault, FAULT_CONFLICT,
+            "This benchmark has no results: its status is %s. GET it as JSON, with Prefer: wait=60.",
+            text_in(benchmark, "status"));
+    g_autoptr(GBytes) saved = resource_bytes(request, KIND_BENCHMARK, SLOT_CONTENT);
+    return saved && results_load(results, saved, benchmark, &request->fault);
 }
 
-static Table *find_predictions(Request *request, const json_t *benchmark, const PredictionFilter *filter)
+static Table *find_predictions(Request *request, const json_t *benchmark, const BenchmarkResults *results,
+                               const PredictionFilter *filter)
 {
-    g_autoptr(GBytes) saved = resource_bytes(request, KIND_BENCHMARK, SLOT_CONTENT);
-    if (!saved)
-        return NULL;
     const char *test = text_in(benchmark, "test_dataset");
     g_autoptr(Cached) scored = cache_get(request->service->cache, KIND_DATASET,
                                          test ? test : text_in(benchmark, "dataset"), &request->fault);
-    return scored ? predictions_table(benchmark, saved, scored->dataset, filter, &request->fault) : NULL;
-}
-
-/* Its plots show the first repeat. */
-static bool reply_report(Request *request, json_t *benchmark)
-{
-    g_autoptr(Table) table = find_predictions(
-        request, benchmark, &(PredictionFilter){.holdout = NAN, .repeat = 1, .sample = REPORT_PREDICTIONS});
-    return table && report_benchmark(request, benchmark, table);
+    return scored ? predictions_table(results, scored->dataset->table, filter, &request->fault) : NULL;
 }
 
 bool benchmarks_show(Request *request)
@@ -77,25 +70,30 @@ bool benchmarks_show(Request *request)
         return false;
     if (format == AS_JSON)
         return reply_json(request, 200, g_steal_pointer(&benchmark));
-    if (!require_results(request, benchmark))
+    g_auto(BenchmarkResults) results = {0};
+    if (!load_results(request, benchmark, &results))
         return false;
-    if (format == AS_HTML)
-        return reply_report(request, benchmark);
-    g_autoptr(Table) table = results_table(benchmark);
-    return reply_points_csv(request, "benchmark", table);
+    if (format == AS_CSV) {
+        g_autoptr(Table) table = results_table(&results);
+        return reply_points_csv(request, "benchmark", table);
+    }
+    PredictionFilter first_repeat = {.holdout = NAN, .repeat = 1, .sample = REPORT_PREDICTIONS};
+    g_autoptr(Table) plotted = find_predictions(request, benchmark, &results, &first_repeat);
+    return plotted && report_benchmark(request, benchmark, plotted);
 }
 
 bool benchmarks_predictions(Request *request)
 {
     static const char *const formats[] = {"json", "csv", NULL};
     g_autoptr(json_t) benchmark = resource_document(request, KIND_BENCHMARK);
-    if (!benchmark)
+    g_auto(BenchmarkResults) results = {0};
+    if (!benchmark || !load_results(request, benchmark, &results))
         return false;
     int format = fields_choice(&request->query, "format", formats, AS_JSON);
-    PredictionFilter filter = prediction_filter_read(&request->query, benchmark);
-    if (!fields_finish(&request->query) || !require_results(request, benchmark))
+    PredictionFilter filter = prediction_filter_read(&request->query, &results);
+    if (!fields_finish(&request->query))
         return false;
-    g_autoptr(Table) table = find_predictions(request, benchmark, &filter);
+    g_autoptr(Table) table = find_predictions(request, benchmark, &results, &filter);
     if (!table)
         return false;
     return format == AS_CSV ? reply_points_csv(request, "benchmark-predictions", table)

@@ -7,7 +7,7 @@
 /* A plan, with the data sets that it borrows from. */
 typedef struct {
     Cached *dataset, *test; /* `test` may be NULL */
-    Plan *plan;
+    BenchmarkPlan *plan;
 } Benchmark;
 
 /* Fills in a zeroed benchmark, which must be closed even if this fails. */

@@ -52,14 +52,14 @@ static Network random_network(Network network, Random *random, Arena *arena)
     return network;
 }
 
-static Batch random_batch(size_t rows, size_t inputs, Random *random, Arena *arena)
+static TrainingBatch random_batch(size_t rows, size_t inputs, Random *random, Arena *arena)
 {
     size_t stride = network_stride(inputs);
     float *x = random_floats(random, rows * stride, arena);
     for (size_t i = 0; i < rows * stride; i++)
         if (i % stride >= inputs)
             x[i] = i % stride == inputs;
-    return (Batch){rows, x, random_floats(random, rows, arena)};
+    return (TrainingBatch){rows, x, random_floats(random, rows, arena)};
 }
 
 static double plain_output(const Network *network, const double *weights, const float *x)
@@ -87,7 +87,7 @@ static double plain_output(const Network *network, const double *weights, const 
     return sum;
 }
 
-static double plain_squares(const Network *network, const double *weights, const Batch *batch)
+static double plain_squares(const Network *network, const double *weights, const TrainingBatch *batch)
 {
     double squares = 0;
     for (size_t row = 0; row < batch->rows; row++) {
@@ -97,7 +97,8 @@ static double plain_squares(const Network *network, const double *weights, const
     return squares;
 }
 
-static double finite_difference(const Network *network, double *weights, size_t index, const Batch *batch)
+static double finite_difference(const Network *network, double *weights, size_t index,
+                                const TrainingBatch *batch)
 {
     const double step = 1e-7, weight = weights[index];
     weights[index] = weight + step;
@@ -127,7 +128,7 @@ TEST(gradients_equal_finite_differences)
         SCRATCH(arena);
         Network network = random_network(shapes[trial / 3], &random, &arena);
         network.activation = (Activation)(trial % 3);
-        Batch batch = random_batch(53, network.units[0], &random, &arena);
+        TrainingBatch batch = random_batch(53, network.units[0], &random, &arena);
         float *transposed = ARENA_NEW(&arena, float, network_transposed_size(&network));
         float *gradient = ARENA_NEW(&arena, float, network_size(&network));
         NetworkWorkspace space = network_workspace(&network, &arena);
@@ -149,7 +150,7 @@ TEST(training_follows_adam_as_published)
     SCRATCH(arena);
     Random random = {3};
     Network network = random_network((Network){.depth = 2, .units = {2, 3, 2}}, &random, &arena);
-    Batch batch = random_batch(ROWS, 2, &random, &arena);
+    TrainingBatch batch = random_batch(ROWS, 2, &random, &arena);
     size_t size = network_size(&network);
     double *weights = as_doubles(&network, &arena), *gradient = ARENA_NEW(&arena, double, size);
     double *mean = ARENA_NEW(&arena, double, size), *square = ARENA_NEW(&arena, double, size);

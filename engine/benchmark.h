@@ -18,6 +18,8 @@ typedef struct {
 } Trial;
 
 typedef struct {
+    const char *error;  /* if it failed; then nothing else is set */
+    const char *fitted; /* what training chose, as the caller recorded it */
     double fit_seconds, training_r2;
     size_t count;
     double *predicted; /* at the test rows */
@@ -27,22 +29,33 @@ typedef struct {
 bool trial_run(const Trial *trial, const Context *context, Arena *arena, TrialResult *result, Notes *notes,
                Fault *fault);
 
-/* The mean and the sample standard deviation; NaN where there are too few values. */
-typedef struct {
-    double mean, sd;
-} Spread;
+/* What is measured in each repeat. */
+typedef enum {
+    SCORE_RMSE,
+    SCORE_NMSE,
+    SCORE_MAE,
+    SCORE_MAPE,
+    SCORE_R2,
+    SCORE_TRAINING_R2,
+    SCORE_SECONDS,
+    SCORES
+} Score;
 
-Spread spread_of(const double *values, size_t count);
-
-enum { ERROR_BANDS = 7 };
+enum { ERROR_BANDS = 7, MAX_REPEATS = 100 };
 
 /* Where each band of errors begins. */
 extern const double error_band_floors_pct[ERROR_BANDS];
 
-/* Of the signed errors predicted / true − 1. */
+/* One method at one hold-out, over the repeats that succeeded. NaN where there are too few. */
 typedef struct {
-    double mean_pct, variance_permille;
-    double bands_pct[ERROR_BANDS]; /* the share of the points whose error's size lies in each */
-} RelativeError;
+    size_t repeats;
+    double mean[SCORES], sd[SCORES];
+    double error_mean_pct, error_variance_permille; /* of predicted / true − 1, at all repeats' points */
+    double bands_pct[ERROR_BANDS];                  /* the share of those whose size lies in each band */
+    const char *error, *fitted;                     /* the first repeat's that has one */
+} TrialSummary;
 
-RelativeError relative_error_of(const double *truth, const double *predicted, size_t count);
+/* Repeat r is trials[r × stride], which predicted `truth` at the rows test[r]. The caller checks the arena.
+ */
+TrialSummary trials_summarise(const TrialResult *trials, size_t stride, const RowSet *test, size_t repeats,
+                              const double *truth, Arena *scratch);
