@@ -98,8 +98,8 @@ PRINTF_LIKE(3) static void add_figure(Table *table, const double *first, const c
 Table *results_table(const BenchmarkResults *results)
 {
     Table *table = table_new(results->holdouts * results->methods);
-    char **label = table_add(table, "label", COLUMN_TEXT)->texts,
-         **method = table_add(table, "method", COLUMN_TEXT)->texts;
+    const char **label = table_add(table, "label", COLUMN_TEXT)->texts,
+               **method = table_add(table, "method", COLUMN_TEXT)->texts;
     double *holdout = table_add(table, "holdout", COLUMN_NUMBER)->values;
     double *repeats = table_add(table, "repeats", COLUMN_NUMBER)->values;
     const TrialSummary *summary = results->summary;
@@ -113,13 +113,13 @@ Table *results_table(const BenchmarkResults *results)
     for (size_t band = 0; band < ERROR_BANDS - 1; band++)
         add_figure(table, &summary->bands_pct[band], "band_%g_%g_pct", from[band], from[band + 1]);
     add_figure(table, &summary->bands_pct[ERROR_BANDS - 1], "band_over_%g_pct", from[ERROR_BANDS - 1]);
-    char **error = table_add(table, "error", COLUMN_TEXT)->texts;
+    const char **error = table_add(table, "error", COLUMN_TEXT)->texts;
     for (size_t row = 0; row < table->rows; row++) {
-        label[row] = g_strdup(results->label[row % results->methods]);
-        method[row] = g_strdup(results->method[row % results->methods]);
+        label[row] = results->label[row % results->methods];
+        method[row] = results->method[row % results->methods];
         holdout[row] = results->holdout[row / results->methods];
         repeats[row] = (double)summary[row].repeats;
-        error[row] = g_strdup(summary[row].error);
+        error[row] = summary[row].error;
     }
     return table;
 }
@@ -196,7 +196,7 @@ Table *predictions_table(const BenchmarkResults *results, const Table *scored, c
         size_t split = trial / results->methods, count = count_passing(results, trial, filter);
         for (size_t i = 0; i < count; i += step, row++) {
             size_t index = results->test[split].index[i];
-            label[row] = g_strdup(results->label[trial % results->methods]);
+            label[row] = results->label[trial % results->methods];
             holdout[row] = results->holdout[split / results->repeats];
             repeat[row] = (double)(split % results->repeats + 1);
             row_number[row] = (double)index + 1;

@@ -39,7 +39,7 @@ extern const char *const score_names[SCORES];
 
 /* The document's members `results` and `splits`. */
 json_t *results_json(const BenchmarkResults *results, const BenchmarkPlan *plan);
-/* A row for each summary. */
+/* A row for each summary. Both tables borrow their texts from the results. */
 Table *results_table(const BenchmarkResults *results);
 
 /* NULL, NaN and 0 let all through. */
