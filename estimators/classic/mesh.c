@@ -1,5 +1,7 @@
 #include "estimators/classic/mesh.h"
 
+#include "base/numeric.h"
+
 #include <libqhull_r/libqhull_r.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,8 +9,8 @@
 /* On a grid, either diagonal of a cell would do. Qhull sees the points rounded to this lattice, so that
  * rounding in a change of units does not choose. */
 static const double LATTICE = 0x1p-30;
-static const double SLIVER = 1e-8; /* a lower triangle is only that rounding */
-static const double ON_A_LINE = 1e-6;
+static const double SLIVER = 1e-8;      /* a lower triangle is only that rounding */
+static const double ON_A_LINE = 1e-6;   /* an area that rounding in a file can make */
 static const double ON_AN_EDGE = 1e-12; /* as a share of a triangle */
 
 /* Positive if a, b and c run anticlockwise. */
@@ -22,11 +24,11 @@ static double distance(const Vertex a, const Vertex b)
     return sqrt((b[0] - a[0]) * (b[0] - a[0]) + (b[1] - a[1]) * (b[1] - a[1]));
 }
 
-/* Where the place falls on the line through a and b: 0 at a, 1 at b. */
-static double along(const Vertex a, const Vertex b, const Vertex place)
+/* Where the point falls on the line through a and b: 0 at a, 1 at b. */
+static double along(const Vertex a, const Vertex b, const Vertex point)
 {
     double dx = b[0] - a[0], dy = b[1] - a[1], squared = dx * dx + dy * dy;
-    return squared > 0 ? ((place[0] - a[0]) * dx + (place[1] - a[1]) * dy) / squared : 0;
+    return squared > 0 ? ((point[0] - a[0]) * dx + (point[1] - a[1]) * dy) / squared : 0;
 }
 
 static const double *farthest_from(const Mesh *mesh, const Vertex from)
@@ -41,11 +43,11 @@ static const double *farthest_from(const Mesh *mesh, const Vertex from)
 typedef struct {
     double along;
     uint32_t vertex;
-} Bead;
+} Projection;
 
-static int compare_beads(const void *a, const void *b)
+static int compare_projections(const void *a, const void *b)
 {
-    double first = ((const Bead *)a)->along, second = ((const Bead *)b)->along;
+    double first = ((const Projection *)a)->along, second = ((const Projection *)b)->along;
     return (first > second) - (first < second);
 }
 
@@ -53,17 +55,17 @@ static bool connect_chain(Mesh *mesh, const Vertex from, const Vertex to, Arena 
 {
     SCRATCH(scratch);
     size_t last = mesh->vertices - 1;
-    Bead *beads = ARENA_UNSET(&scratch, Bead, mesh->vertices);
+    Projection *projections = ARENA_UNSET(&scratch, Projection, mesh->vertices);
     mesh->edges = last ? last : 1;
     mesh->edge = arena_unset(arena, mesh->edges, sizeof *mesh->edge);
-    if (!beads || !mesh->edge)
+    if (!projections || !mesh->edge)
         return fault_no_memory(fault);
     for (size_t v = 0; v <= last; v++)
-        beads[v] = (Bead){along(from, to, mesh->vertex[v]), v};
-    qsort(beads, mesh->vertices, sizeof *beads, compare_beads);
+        projections[v] = (Projection){along(from, to, mesh->vertex[v]), v};
+    qsort(projections, mesh->vertices, sizeof *projections, compare_projections);
     for (size_t e = 0; e < mesh->edges; e++) {
-        mesh->edge[e][0] = beads[e].vertex;
-        mesh->edge[e][1] = beads[last ? e + 1 : e].vertex;
+        mesh->edge[e][0] = projections[e].vertex;
+        mesh->edge[e][1] = projections[last ? e + 1 : e].vertex;
     }
     return true;
 }
@@ -142,25 +144,22 @@ static bool triangulate(Mesh *mesh, Arena *arena, Fault *fault)
                      "These points cannot be joined into triangles. Use the method gp.");
 }
 
-static size_t cell_of(const Mesh *mesh, const Vertex place)
+static size_t cell_of(const Mesh *mesh, const Vertex point)
 {
-    size_t cell[2];
-    for (int axis = 0; axis < 2; axis++)
-        cell[axis] = place[axis] > 0
-                         ? place[axis] < 1 ? (size_t)(place[axis] * (double)mesh->cells) : mesh->cells - 1
-                         : 0;
-    return cell[1] * mesh->cells + cell[0];
+    double cells = (double)mesh->cells;
+    return (size_t)clamp(point[1] * cells, 0, cells - 1) * mesh->cells +
+           (size_t)clamp(point[0] * cells, 0, cells - 1);
 }
 
-/* Walks towards the place, across the edge that it lies farthest beyond. Returns whether `*at` holds it;
+/* Walks towards the point, across the edge that it lies farthest beyond. Returns whether `*at` holds it;
  * if not, the walk met the hull. */
-static bool walk(const Mesh *mesh, const Vertex place, uint32_t *at, Location *location)
+static bool walk(const Mesh *mesh, const Vertex point, uint32_t *at, Location *location)
 {
     for (size_t steps = 0; steps < mesh->triangles; steps++) {
         const Triangle *triangle = &mesh->triangle[*at];
         const double *a = mesh->vertex[triangle->corner[0]], *b = mesh->vertex[triangle->corner[1]],
                      *c = mesh->vertex[triangle->corner[2]];
-        double area[] = {twice_area(place, b, c), twice_area(place, c, a), twice_area(place, a, b)};
+        double area[] = {twice_area(point, b, c), twice_area(point, c, a), twice_area(point, a, b)};
         double whole = area[0] + area[1] + area[2];
         int min = area[1] < area[0];
         min = area[2] < area[min] ? 2 : min;
@@ -217,15 +216,14 @@ bool mesh_connect(Mesh *mesh, Arena *arena, Fault *fault)
 }
 
 /* The nearest point of `count` edges. */
-static Location nearest_on(const Mesh *mesh, size_t first, size_t count, const Vertex place)
+static Location nearest_on(const Mesh *mesh, size_t first, size_t count, const Vertex point)
 {
     Location nearest = {0};
     double min = INFINITY;
     for (size_t e = first; e < first + count; e++) {
         const double *a = mesh->vertex[mesh->edge[e][0]], *b = mesh->vertex[mesh->edge[e][1]];
-        double share = along(a, b, place);
-        share = share > 0 ? share < 1 ? share : 1 : 0;
-        double dx = a[0] + share * (b[0] - a[0]) - place[0], dy = a[1] + share * (b[1] - a[1]) - place[1];
+        double share = clamp(along(a, b, point), 0, 1);
+        double dx = a[0] + share * (b[0] - a[0]) - point[0], dy = a[1] + share * (b[1] - a[1]) - point[1];
         if (dx * dx + dy * dy < min) {
             min = dx * dx + dy * dy;
             nearest = (Location){{mesh->edge[e][0], mesh->edge[e][1]}, {1 - share, share}};
@@ -234,21 +232,21 @@ static Location nearest_on(const Mesh *mesh, size_t first, size_t count, const V
     return nearest;
 }
 
-Location mesh_locate(const Mesh *mesh, const Vertex place)
+Location mesh_locate(const Mesh *mesh, const Vertex point)
 {
     if (mesh->triangles > 0) {
         Location location;
-        uint32_t at = mesh->start[cell_of(mesh, place)];
-        return walk(mesh, place, &at, &location) ? location : nearest_on(mesh, 0, mesh->edges, place);
+        uint32_t at = mesh->start[cell_of(mesh, point)];
+        return walk(mesh, point, &at, &location) ? location : nearest_on(mesh, 0, mesh->edges, point);
     }
     const double *from = mesh->vertex[mesh->edge[0][0]], *to = mesh->vertex[mesh->edge[mesh->edges - 1][1]];
-    double wanted = along(from, to, place);
+    double wanted = along(from, to, point);
     size_t low = 0;
     for (size_t high = mesh->edges; high - low > 1;) {
         size_t middle = (low + high) / 2;
         *(along(from, to, mesh->vertex[mesh->edge[middle][0]]) <= wanted ? &low : &high) = middle;
     }
-    return nearest_on(mesh, low, 1, place);
+    return nearest_on(mesh, low, 1, point);
 }
 
 void mesh_archive(Mesh *mesh, Archive *archive)

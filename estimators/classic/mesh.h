@@ -1,4 +1,4 @@
-/* The Delaunay triangles of points in the unit square, and where a place lies among them. Points on one
+/* The Delaunay triangles of points in the unit square, and where a point lies among them. Points on one
  * line have no triangles, and are a chain of segments. */
 #pragma once
 
@@ -30,6 +30,6 @@ typedef struct {
 
 /* Completes a mesh that has its vertices. */
 bool mesh_connect(Mesh *mesh, Arena *arena, Fault *fault);
-/* The place itself, or else the nearest point of the hull. */
-Location mesh_locate(const Mesh *mesh, const Vertex place);
+/* The point itself, or else the nearest point of the hull. */
+Location mesh_locate(const Mesh *mesh, const Vertex point);
 void mesh_archive(Mesh *mesh, Archive *archive);
