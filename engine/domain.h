@@ -11,6 +11,7 @@ typedef struct {
     char name[NAME_SIZE];
     InputKind kind;
     char unit[UNIT_SIZE]; /* empty if unknown */
+    bool is_response;     /* measured, and not set: nothing may choose its value */
 } Input;
 
 /* A range is NaN where it is unknown. The curves and the names of the columns are borrowed. */

@@ -1,6 +1,6 @@
 /* A method is one const descriptor and one line in registry.c. Request validation, /v1/methods, the page's
  * forms and the benchmark all read these tables. What methods share (scaling, load conversion, idle and
- * motoring, the measured region, validation) lives above them, in model/. */
+ * motoring, the measured region, validation) lives above them, in engine/model/. */
 #pragma once
 
 #include "base/archive.h"
@@ -77,8 +77,7 @@ typedef struct {
     HeldOut *held_out; /* to fill in; NULL unless the method `holds_out` and the caller wants it */
 } Fit;
 
-/* A rough upper estimate for one fit on one core. It decides admission, queueing and how many folds a
- * validation can afford, so it depends on its arguments alone. */
+/* A rough upper estimate for one fit on one core. It decides admission and queueing, and never a result. */
 typedef struct {
     double bytes, seconds;
 } Cost;

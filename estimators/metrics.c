@@ -23,3 +23,22 @@ Metrics metrics_compare(const double *truth, const double *predicted, size_t cou
                      .mape_pct = 100 * relative / nonzero,
                      .r2 = spread > 0 ? 1 - squared / spread : NAN};
 }
+
+void metrics_archive(Metrics *metrics, Archive *archive)
+{
+    ARCHIVE_VALUE(archive, metrics->rmse);
+    ARCHIVE_VALUE(archive, metrics->nmse);
+    ARCHIVE_VALUE(archive, metrics->mae);
+    ARCHIVE_VALUE(archive, metrics->mape_pct);
+    ARCHIVE_VALUE(archive, metrics->r2);
+}
+
+double outlier_score(double error, double deviation, double magnitude)
+{
+    /* A tenth off and unlikely (1 in 700), or beyond any bench's accuracy and all but impossible. */
+    static const struct {
+        double share, deviations;
+    } large = {0.1, 3.2}, impossible = {0.04, 10};
+    return fabs(error) / fmin(hypot(large.deviations * deviation, large.share * magnitude),
+                              hypot(impossible.deviations * deviation, impossible.share * magnitude));
+}

@@ -1,7 +1,7 @@
 /* The errors of predictions against true values. */
 #pragma once
 
-#include <stddef.h>
+#include "base/archive.h"
 
 /* NaN where undefined. MAPE leaves out true values of zero. */
 typedef struct {
@@ -9,3 +9,8 @@ typedef struct {
 } Metrics;
 
 Metrics metrics_compare(const double *truth, const double *predicted, size_t count);
+void metrics_archive(Metrics *metrics, Archive *archive);
+
+/* The one rule for a bad measurement, which scores above 1: its held-out error is large, both for the size of
+ * the value and for the deviation that such an error should have. */
+double outlier_score(double error, double deviation, double magnitude);

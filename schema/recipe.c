@@ -73,6 +73,7 @@ static bool add_input(Measurements *data, const Table *table, const char *name, 
     Input *input = &data->input[data->inputs];
     g_strlcpy(input->name, name, sizeof input->name);
     g_strlcpy(input->unit, column_unit(table_find(table, name)), sizeof input->unit);
+    input->is_response = table_find(table, name)->role == ROLE_RESPONSE;
     input->kind = input_kind_of(name);
     data->x[data->inputs++] = values;
     return true;
@@ -264,13 +265,13 @@ json_t *notes_warnings_json(const Notes *notes)
 }
 
 bool model_annotate_from(Model *model, const Dataset *dataset, const Measurements *data, const RowSet *rows,
-                         Fault *fault)
+                         const Metrics *validation, Fault *fault)
 {
     const Table *table = dataset->table;
     g_autofree char **columns = g_new0(char *, table->columns->len + 1);
     for (size_t i = 0; i < table->columns->len; i++)
         columns[i] = table_column(table, i)->name;
-    return model_annotate(model, data, rows, columns, fault);
+    return model_annotate(model, data, rows, columns, validation, fault);
 }
 
 static double metric(const json_t *document, const char *name)
@@ -294,9 +295,7 @@ bool model_upgrade(Model *model, const json_t *document, const Dataset *dataset,
     for (size_t row = 0; row < data.rows; row++)
         if ((size_t)json_integer_value(json_array_get(excluded, row - rows.count)) != row + 1)
             kept[rows.count++] = row;
-    model_set_validation(model, 0,
-                         (Metrics){metric(document, "rmse"), metric(document, "nmse"),
-                                   metric(document, "mae"), metric(document, "mape_pct"),
-                                   metric(document, "r2")});
-    return model_annotate_from(model, dataset, &data, &rows, fault);
+    Metrics validation = {metric(document, "rmse"), metric(document, "nmse"), metric(document, "mae"),
+                          metric(document, "mape_pct"), metric(document, "r2")};
+    return model_annotate_from(model, dataset, &data, &rows, &validation, fault);
 }

@@ -27,6 +27,6 @@ json_t *notes_fitted_json(const Notes *notes);
 json_t *notes_warnings_json(const Notes *notes);
 
 bool model_annotate_from(Model *model, const Dataset *dataset, const Measurements *data, const RowSet *rows,
-                         Fault *fault);
+                         const Metrics *validation, Fault *fault);
 /* Gives a model of release 1.0.0 what only its document and its data set hold. */
 bool model_upgrade(Model *model, const json_t *document, const Dataset *dataset, Fault *fault);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const Input TORQUE = {"torque_nm", INPUT_TORQUE, "Nm"};
+static const Input TORQUE = {.name = "torque_nm", .kind = INPUT_TORQUE, .unit = "Nm"};
 
 /* As shares of the top torque: the light load whose slope is followed down to zero fuel, and the range of
  * real engines' friction, which holds the estimate where a model is flat or wild. */

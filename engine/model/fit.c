@@ -1,19 +1,21 @@
 /* From measurements to the samples that a method sees, and from its fit to a model. */
-#include "engine/model/internal.h"
+#include "engine/model/predictor.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MIN_POINTS = 3 };
+enum { MIN_POINTS = 3 }; /* two always lie on a line, and leave nothing to test it with */
 
-/* No prediction is more efficient than the first, unless a measurement is; and never than the second. */
+/* No prediction is more efficient than the best two-stroke marine diesels, unless a measurement is; and never
+ * by much. */
 static const double CREDIBLE_EFFICIENCY = 0.55, POSSIBLE_EFFICIENCY = 0.6;
 /* What this layer itself takes for each cell of the samples. */
 static const double BYTES_PER_CELL = 20, SECONDS_PER_CELL = 3e-8;
 
 typedef struct {
     Arena arena;
+    Model *model;
     Measured measured;
     Selection chosen; /* the samples' rows */
     Samples samples;
@@ -22,79 +24,80 @@ typedef struct {
 
 static void preparation_clear(Preparation *preparation)
 {
+    model_free(preparation->model);
     arena_clear(&preparation->arena);
 }
 
 #define PREPARATION(name) __attribute__((cleanup(preparation_clear))) Preparation name = {0}
 
-static void find_limits(Model *model, const Measurements *data, const Measured *measured)
+static void find_limits(Predictor *predictor, const Measurements *data, const Measured *measured)
 {
     double lowest = INFINITY;
-    int load = model->domain.load_input;
-    model->lightest = model->lightest_own = INFINITY;
+    int load = predictor->domain->load_input;
+    predictor->lightest = predictor->lightest_own = INFINITY;
     for (size_t i = 0; i < measured->all.rows; i++) {
         size_t row = measured->all.row[i];
         if (!measured->is_case[row])
             continue;
         lowest = fmin(lowest, data->target[row]);
         if (load != NO_INPUT) {
-            model->lightest = fmin(model->lightest, measured->all.x[load][row]);
-            model->lightest_own = fmin(model->lightest_own, data->x[load][row]);
+            predictor->lightest = fmin(predictor->lightest, measured->all.x[load][row]);
+            predictor->lightest_own = fmin(predictor->lightest_own, data->x[load][row]);
         }
     }
     if (data->target_is_bsfc)
-        model->floor = clamp(lowest, engine_efficiency(data->engine, POSSIBLE_EFFICIENCY),
-                             engine_efficiency(data->engine, CREDIBLE_EFFICIENCY));
+        predictor->floor = clamp(lowest, engine_efficiency(data->engine, POSSIBLE_EFFICIENCY),
+                                 engine_efficiency(data->engine, CREDIBLE_EFFICIENCY));
     else
-        model->floor = data->target == data->fuel_g_h ? 0 : -INFINITY;
+        predictor->floor = data->target == data->fuel_g_h ? 0 : -INFINITY;
 }
 
 /* A method that models fuel gets every row but those below the motoring curve, where fuel has a kink. */
-static bool choose_rows(Model *model, const Measurements *data, Preparation *preparation)
+static bool choose_rows(Predictor *predictor, const Measurements *data, Preparation *preparation)
 {
     const Measured *measured = &preparation->measured;
     const Selection *all = &measured->all;
     Arena *arena = &preparation->arena;
-    int load = model->domain.load_input;
-    if (measured->fuel && model->method->models_fuel) {
+    int load = predictor->domain->load_input;
+    if (measured->fuel && predictor->method->models_fuel) {
         bool *keep = ARENA_NEW(arena, bool, data->rows);
         for (size_t i = 0; keep && i < all->rows; i++) {
             size_t row = all->row[i];
             double speed = data->speed_rpm ? data->speed_rpm[row] : NAN;
             keep[row] =
-                measured->fuel[row] > 0 || !unloaded_is_beyond(&model->unloaded, speed, all->x[load][row]);
+                measured->fuel[row] > 0 || !no_load_is_beyond(&predictor->no_load, speed, all->x[load][row]);
         }
         if (!keep || !selection_filter(all, keep, arena, &preparation->chosen))
             return false;
-        model->is_fuel = selection_varies(&preparation->chosen, load);
+        predictor->is_fuel = selection_varies(&preparation->chosen, load);
     }
-    return model->is_fuel || selection_filter(all, measured->is_case, arena, &preparation->chosen);
+    return predictor->is_fuel || selection_filter(all, measured->is_case, arena, &preparation->chosen);
 }
 
-static bool build_samples(Model *model, const Measurements *data, Preparation *preparation)
+static bool build_samples(Predictor *predictor, const Measurements *data, Preparation *preparation)
 {
     Selection *chosen = &preparation->chosen;
     Samples *samples = &preparation->samples;
     Arena *arena = &preparation->arena;
     RowSet rows = {chosen->rows, chosen->row};
     size_t *group = ARENA_UNSET(arena, size_t, chosen->rows);
-    *samples =
-        (Samples){.y = rows_gather(model->is_fuel ? preparation->measured.fuel : data->target, &rows, arena),
-                  .is_fuel = model->is_fuel,
-                  .group = group,
-                  .groups = group ? repeats_group(chosen, group) : 0};
-    int load = model->domain.load_input;
-    if (load != NO_INPUT && !model->is_fuel) {
+    *samples = (Samples){
+        .y = rows_gather(predictor->is_fuel ? preparation->measured.fuel : data->target, &rows, arena),
+        .is_fuel = predictor->is_fuel,
+        .group = group,
+        .groups = group ? selection_group(chosen, group) : 0};
+    int load = predictor->domain->load_input;
+    if (load != NO_INPUT && !predictor->is_fuel) {
         chosen->x[load] = data->x[load];
         selection_find_range(chosen, load);
     }
     for (size_t input = 0; input < chosen->inputs; input++)
         if (selection_varies(chosen, input))
-            model->axes[model->axis_count++] =
+            predictor->axes[predictor->axis_count++] =
                 (MethodAxis){input, chosen->min[input], chosen->max[input] - chosen->min[input]};
-    samples->points = model_empty_points(model, chosen->rows);
-    for (size_t a = 0; a < model->axis_count; a++) {
-        const MethodAxis *axis = &model->axes[a];
+    samples->points = predictor_empty_points(predictor, chosen->rows);
+    for (size_t a = 0; a < predictor->axis_count; a++) {
+        const MethodAxis *axis = &predictor->axes[a];
         const double *x = samples->points.x[a] = rows_gather(chosen->x[axis->input], &rows, arena);
         double *unit = ARENA_UNSET(arena, double, chosen->rows);
         for (size_t i = 0; !arena->failed && i < chosen->rows; i++)
@@ -102,55 +105,59 @@ static bool build_samples(Model *model, const Measurements *data, Preparation *p
         samples->points.unit[a] = unit;
     }
     for (size_t i = 0; samples->y && i < chosen->rows; i++)
-        model->typical += samples->y[i] / (double)chosen->rows;
+        predictor->typical += samples->y[i] / (double)chosen->rows;
     return !arena->failed && samples->groups > 0;
 }
 
 /* Parameters name the model's inputs, and the method counts only its axes. */
-static bool renumber_inputs(const Model *model, Params *params, Fault *fault)
+static bool renumber_inputs(const Predictor *predictor, Params *params, Fault *fault)
 {
-    const Method *method = model->method;
+    const Method *method = predictor->method;
     for (size_t p = 0; p < method->param_count; p++) {
         if (method->params[p].type != PARAM_INPUT)
             continue;
         int input = (int)params->at[p].number;
-        int wanted = input == NO_INPUT ? model->domain.load_input : input;
+        int wanted = input == NO_INPUT ? predictor->domain->load_input : input;
         size_t axis = 0;
-        while (axis < model->axis_count && (int)model->axes[axis].input != wanted)
+        while (axis < predictor->axis_count && (int)predictor->axes[axis].input != wanted)
             axis++;
-        if (axis == model->axis_count && input != NO_INPUT)
+        if (axis == predictor->axis_count && input != NO_INPUT)
             return fault_in_member(fault, "/params", "%s never varies. Name another input as \"%s\".",
-                                   model->domain.input[input].name, method->params[p].name);
-        params->at[p].number = axis < model->axis_count ? (double)axis : 0;
+                                   predictor->domain->input[input].name, method->params[p].name);
+        params->at[p].number = axis < predictor->axis_count ? (double)axis : 0;
     }
     return true;
 }
 
-/* Fills in what the model knows before its method has run. Its curves are still borrowed from the data. */
-static bool prepare(Model *model, const Measurements *data, const RowSet *rows, const Recipe *recipe,
-                    Preparation *preparation, Fault *fault)
+/* A model with all that it knows before its method has run. Its curves are still borrowed from the data. */
+static bool prepare(Preparation *preparation, const Measurements *data, const RowSet *rows,
+                    const Recipe *recipe, Fault *fault)
 {
     Measured *measured = &preparation->measured;
     if (!measured_find(data, rows, &preparation->arena, measured, fault))
         return false;
-    model->domain = measured->domain;
-    model->method = recipe->method;
-    model->response = (Response){.is_bsfc = data->target_is_bsfc, .validation = {NAN, NAN, NAN, NAN, NAN}};
-    snprintf(model->response.name, NAME_SIZE, "%s", data->target_name);
-    find_limits(model, data, measured);
-    if ((measured->fuel && !unloaded_find(&model->unloaded, measured, &model->arena)) ||
-        !choose_rows(model, data, preparation) || !build_samples(model, data, preparation))
+    preparation->model = calloc(1, sizeof(Model));
+    Predictor *predictor =
+        preparation->model ? model_add_predictor(preparation->model, recipe->method) : NULL;
+    if (!predictor)
+        return fault_no_memory(fault);
+    preparation->model->domain = measured->domain;
+    predictor->response.is_bsfc = data->target_is_bsfc;
+    snprintf(predictor->response.name, NAME_SIZE, "%s", data->target_name);
+    find_limits(predictor, data, measured);
+    if ((measured->fuel && !no_load_find(&predictor->no_load, measured, &predictor->arena)) ||
+        !choose_rows(predictor, data, preparation) || !build_samples(predictor, data, preparation))
         return fault_no_memory(fault);
     size_t points =
         preparation->samples.groups < measured->cases ? preparation->samples.groups : measured->cases;
-    if (points < MIN_POINTS || model->axis_count == 0)
+    if (points < MIN_POINTS || predictor->axis_count == 0)
         return fault_set(
             fault, FAULT_UNUSABLE,
             "There are too few points: a model needs at least %d different ones that have %s and "
             "every input, and found %zu. Measure more, or choose inputs that vary.",
-            MIN_POINTS, data->target_name, model->axis_count ? points : 1);
+            MIN_POINTS, data->target_name, predictor->axis_count ? points : 1);
     preparation->params = recipe->params;
-    return renumber_inputs(model, &preparation->params, fault) &&
+    return renumber_inputs(predictor, &preparation->params, fault) &&
            (!recipe->method->check ||
             recipe->method->check(&preparation->samples, &preparation->params, fault));
 }
@@ -158,10 +165,7 @@ static bool prepare(Model *model, const Measurements *data, const RowSet *rows, 
 bool model_check(const Measurements *data, const RowSet *rows, const Recipe *recipe, Cost *cost, Fault *fault)
 {
     PREPARATION(preparation);
-    Model model = {0};
-    bool valid = prepare(&model, data, rows, recipe, &preparation, fault);
-    arena_clear(&model.arena);
-    if (!valid)
+    if (!prepare(&preparation, data, rows, recipe, fault))
         return false;
     const Points *points = &preparation.samples.points;
     double cells = (double)points->rows * (double)(points->inputs + 3);
@@ -172,47 +176,51 @@ bool model_check(const Measurements *data, const RowSet *rows, const Recipe *rec
     return true;
 }
 
-static Curve torque_curve(const Model *model, const Curve *curve, InputKind form, Arena *arena)
+/* A copy of a curve whose loads have some form, in Nm. */
+static Curve torque_curve(Model *model, const Curve *curve, InputKind form)
 {
-    const Domain *domain = &model->domain;
-    Curve copy = curve_with_room(curve->count, arena);
-    for (size_t i = 0; !arena->failed && i < curve->count; i++) {
+    Curve copy = curve_with_room(curve->count, &model->arena);
+    for (size_t i = 0; !model->arena.failed && i < curve->count; i++) {
+        double speed = curve->speed_rpm[i];
         /* A curve that was traced without a speed input has a single point, and no speed of its own. */
-        bool has_speed = curve != &model->unloaded.motoring || domain->speed_input != NO_INPUT;
-        double speed = has_speed ? curve->speed_rpm[i] : domain->fixed_speed_rpm;
-        double torque = engine_convert_load(&domain->engine, speed, curve->torque_nm[i], form, INPUT_TORQUE);
+        if (curve == &model->predictor[0]->no_load.motoring && model->domain.speed_input == NO_INPUT)
+            speed = model->domain.fixed_speed_rpm;
+        double torque =
+            engine_convert_load(&model->domain.engine, speed, curve->torque_nm[i], form, INPUT_TORQUE);
         if (isfinite(speed) && isfinite(torque))
             curve_append(&copy, speed, torque);
     }
     return copy;
 }
 
-static void own_curves(Model *model)
+static bool own_curves(Model *model, Fault *fault)
 {
     Engine *engine = &model->domain.engine;
-    engine->full_load = torque_curve(model, &engine->full_load, INPUT_TORQUE, &model->arena);
+    engine->full_load = torque_curve(model, &engine->full_load, INPUT_TORQUE);
     if (engine->motoring.count > 0)
-        engine->motoring = torque_curve(model, &engine->motoring, INPUT_TORQUE, &model->arena);
+        engine->motoring = torque_curve(model, &engine->motoring, INPUT_TORQUE);
     else
         engine->motoring =
-            torque_curve(model, &model->unloaded.motoring, domain_linear_form(&model->domain), &model->arena);
+            torque_curve(model, &model->predictor[0]->no_load.motoring, domain_linear_form(&model->domain));
+    return !model->arena.failed || fault_no_memory(fault);
 }
 
-static void pass_verdicts(const Model *model, const Measurements *data, const Preparation *preparation,
-                          const HeldOut *held_out, const Verdicts *verdicts)
+static void pass_held_out(const Predictor *predictor, const Measurements *data,
+                          const Preparation *preparation, const HeldOut *held_out, const HeldOutRows *by_row)
 {
     Query query = {.rows = data->rows};
     memcpy(query.x, data->x, sizeof query.x);
     for (size_t i = 0; i < preparation->chosen.rows; i++) {
         size_t row = preparation->chosen.row[i];
-        verdicts->outlier[row] = held_out->outlier[i];
+        by_row->outlier[row] = held_out->outlier[i];
         if (preparation->measured.is_case[row])
-            model_interpret(model, &query, row, held_out->mean[i],
-                            model->method->has_margin ? held_out->margin[i] : NAN, &verdicts->predictions);
+            predictor_interpret(predictor, &query, row, held_out->mean[i],
+                                predictor->method->has_margin ? held_out->margin[i] : NAN,
+                                &by_row->predictions);
     }
 }
 
-static void warn_of_unused(const Model *model, const Measurements *data, const RowSet *rows,
+static void warn_of_unused(const Predictor *predictor, const Measurements *data, const RowSet *rows,
                            const Measured *measured, Notes *notes)
 {
     size_t skipped = (rows ? rows->count : data->rows) - measured->all.rows;
@@ -220,59 +228,55 @@ static void warn_of_unused(const Model *model, const Measurements *data, const R
         notes_warn(notes, "%zu %s no value for %s or for an input, and %s left out.", skipped,
                    skipped == 1 ? "row has" : "rows have", data->target_name, skipped == 1 ? "was" : "were");
     for (size_t input = 0; input < data->inputs; input++)
-        if (!model->region.varies[input])
+        if (!predictor->region.varies[input])
             notes_warn(notes,
                        "%s never varies, so its effect is unknown and other values are outside the "
                        "measured region.",
                        data->input[input].name);
 }
 
-static bool fit_method(Model *model, const Measurements *data, Preparation *preparation,
-                       const Context *context, Notes *notes, const Verdicts *verdicts, Fault *fault)
+static bool fit_method(Predictor *predictor, const Measurements *data, Preparation *preparation,
+                       const Context *context, Notes *notes, const HeldOutRows *by_row, Fault *fault)
 {
-    const Method *method = model->method;
+    const Method *method = predictor->method;
     Arena *scratch = &preparation->arena;
-    size_t judged = verdicts ? preparation->chosen.rows : 0;
+    size_t judged = by_row ? preparation->chosen.rows : 0;
     HeldOut held_out = {ARENA_NEW(scratch, double, judged), ARENA_NEW(scratch, double, judged),
                         ARENA_NEW(scratch, bool, judged)};
-    model->state = arena_zeroed(&model->arena, 1, method->state_size);
-    own_curves(model);
-    if (scratch->failed || model->arena.failed)
+    predictor->state = arena_zeroed(&predictor->arena, 1, method->state_size);
+    if (scratch->failed || predictor->arena.failed)
         return fault_no_memory(fault);
     Fit fit = {.samples = &preparation->samples,
                .params = &preparation->params,
                .context = context,
-               .arena = &model->arena,
+               .arena = &predictor->arena,
                .notes = notes,
-               .held_out = verdicts ? &held_out : NULL};
-    if (!context_proceed(context, fault) || !method->fit(model->state, &fit, fault))
+               .held_out = by_row ? &held_out : NULL};
+    if (!context_proceed(context, fault) || !method->fit(predictor->state, &fit, fault))
         return false;
-    if (verdicts)
-        pass_verdicts(model, data, preparation, &held_out, verdicts);
+    if (by_row)
+        pass_held_out(predictor, data, preparation, &held_out, by_row);
     return true;
 }
 
-Model *model_fit_judging(const Measurements *data, const RowSet *rows, const Recipe *recipe,
-                         const Context *context, Notes *notes, const Verdicts *verdicts, Fault *fault)
+Model *model_fit_holding_out(const Measurements *data, const RowSet *rows, const Recipe *recipe,
+                             const Context *context, Notes *notes, const HeldOutRows *by_row, Fault *fault)
 {
     PREPARATION(preparation);
-    Model *model = calloc(1, sizeof *model);
-    if (!model) {
-        fault_no_memory(fault);
+    if (!prepare(&preparation, data, rows, recipe, fault) || !own_curves(preparation.model, fault))
         return NULL;
-    }
-    if (prepare(model, data, rows, recipe, &preparation, fault) &&
-        region_find(&model->region, &preparation.measured, context, &model->arena, notes, fault) &&
-        fit_method(model, data, &preparation, context, notes, verdicts, fault)) {
-        warn_of_unused(model, data, rows, &preparation.measured, notes);
-        return model;
-    }
-    model_free(model);
-    return NULL;
+    Model *model = preparation.model;
+    Predictor *predictor = model->predictor[0];
+    if (!region_find(&predictor->region, &preparation.measured, context, &predictor->arena, notes, fault) ||
+        !fit_method(predictor, data, &preparation, context, notes, by_row, fault))
+        return NULL;
+    warn_of_unused(predictor, data, rows, &preparation.measured, notes);
+    preparation.model = NULL;
+    return model;
 }
 
 Model *model_fit(const Measurements *data, const RowSet *rows, const Recipe *recipe, const Context *context,
                  Notes *notes, Fault *fault)
 {
-    return model_fit_judging(data, rows, recipe, context, notes, NULL, fault);
+    return model_fit_holding_out(data, rows, recipe, context, notes, NULL, fault);
 }

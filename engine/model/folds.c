@@ -7,18 +7,19 @@
 
 #include <string.h>
 
-enum { MANY_FOLDS = 10, FEW_FOLDS = 5, MIN_LEVELS = 3 };
+enum {
+    MANY_FOLDS = 10,
+    FEW_FOLDS = 5,
+    FEW_POINTS = 100, /* up to here, a fit that lacks a fifth of them is clearly worse than the model */
+    MIN_LEVELS = 3,   /* one must lie between others */
+};
 
-/* Seconds of one core: what many folds may take, and what any may. The first fold is always run. */
-static const double MANY_FOLDS_SECONDS = 0.3, FOLDS_SECONDS = 15;
-
-/* Where a fit is slow, the split stays and only its first folds are run. */
-static bool plan_random(Folds *folds, double fit_seconds, uint64_t seed, Fault *fault)
+static bool plan_random(Folds *folds, uint64_t seed, Fault *fault)
 {
     const Cases *cases = &folds->cases;
-    size_t parts = MANY_FOLDS * fit_seconds <= MANY_FOLDS_SECONDS ? MANY_FOLDS : FEW_FOLDS;
+    size_t parts = cases->groups <= FEW_POINTS ? MANY_FOLDS : FEW_FOLDS;
     parts = cases->groups > 0 && cases->groups < parts ? cases->groups : parts;
-    folds->count = (size_t)clamp(FOLDS_SECONDS / fit_seconds, 1, (double)parts);
+    folds->count = cases->count > MAX_TESTED_ROWS ? 1 : parts;
     folds->scheme = folds->count < parts ? "holdout" : "k_fold";
 
     SCRATCH(scratch);
@@ -93,8 +94,7 @@ static bool plan_other(Folds *folds, const Training *training, Fault *fault)
                                        "Name one with other measurements, or use \"validate\": true.");
 }
 
-bool folds_plan(Folds *folds, const Training *training, double fit_seconds, uint64_t seed, Arena *arena,
-                Fault *fault)
+bool folds_plan(Folds *folds, const Training *training, uint64_t seed, Arena *arena, Fault *fault)
 {
     *folds = (Folds){0};
     if (training->plan == VALIDATE_NOT)
@@ -113,7 +113,7 @@ bool folds_plan(Folds *folds, const Training *training, double fit_seconds, uint
     if (!cases_find(&training->data, training->rows, arena, &folds->cases, fault))
         return false;
     return training->plan == VALIDATE_BY_LEVEL ? plan_levels(folds, training, fault)
-                                               : plan_random(folds, fit_seconds, seed, fault);
+                                               : plan_random(folds, seed, fault);
 }
 
 bool folds_split(const Folds *folds, const Training *training, size_t fold, Arena *arena, RowSet *seen,

@@ -3,7 +3,10 @@
 
 #include "engine/model/validation.h"
 
-enum { NO_FOLD = UINT8_MAX };
+enum {
+    NO_FOLD = UINT8_MAX,
+    MAX_TESTED_ROWS = 100000, /* so many give an error figure to under 1 %, and more only cost time */
+};
 
 typedef struct {
     const char *scheme;
@@ -12,9 +15,8 @@ typedef struct {
     uint8_t *fold; /* [row of the training data]: the fit that leaves it out, or NO_FOLD */
 } Folds;
 
-/* `fit_seconds` is the estimate for one fit. Repeats of a point always share a fold. */
-bool folds_plan(Folds *folds, const Training *training, double fit_seconds, uint64_t seed, Arena *arena,
-                Fault *fault);
+/* Repeats of a point always share a fold. */
+bool folds_plan(Folds *folds, const Training *training, uint64_t seed, Arena *arena, Fault *fault);
 /* The rows that a fold trains on and those that it tests. Fails only when `arena` does. */
 bool folds_split(const Folds *folds, const Training *training, size_t fold, Arena *arena, RowSet *seen,
                  RowSet *unseen);

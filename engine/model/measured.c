@@ -1,5 +1,7 @@
 #include "engine/model/measured.h"
 
+#include "estimators/repeats.h"
+
 #include <string.h>
 
 /* Benches write "no load" as 0.01 Nm, or as the dynamometer's noise. Such a row's BSFC means nothing. */
@@ -39,6 +41,16 @@ bool selection_varies(const Selection *selection, size_t input)
 {
     double min = selection->min[input], max = selection->max[input];
     return selection->kind[input] == INPUT_OTHER ? max > min : isnan(set_point(min, max));
+}
+
+size_t selection_group(const Selection *selection, size_t *group)
+{
+    SCRATCH(scratch);
+    const double *x[MAX_INPUTS] = {0};
+    for (size_t input = 0; input < selection->inputs; input++)
+        if (selection_varies(selection, input))
+            x[input] = rows_gather(selection->x[input], &(RowSet){selection->rows, selection->row}, &scratch);
+    return scratch.failed ? 0 : repeats_group(x, selection->inputs, selection->rows, group);
 }
 
 static const double *linear_loads(const Measurements *data, const Domain *domain, Arena *arena)
@@ -156,6 +168,6 @@ bool cases_find(const Measurements *data, const RowSet *rows, Arena *arena, Case
     size_t *group = ARENA_UNSET(arena, size_t, measured.cases);
     if (!group || !selection_filter(&measured.all, measured.is_case, arena, &chosen))
         return fault_no_memory(fault);
-    *cases = (Cases){chosen.rows, repeats_group(&chosen, group), chosen.row, group};
+    *cases = (Cases){chosen.rows, selection_group(&chosen, group), chosen.row, group};
     return cases->groups > 0 || fault_no_memory(fault);
 }

@@ -34,6 +34,5 @@ bool selection_filter(const Selection *from, const bool *keep, Arena *arena, Sel
 void selection_find_range(Selection *selection, size_t input);
 bool selection_varies(const Selection *selection, size_t input);
 
-/* Numbers the operating points in order of first appearance: `group` gets one for each selected row.
- * Returns how many there are, or 0 if memory ran out. */
-size_t repeats_group(const Selection *selection, size_t *group);
+/* `repeats_group` of the selected rows, in the inputs that vary. */
+size_t selection_group(const Selection *selection, size_t *group);

@@ -24,6 +24,8 @@ typedef struct {
 
 typedef struct Model Model;
 
+enum { MAX_RESPONSES = 32 };
+
 typedef enum { TRANSFORM_NONE, TRANSFORM_LOG } Transform;
 
 /* One quantity that a model predicts. */
@@ -71,13 +73,12 @@ Model *model_fit(const Measurements *data, const RowSet *rows, const Recipe *rec
                  Notes *notes, Fault *fault);
 void model_free(Model *model);
 
-/* Before a model is shared, gives it what its predictions do not need: the units, the names of the data set's
- * columns (which end with NULL) and the training points. */
+/* Gives a model of one response, before it is shared, what its predictions do not need: the units, the names
+ * of the data set's columns (which end with NULL), the training points and, unless NULL, its errors. */
 bool model_annotate(Model *model, const Measurements *data, const RowSet *rows, char *const *columns,
-                    Fault *fault);
-/* Release 1.0.0 stored neither those nor the validation's errors with a model. */
+                    const Metrics *validation, Fault *fault);
+/* Release 1.0.0 stored none of that with a model. */
 bool model_is_annotated(const Model *model);
-void model_set_validation(Model *model, size_t response, Metrics metrics);
 
 /* Its engine has the motoring curve that was given, or else the one that motoring rows show. */
 const Domain *model_domain(const Model *model);
@@ -92,6 +93,11 @@ bool model_predict(const Model *model, const Query *query, const Predictions *ou
 /* Predicts at complete rows of measurements that have the model's inputs. */
 bool model_predict_rows(const Model *model, const Measurements *data, const RowSet *rows,
                         const Predictions *out, const Context *context, Fault *fault);
+/* The covariance of a response's errors between the points of `a` and `b`, as [a's row][b's row], and the
+ * variance of a new measurement at each of `b`. Both are of its value, or of the fuel flow in g/h, and are 0
+ * where that is null. The method must have a covariance. */
+bool model_covariance(const Model *model, size_t response, bool of_fuel_flow, const Query *a, const Query *b,
+                      double *covariance, double *noise, Fault *fault);
 /* A rough estimate for one row on one core, by which to bound a request. */
 double model_predict_seconds(const Model *model, bool intervals);
 

@@ -1,67 +1,66 @@
 /* From a query to the method's points, and from its answers to predictions that obey the physics. */
-#include "engine/model/internal.h"
-#include "engine/model/tour.h"
+#include "engine/model/predictor.h"
+#include "estimators/locality.h"
 
+#include <assert.h>
 #include <float.h>
 
-enum { ROWS_WORTH_A_TOUR = 256 };
+enum { ROWS_WORTH_ORDERING = PREDICT_BLOCK };
 
 /* A method is asked no further from its samples than this many times their range. */
 static const double REACH = 10;
 /* How far off the fuel at idle may be, as a share of it. */
-static const double IDLE_DOUBT = 0.3;
-static const double SECONDS_PER_ROW = 1e-6, SECONDS_PER_EDGE = 1e-9, ROUNDING = 1e-9;
-
-static InputKind own_form(const Model *model)
-{
-    return model->domain.input[model->domain.load_input].kind;
-}
+static const double IDLE_UNCERTAINTY = 0.3;
+static const double SECONDS_PER_ROW = 1e-6, SECONDS_PER_EDGE = 1e-9;
+/* Relative: what converting a load can be off by, and a step far above that for a finite difference. */
+static const double ROUNDING = 1e-9, DIFFERENCE_STEP = 1e-6;
 
 /* The least load at which a method that models BSFC is asked, in the model's own form. */
-static double lightest_asked(const Model *model, double speed_rpm)
+static double lightest_asked(const Predictor *predictor, double speed_rpm)
 {
-    const Domain *domain = &model->domain;
-    double load = engine_convert_load(&domain->engine, speed_rpm, model->lightest, domain_linear_form(domain),
-                                      own_form(model));
-    return load < model->lightest_own ? load : model->lightest_own;
+    const Domain *domain = predictor->domain;
+    double load = engine_convert_load(&domain->engine, speed_rpm, predictor->lightest,
+                                      domain_linear_form(domain), domain_load_form(domain));
+    return load < predictor->lightest_own ? load : predictor->lightest_own;
 }
 
-static double asked_at(const Model *model, const MethodAxis *axis, const Query *query, size_t row, bool bare)
+static double asked_at(const Predictor *predictor, const MethodAxis *axis, const Query *query, size_t row,
+                       bool bare)
 {
-    const Domain *domain = &model->domain;
+    const Domain *domain = predictor->domain;
     double min = axis->min - REACH * axis->span, max = axis->min + (1 + REACH) * axis->span;
     if ((int)axis->input != domain->load_input)
         return clamp(query->x[axis->input][row], min, max);
-    if (model->is_fuel)
+    if (predictor->is_fuel)
         return clamp(query_load(domain, query, row, domain_linear_form(domain)), 0, max);
-    if (model->response.is_bsfc && !bare)
-        min = fmax(min, lightest_asked(model, query_speed_rpm(domain, query, row)));
-    return clamp(query_load(domain, query, row, own_form(model)), min, max);
+    if (predictor->response.is_bsfc && !bare)
+        min = fmax(min, lightest_asked(predictor, query_speed_rpm(domain, query, row)));
+    return clamp(query_load(domain, query, row, domain_load_form(domain)), min, max);
 }
 
-Points model_empty_points(const Model *model, size_t rows)
+Points predictor_empty_points(const Predictor *predictor, size_t rows)
 {
     Points points = {
-        .rows = rows, .inputs = model->axis_count, .speed_input = NO_INPUT, .load_input = NO_INPUT};
-    for (size_t a = 0; a < model->axis_count; a++) {
-        if ((int)model->axes[a].input == model->domain.speed_input)
+        .rows = rows, .inputs = predictor->axis_count, .speed_input = NO_INPUT, .load_input = NO_INPUT};
+    for (size_t a = 0; a < predictor->axis_count; a++) {
+        if ((int)predictor->axes[a].input == predictor->domain->speed_input)
             points.speed_input = (int)a;
-        if ((int)model->axes[a].input == model->domain.load_input)
+        if ((int)model->axes[a].input == predictor->domain->load_input)
             points.load_input = (int)a;
     }
     return points;
 }
 
-/* At `rows` places of the tour, or of the query if that is NULL. `room` holds 2 × axes × rows numbers. */
-static Points points_at(const Model *model, const Query *query, const size_t *tour, size_t first, size_t rows,
-                        bool bare, double *room)
+/* At `rows` of the query's rows, in an order unless that is NULL. `room` holds 2 × axes × rows numbers. */
+static Points points_at(const Predictor *predictor, const Query *query, const size_t *order, size_t first,
+                        size_t rows, bool bare, double *room)
 {
-    Points points = model_empty_points(model, rows);
-    for (size_t a = 0; a < model->axis_count; a++) {
-        const MethodAxis *axis = &model->axes[a];
+    Points points = predictor_empty_points(predictor, rows);
+    for (size_t a = 0; a < predictor->axis_count; a++) {
+        const MethodAxis *axis = &predictor->axes[a];
         double *x = room + 2 * a * rows, *unit = x + rows;
         for (size_t i = 0; i < rows; i++) {
-            x[i] = asked_at(model, axis, query, tour ? tour[first + i] : first + i, bare);
+            x[i] = asked_at(predictor, axis, query, order ? order[first + i] : first + i, bare);
             unit[i] = (x[i] - axis->min) / axis->span;
         }
         points.x[a] = x;
@@ -70,44 +69,37 @@ static Points points_at(const Model *model, const Query *query, const size_t *to
     return points;
 }
 
-bool model_points(const Model *model, const Query *query, Arena *arena, Points *points)
-{
-    double *room = ARENA_UNSET(arena, double, 2 * model->axis_count * query->rows);
-    if (room)
-        *points = points_at(model, query, NULL, 0, query->rows, false, room);
-    return room != NULL;
-}
-
 typedef struct {
     double value, margin; /* NaN without load */
     double fuel;          /* as in Measured */
 } Estimate;
 
-static Estimate from_fuel(const Model *model, const Query *query, size_t row, double load, double fuel,
-                          double margin)
+static Estimate from_fuel(const Predictor *predictor, const Query *query, size_t row, double load,
+                          double fuel, double margin)
 {
     if (load <= 0)
         return (Estimate){NAN, NAN, fuel};
-    const MethodAxis *axis = model->axes;
-    while ((int)axis->input != model->domain.load_input)
+    const MethodAxis *axis = predictor->axes;
+    while ((int)axis->input != predictor->domain->load_input)
         axis++;
-    double asked = asked_at(model, axis, query, row, false);
+    double asked = asked_at(predictor, axis, query, row, false);
     return (Estimate){fuel / asked, margin / asked, fuel};
 }
 
 /* Below the lightest measured load, fuel runs along a straight line to its value at idle. */
-static Estimate from_bsfc(const Model *model, const Query *query, size_t row, double load, double bsfc,
-                          double margin, bool bare)
+static Estimate from_bsfc(const Predictor *predictor, const Query *query, size_t row, double load,
+                          double bsfc, double margin, bool bare)
 {
-    const Domain *domain = &model->domain;
-    double speed = query_speed_rpm(domain, query, row), idle = unloaded_idle_fuel(&model->unloaded, speed);
+    const Domain *domain = predictor->domain;
+    double speed = query_speed_rpm(domain, query, row), idle = no_load_idle_fuel(&predictor->no_load, speed);
     if (load <= 0)
         return (Estimate){NAN, NAN, idle};
-    double share = query_load(domain, query, row, own_form(model)) / lightest_asked(model, speed);
+    double share =
+        query_load(domain, query, row, domain_load_form(domain)) / lightest_asked(predictor, speed);
     if (!(share < 1) || bare)
         return (Estimate){bsfc, margin, idle};
     double rise = idle * (1 - share) / load;
-    return (Estimate){fmax(bsfc, model->floor) + rise, margin + IDLE_DOUBT * rise, idle};
+    return (Estimate){fmax(bsfc, predictor->floor) + rise, margin + IDLE_UNCERTAINTY * rise, idle};
 }
 
 /* Where the load is no input: the torque that was given, or the one measured; else NaN. */
@@ -123,26 +115,27 @@ static void put(double *column, size_t row, double value)
         column[row] = isnan(value) ? NAN : clamp(value, -DBL_MAX, DBL_MAX);
 }
 
-void model_interpret(const Model *model, const Query *query, size_t row, double mean, double margin,
-                     const Predictions *out)
+void predictor_interpret(const Predictor *predictor, const Query *query, size_t row, double mean,
+                         double margin, const Predictions *out)
 {
-    const Domain *domain = &model->domain;
+    const Domain *domain = predictor->domain;
     InputKind linear = domain_linear_form(domain);
     double speed = query_speed_rpm(domain, query, row), load = query_load(domain, query, row, linear);
-    double floor = out->bare ? -INFINITY : model->floor, fuel_g_h = NAN;
-    Estimate estimate = {isfinite(mean) ? mean : model->typical, margin, NAN};
-    if (follows_fuel(model))
-        estimate = model->is_fuel ? from_fuel(model, query, row, load, estimate.value, margin)
-                                  : from_bsfc(model, query, row, load, estimate.value, margin, out->bare);
+    double floor = out->bare ? -INFINITY : predictor->floor, fuel_g_h = NAN;
+    Estimate estimate = {isfinite(mean) ? mean : predictor->typical, margin, NAN};
+    if (follows_fuel(predictor))
+        estimate = predictor->is_fuel
+                       ? from_fuel(predictor, query, row, load, estimate.value, margin)
+                       : from_bsfc(predictor, query, row, load, estimate.value, margin, out->bare);
     double value = estimate.value < floor ? floor : estimate.value;
-    if (follows_fuel(model) && speed == 0) {
+    if (follows_fuel(predictor) && speed == 0) {
         value = NAN;
         fuel_g_h = 0;
-    } else if (follows_fuel(model) && out->fuel_g_h) {
-        double share = load < 0 ? unloaded_share(&model->unloaded, speed, load) : 1;
+    } else if (follows_fuel(predictor) && out->fuel_g_h) {
+        double share = load < 0 ? no_load_share(&predictor->no_load, speed, load) : 1;
         double fuel = load > 0 && isfinite(value) ? value * load : share * fmax(estimate.fuel, 0);
         fuel_g_h = engine_convert_load(&domain->engine, speed, fuel, linear, INPUT_POWER);
-    } else if (model->response.is_bsfc && domain->load_input == NO_INPUT) {
+    } else if (predictor->response.is_bsfc && domain->load_input == NO_INPUT) {
         double power = power_kw(speed, torque_beside(domain, query, row));
         fuel_g_h = power > 0 ? value * power : NAN;
     }
@@ -159,9 +152,9 @@ static bool strays(double value, double min, double max)
     return value < min - SET_POINT_SCATTER * fabs(min) || value > max + SET_POINT_SCATTER * fabs(max);
 }
 
-static double excess_at(const Model *model, const Query *query, size_t row, bool summed)
+static double excess_at(const Predictor *predictor, const Query *query, size_t row, bool summed)
 {
-    const Domain *domain = &model->domain;
+    const Domain *domain = predictor->domain;
     double speed = query_speed_rpm(domain, query, row), point[MAX_INPUTS];
     bool astray =
         (domain->speed_input == NO_INPUT && strays(speed, domain->min_speed_rpm, domain->max_speed_rpm)) ||
@@ -170,7 +163,7 @@ static double excess_at(const Model *model, const Query *query, size_t row, bool
         point[input] = (int)input == domain->load_input
                            ? query_load(domain, query, row, domain_linear_form(domain))
                            : query->x[input][row];
-    return astray + region_excess(&model->region, domain, point, summed);
+    return astray + region_excess(&predictor->region, domain, point, summed);
 }
 
 static double reachability(const Domain *domain, const Query *query, size_t row)
@@ -187,11 +180,11 @@ static double reachability(const Domain *domain, const Query *query, size_t row)
 }
 
 typedef struct {
-    const Model *model;
+    const Predictor *predictor;
     const Query *query;
     const Predictions *out;
-    const size_t *tour; /* the order in which the method sees the rows, or NULL */
-} Batch;
+    const size_t *order; /* the order in which the method sees the rows, or NULL */
+} PredictionBatch;
 
 static bool asks_method(const Predictions *out)
 {
@@ -200,43 +193,49 @@ static bool asks_method(const Predictions *out)
 
 static bool predict_block(void *argument, size_t block, Fault *fault)
 {
-    const Batch *batch = argument;
-    const Model *model = batch->model;
+    const PredictionBatch *batch = argument;
+    const Predictor *predictor = batch->predictor;
     const Query *query = batch->query;
     const Predictions *out = batch->out;
     size_t first = block * PREDICT_BLOCK;
     size_t rows = query->rows - first < PREDICT_BLOCK ? query->rows - first : PREDICT_BLOCK;
     for (size_t row = first; out->inside && row < first + rows; row++)
-        out->inside[row] = excess_at(model, query, row, false) == 0;
+        out->inside[row] = excess_at(predictor, query, row, false) == 0;
     for (size_t row = first; out->beyond && row < first + rows; row++)
-        out->beyond[row] = excess_at(model, query, row, true);
+        out->beyond[row] = excess_at(predictor, query, row, true);
     for (size_t row = first; out->reachable && row < first + rows; row++)
-        out->reachable[row] = reachability(&model->domain, query, row);
+        out->reachable[row] = reachability(predictor->domain, query, row);
     if (!asks_method(out))
         return true;
 
     SCRATCH(scratch);
-    double *mean = ARENA_UNSET(&scratch, double, (2 + 2 * model->axis_count) * rows);
+    double *mean = ARENA_UNSET(&scratch, double, (2 + 2 * predictor->axis_count) * rows);
     if (!mean)
         return fault_no_memory(fault);
-    const Method *method = model->method;
+    const Method *method = predictor->method;
     double *margin = method->has_margin && (out->low || out->high) ? mean + rows : NULL;
-    Points points = points_at(model, query, batch->tour, first, rows, out->bare, mean + 2 * rows);
-    if (!method->predict(model->state, &points, mean, margin, &scratch))
+    Points points = points_at(predictor, query, batch->order, first, rows, out->bare, mean + 2 * rows);
+    if (!method->predict(predictor->state, &points, mean, margin, &scratch))
         return fault_no_memory(fault);
     for (size_t i = 0; i < rows; i++)
-        model_interpret(model, query, batch->tour ? batch->tour[first + i] : first + i, mean[i],
-                        margin ? margin[i] : NAN, out);
+        predictor_interpret(predictor, query, batch->order ? batch->order[first + i] : first + i, mean[i],
+                            margin ? margin[i] : NAN, out);
     return true;
 }
 
 bool model_predict(const Model *model, const Query *query, const Predictions *out, const Context *context,
                    Fault *fault)
 {
+    assert(out->response < model->responses);
     SCRATCH(scratch);
-    Batch batch = {model, query, out, NULL};
-    if (model->method->likes_neighbours && query->rows >= ROWS_WORTH_A_TOUR && asks_method(out))
-        batch.tour = tour_of(&model->domain, query, &scratch);
+    const Domain *domain = &model->domain;
+    PredictionBatch batch = {model->predictor[out->response], query, out, NULL};
+    if (model_method(model)->likes_neighbours && query->rows >= ROWS_WORTH_ORDERING && asks_method(out)) {
+        double range[MAX_INPUTS];
+        for (size_t input = 0; input < domain->inputs; input++)
+            range[input] = domain->max[input] - domain->min[input];
+        batch.order = locality_order(query->x, range, domain->inputs, query->rows, &scratch);
+    }
     return parallel_for(context, (query->rows + PREDICT_BLOCK - 1) / PREDICT_BLOCK, predict_block, &batch,
                         fault);
 }
@@ -256,9 +255,73 @@ bool model_predict_rows(const Model *model, const Measurements *data, const RowS
 
 double model_predict_seconds(const Model *model, bool intervals)
 {
-    const Method *method = model->method;
-    double seconds = SECONDS_PER_ROW;
-    if (method->predict_seconds)
-        seconds = method->predict_seconds(model->state, intervals && method->has_margin);
-    return seconds + SECONDS_PER_EDGE * (double)model->region.edge_count;
+    const Method *method = model_method(model);
+    double seconds = 0;
+    for (size_t i = 0; i < model->responses; i++) {
+        const Predictor *predictor = model->predictor[i];
+        seconds += SECONDS_PER_EDGE * (double)predictor->region.edge_count;
+        seconds += method->predict_seconds
+                       ? method->predict_seconds(predictor->state, intervals && method->has_margin)
+                       : SECONDS_PER_ROW;
+    }
+    return seconds;
+}
+
+bool model_points(const Model *model, const Query *query, Arena *arena, Points *points)
+{
+    double *room = ARENA_UNSET(arena, double, 2 * model->predictor[0]->axis_count * query->rows);
+    if (room)
+        *points = points_at(model->predictor[0], query, NULL, 0, query->rows, false, room);
+    return room != NULL;
+}
+
+/* The method's points for a query, and how much the value or the fuel flow at each changes with the method's
+ * answer. NULL without memory. */
+static const double *linearise(const Predictor *predictor, const Query *query, bool of_fuel_flow,
+                               Arena *arena, Points *points)
+{
+    size_t rows = query->rows;
+    double *mean = ARENA_UNSET(arena, double, (2 + 2 * predictor->axis_count) * rows);
+    if (!mean)
+        return NULL;
+    double *slope = mean + rows;
+    *points = points_at(predictor, query, NULL, 0, rows, false, slope + rows);
+    for (size_t first = 0; first < rows; first += PREDICT_BLOCK) {
+        SCRATCH(scratch);
+        Points block = *points;
+        block.rows = rows - first < PREDICT_BLOCK ? rows - first : PREDICT_BLOCK;
+        for (size_t a = 0; a < block.inputs; a++)
+            block.x[a] += first, block.unit[a] += first;
+        if (!predictor->method->predict(predictor->state, &block, mean + first, NULL, &scratch))
+            return NULL;
+    }
+    Predictions out = {.value = of_fuel_flow ? NULL : slope, .fuel_g_h = of_fuel_flow ? slope : NULL};
+    for (size_t row = 0; row < rows; row++) {
+        double step = DIFFERENCE_STEP * (fabs(mean[row]) + fabs(predictor->typical)) + DBL_MIN;
+        predictor_interpret(predictor, query, row, mean[row], NAN, &out);
+        double before = slope[row];
+        predictor_interpret(predictor, query, row, mean[row] + step, NAN, &out);
+        slope[row] = isnan(before) ? 0 : (slope[row] - before) / step;
+    }
+    return slope;
+}
+
+bool model_covariance(const Model *model, size_t response, bool of_fuel_flow, const Query *a, const Query *b,
+                      double *covariance, double *noise, Fault *fault)
+{
+    assert(response < model->responses && model_method(model)->covariance);
+    const Predictor *predictor = model->predictor[response];
+    SCRATCH(scratch);
+    Points at_a, at_b;
+    const double *slope_a = linearise(predictor, a, of_fuel_flow, &scratch, &at_a);
+    const double *slope_b = linearise(predictor, b, of_fuel_flow, &scratch, &at_b);
+    if (!slope_a || !slope_b ||
+        !predictor->method->covariance(predictor->state, &at_a, &at_b, covariance, noise, &scratch))
+        return fault_no_memory(fault);
+    for (size_t j = 0; j < b->rows; j++)
+        noise[j] *= slope_b[j] * slope_b[j];
+    for (size_t i = 0; i < a->rows; i++)
+        for (size_t j = 0; j < b->rows; j++)
+            covariance[i * b->rows + j] *= slope_a[i] * slope_b[j];
+    return true;
 }

@@ -11,9 +11,9 @@ static const double TOLERANCE = 0.0025, FLAT_AREA = 0.01;
 static const double LINE_SCATTER = 0.04, LINE_BEND = 0.1, LINE_NOISE = 0.01;
 enum { LINE_STRIPS = 256, MIN_LINE_POINTS = 4 };
 
-typedef struct Pair {
+typedef struct InputPair {
     uint32_t u, v, first_edge, end_edge;
-} Pair;
+} InputPair;
 
 static double to_unit(const Region *region, size_t input, double value)
 {
@@ -23,7 +23,7 @@ static double to_unit(const Region *region, size_t input, double value)
 typedef struct {
     size_t rows;
     uint16_t *snapped[MAX_INPUTS];
-    Pair *pairs;
+    InputPair *pairs;
     Edge *edges;  /* each pair's room starts at its `first_edge` */
     double *area; /* [pair] */
 } Hulls;
@@ -32,7 +32,7 @@ static bool find_hull(void *argument, size_t index, Fault *fault)
 {
     (void)fault;
     Hulls *hulls = argument;
-    Pair *pair = &hulls->pairs[index];
+    InputPair *pair = &hulls->pairs[index];
     pair->end_edge =
         pair->first_edge + hull_find(hulls->snapped[pair->u], hulls->snapped[pair->v], hulls->rows,
                                      hulls->edges + pair->first_edge, &hulls->area[index]);
@@ -45,7 +45,7 @@ static bool keep_edges(Region *region, const Edge *found, Arena *arena)
         region->edge_count += region->pairs[i].end_edge - region->pairs[i].first_edge;
     region->edges = ARENA_UNSET(arena, Edge, region->edge_count);
     for (uint32_t i = 0, kept = 0; region->edges && i < region->pair_count; i++) {
-        Pair *pair = &region->pairs[i];
+        InputPair *pair = &region->pairs[i];
         uint32_t count = pair->end_edge - pair->first_edge;
         memcpy(region->edges + kept, found + pair->first_edge, count * sizeof *found);
         pair->first_edge = kept;
@@ -56,13 +56,13 @@ static bool keep_edges(Region *region, const Edge *found, Arena *arena)
 
 /* `flat` gets the first pair whose points lie on a straight line, or NULL. */
 static bool find_hulls(Region *region, const Selection *all, const Context *context, Arena *arena,
-                       const Pair **flat, Fault *fault)
+                       const InputPair **flat, Fault *fault)
 {
     SCRATCH(scratch);
     size_t max_pairs = all->inputs * (all->inputs - 1) / 2;
     size_t room = all->rows < MAX_EDGES ? all->rows : MAX_EDGES;
     Hulls hulls = {.rows = all->rows,
-                   .pairs = region->pairs = ARENA_UNSET(arena, Pair, max_pairs),
+                   .pairs = region->pairs = ARENA_UNSET(arena, InputPair, max_pairs),
                    .edges = ARENA_UNSET(&scratch, Edge, max_pairs * room),
                    .area = ARENA_UNSET(&scratch, double, max_pairs)};
     for (uint32_t v = 0; v < all->inputs; v++) {
@@ -76,7 +76,7 @@ static bool find_hulls(Region *region, const Selection *all, const Context *cont
         for (uint32_t u = 0; u < v; u++) {
             if (!region->varies[u])
                 continue;
-            hulls.pairs[region->pair_count] = (Pair){u, v, (uint32_t)(region->pair_count * room), 0};
+            hulls.pairs[region->pair_count] = (InputPair){u, v, (uint32_t)(region->pair_count * room), 0};
             region->pair_count++;
         }
     }
@@ -160,7 +160,7 @@ bool region_find(Region *region, const Measured *measured, const Context *contex
         region->max[input] = measured->all.max[input];
         region->varies[input] = selection_varies(&measured->all, input);
     }
-    const Pair *flat = NULL;
+    const InputPair *flat = NULL;
     if (!find_hulls(region, &measured->all, context, arena, &flat, fault))
         return false;
     find_line(region, measured, arena);
@@ -168,7 +168,7 @@ bool region_find(Region *region, const Measured *measured, const Context *contex
         warn_of_line(notes, &domain->input[domain->speed_input], &domain->input[domain->load_input]);
     else if (flat)
         warn_of_line(notes, &domain->input[flat->u], &domain->input[flat->v]);
-    return (followers_find(&region->followers, measured, arena, notes) && !arena->failed) ||
+    return (dependent_inputs_find(&region->dependent, measured, arena, notes) && !arena->failed) ||
            fault_no_memory(fault);
 }
 
@@ -188,7 +188,7 @@ double region_excess(const Region *region, const Domain *domain, const double *p
         unit[input] = to_unit(region, input, point[input]);
     }
     for (size_t i = 0; i < region->pair_count && (summed || excess == 0); i++) {
-        const Pair *pair = &region->pairs[i];
+        const InputPair *pair = &region->pairs[i];
         for (const Edge *edge = region->edges + pair->first_edge; edge < region->edges + pair->end_edge;
              edge++) {
             double distance = unit[pair->u] * edge->normal_u + unit[pair->v] * edge->normal_v - edge->offset;
@@ -201,7 +201,7 @@ double region_excess(const Region *region, const Domain *domain, const double *p
         double distance = fabs(point[load] - curve_torque_nm(&region->line, point[speed]));
         excess += positive_part(distance - region->line_reach) / (region->max[load] - region->min[load]);
     }
-    excess += followers_excess(&region->followers, domain, unit);
+    excess += dependent_inputs_excess(&region->dependent, domain, unit);
     return excess < DBL_MAX ? excess : DBL_MAX;
 }
 
@@ -218,11 +218,11 @@ void region_archive(Region *region, size_t inputs, Archive *archive)
     ARCHIVE_ARRAY(archive, region->pairs, region->pair_count);
     ARCHIVE_ARRAY(archive, region->edges, region->edge_count);
     for (size_t i = 0; !archive->failed && i < region->pair_count; i++) {
-        const Pair *pair = &region->pairs[i];
+        const InputPair *pair = &region->pairs[i];
         archive_require(archive, pair->u < inputs && pair->v < inputs && pair->first_edge <= pair->end_edge &&
                                      pair->end_edge <= region->edge_count);
     }
     curve_archive(&region->line, archive);
     ARCHIVE_VALUE(archive, region->line_reach);
-    followers_archive(&region->followers, inputs, archive);
+    dependent_inputs_archive(&region->dependent, inputs, archive);
 }

@@ -2,20 +2,20 @@
  * measured point is inside. The load is in its linear form. */
 #pragma once
 
-#include "engine/model/followers.h"
-#include "engine/model/hull.h"
+#include "engine/model/dependent.h"
+#include "estimators/hull.h"
 
 typedef struct {
     size_t inputs;
     double min[MAX_INPUTS], max[MAX_INPUTS];
     bool varies[MAX_INPUTS];
     size_t pair_count, edge_count;
-    struct Pair *pairs;
+    struct InputPair *pairs;
     Edge *edges;
     /* Where each speed has one load, as in a full-load pull, the region is a band around that curve. */
     Curve line;
     double line_reach;
-    Followers followers;
+    DependentInputs dependent;
 } Region;
 
 /* Warns where the points lie on a line, and of inputs that follow speed and load. */

@@ -1,14 +1,16 @@
 #include "base/clock.h"
 #include "base/numeric.h"
 #include "engine/model/folds.h"
-#include "engine/model/internal.h"
+#include "engine/model/predictor.h"
 
 /* Folds run side by side only if all of them together fit in this. */
 static const double SIDE_BY_SIDE_BYTES = 512 << 20;
-/* Seconds of one core: for predicting the test rows, which are thinned to fit; and for a second opinion. */
-static const double TESTING_SECONDS = 20, JUDGING_SECONDS = 2;
-/* An outlier's error is so many times one that few exceed, and over this share of the usual value. */
-static const double OUTLIER_FACTOR = 4, OUTLIER_QUANTILE = 0.95, OUTLIER_SHARE = 0.15;
+/* The default method fits so many different points in a second or two. More are dense enough for any
+ * method's own errors to show the outliers. */
+enum { MAX_SCREENED_POINTS = 1000 };
+/* A rough method's errors have long tails, so this quantile of them stands for their deviation. */
+static const double ERROR_QUANTILE = 0.95;
+/* Pure noise reaches about this R² by chance, on a few dozen points. */
 static const double USELESS_R2 = 0.15;
 
 typedef struct {
@@ -16,12 +18,12 @@ typedef struct {
     Cost fit; /* of the model's own */
     Folds folds;
     /* Whether a point is a bad measurement does not depend on the user's method, and a rough method's errors
-     * hide it. So the default method is the judge, where that is cheap. */
-    Recipe judge;
-    double judge_seconds;
+     * hide it. So the default method screens small data. */
+    Recipe screen;
+    double screen_seconds;
 
     Context context;    /* of all folds together */
-    Verdicts verdicts;  /* by row of the tested data, and of the training data */
+    HeldOutRows by_row; /* by row of the tested data, and of the training data */
     Fault *fold_faults; /* [fold]: a fold may have too few points where the model had enough */
 } Validation;
 
@@ -39,25 +41,26 @@ static bool plan(Validation *validation, const Training *training, uint64_t seed
 {
     *validation = (Validation){.training = training};
     if (!model_check(&training->data, training->rows, &training->recipe, &validation->fit, fault) ||
-        !folds_plan(&validation->folds, training, validation->fit.seconds, seed, arena, fault))
+        !folds_plan(&validation->folds, training, seed, arena, fault))
         return false;
     if (training->plan == VALIDATE_NOT || training->recipe.method->finds_outliers)
         return true;
-    Recipe judge = {method_at(0), method_defaults(method_at(0))};
+    Recipe screen = {method_at(0), method_defaults(method_at(0))};
     Cost cost;
     Fault refusal = {0};
-    if (judge.method->finds_outliers &&
-        model_check(&training->data, training->rows, &judge, &cost, &refusal) &&
-        cost.seconds <= JUDGING_SECONDS) {
-        validation->judge = judge;
-        validation->judge_seconds = cost.seconds;
+    Cases cases;
+    if (cases_find(&training->data, training->rows, arena, &cases, &refusal) &&
+        cases.groups <= MAX_SCREENED_POINTS &&
+        model_check(&training->data, training->rows, &screen, &cost, &refusal)) {
+        validation->screen = screen;
+        validation->screen_seconds = cost.seconds;
     }
     return true;
 }
 
 static double total_seconds(const Validation *validation)
 {
-    return validation->fit.seconds * (double)(1 + validation->folds.count) + validation->judge_seconds;
+    return validation->fit.seconds * (double)(1 + validation->folds.count) + validation->screen_seconds;
 }
 
 bool training_check(const Training *training, Cost *cost, Fault *fault)
@@ -72,11 +75,11 @@ bool training_check(const Training *training, Cost *cost, Fault *fault)
     return true;
 }
 
-/* Writes a model's predictions at some rows, or at as many as `seconds` allow, into the verdicts. */
-static bool test(const Validation *validation, const Model *model, RowSet rows, double seconds, Fault *fault)
+/* Writes a model's predictions at some rows, or at an even sample of them, into `by_row`. */
+static bool test(const Validation *validation, const Model *model, RowSet rows, Fault *fault)
 {
     SCRATCH(scratch);
-    size_t count = (size_t)fmin((double)rows.count, ceil(seconds / model_predict_seconds(model, true)));
+    size_t count = rows.count < MAX_TESTED_ROWS ? rows.count : MAX_TESTED_ROWS;
     size_t *index = ARENA_UNSET(&scratch, size_t, count);
     Predictions part = {.value = ARENA_UNSET(&scratch, double, count),
                         .low = ARENA_UNSET(&scratch, double, count),
@@ -88,7 +91,7 @@ static bool test(const Validation *validation, const Model *model, RowSet rows, 
     if (!model_predict_rows(model, tested_data(validation->training), &(RowSet){count, index}, &part,
                             &validation->context, fault))
         return false;
-    const Predictions *all = &validation->verdicts.predictions;
+    const Predictions *all = &validation->by_row.predictions;
     for (size_t i = 0; i < count; i++) {
         all->value[index[i]] = part.value[i];
         all->low[index[i]] = part.low[i];
@@ -110,7 +113,7 @@ static bool run_fold(void *argument, size_t fold, Fault *fault)
     Fault *own = &validation->fold_faults[fold];
     Model *model = model_fit(&training->data, &seen, &training->recipe, &context, NULL, own);
     if (model)
-        test(validation, model, unseen, share * TESTING_SECONDS, own);
+        test(validation, model, unseen, own);
     model_free(model);
     if (own->kind == FAULT_NONE || own->kind == FAULT_UNUSABLE)
         return true;
@@ -138,7 +141,7 @@ static bool run_folds(Validation *validation, Notes *notes, Fault *fault)
 static bool gather_results(const Validation *validation, Assessment *assessment)
 {
     const Measurements *data = tested_data(validation->training);
-    const Predictions *all = &validation->verdicts.predictions;
+    const Predictions *all = &validation->by_row.predictions;
     Arena *arena = &assessment->arena;
     size_t *index = ARENA_UNSET(arena, size_t, data->rows), count = 0;
     for (size_t row = 0; index && row < data->rows; row++)
@@ -156,8 +159,7 @@ static bool gather_results(const Validation *validation, Assessment *assessment)
     return !arena->failed;
 }
 
-/* For data that is too large for the judge, and so dense enough for any method's errors to tell. BSFC's
- * errors are relative; another target's are measured against its deviation. */
+/* BSFC's errors are relative; another target's are measured against its deviation. */
 static bool flag_large_errors(Assessment *assessment, bool relative, Fault *fault)
 {
     SCRATCH(scratch);
@@ -171,10 +173,9 @@ static bool flag_large_errors(Assessment *assessment, bool relative, Fault *faul
         double size = fabs(assessment->measured[i] - predicted) / (relative ? predicted : deviation);
         sorted[i] = error[i] = isnan(size) ? 0 : size;
     }
-    double limit =
-        count > 0 ? fmax(OUTLIER_FACTOR * quantile(sorted, count, OUTLIER_QUANTILE), OUTLIER_SHARE) : 0;
+    double usual = count > 0 ? quantile(sorted, count, ERROR_QUANTILE) : 0;
     for (size_t i = 0; i < count; i++)
-        assessment->outlier[assessment->tested.index[i]] = error[i] > limit;
+        assessment->outlier[assessment->tested.index[i]] = outlier_score(error[i], usual, 1) > 1;
     return true;
 }
 
@@ -182,13 +183,13 @@ static bool find_outliers(const Validation *validation, const Context *context, 
                           Fault *fault)
 {
     const Training *training = validation->training;
-    if (validation->judge.method) {
+    if (validation->screen.method) {
         Context part = *context;
-        part.share *= validation->judge_seconds / total_seconds(validation);
-        Verdicts verdicts = {.outlier = assessment->outlier};
+        part.share *= validation->screen_seconds / total_seconds(validation);
+        HeldOutRows by_row = {.outlier = assessment->outlier};
         Fault own = {0};
-        model_free(model_fit_judging(&training->data, training->rows, &validation->judge, &part, NULL,
-                                     &verdicts, &own));
+        model_free(model_fit_holding_out(&training->data, training->rows, &validation->screen, &part, NULL,
+                                         &by_row, &own));
         if (own.kind == FAULT_NONE)
             return true;
     }
@@ -203,7 +204,7 @@ static bool assess(Validation *validation, const Model *model, const Context *co
 {
     const Training *training = validation->training;
     RowSet cases = {validation->folds.cases.count, validation->folds.cases.row};
-    if (training->plan == VALIDATE_ON_OTHER ? !test(validation, model, cases, TESTING_SECONDS, fault)
+    if (training->plan == VALIDATE_ON_OTHER ? !test(validation, model, cases, fault)
                                             : !run_folds(validation, notes, fault))
         return false;
     if (!gather_results(validation, assessment))
@@ -228,17 +229,18 @@ static Model *fit_timed(const Validation *validation, const Context *context, No
                         Assessment *assessment, Fault *fault)
 {
     const Training *training = validation->training;
-    Verdicts verdicts = validation->verdicts;
+    HeldOutRows by_row = validation->by_row;
     if (training->plan != VALIDATE_USUAL)
-        verdicts.predictions = (Predictions){0};
+        by_row.predictions = (Predictions){0};
     const Method *method = training->recipe.method;
-    bool judges = training->plan == VALIDATE_USUAL ? method->holds_out
-                                                   : training->plan != VALIDATE_NOT && method->finds_outliers;
+    bool holds_out = training->plan == VALIDATE_USUAL
+                         ? method->holds_out
+                         : training->plan != VALIDATE_NOT && method->finds_outliers;
     Context part = *context;
     part.share *= validation->fit.seconds / total_seconds(validation);
     double start = clock_seconds();
-    Model *model = model_fit_judging(&training->data, training->rows, &training->recipe, &part, notes,
-                                     judges ? &verdicts : NULL, fault);
+    Model *model = model_fit_holding_out(&training->data, training->rows, &training->recipe, &part, notes,
+                                         holds_out ? &by_row : NULL, fault);
     assessment->fit_seconds = clock_seconds() - start;
     return model;
 }
@@ -252,25 +254,22 @@ Model *training_run(const Training *training, const Context *context, Notes *not
         return NULL;
     size_t rows = training->plan == VALIDATE_NOT ? 0 : tested_data(training)->rows;
     assessment->outlier = ARENA_NEW(&assessment->arena, bool, training->data.rows);
-    validation.verdicts = (Verdicts){
+    validation.by_row = (HeldOutRows){
         {.value = nulls(rows, &scratch), .low = nulls(rows, &scratch), .high = nulls(rows, &scratch)},
         assessment->outlier};
     validation.fold_faults = ARENA_NEW(&scratch, Fault, validation.folds.count);
     validation.context = *context;
     validation.context.share *=
         validation.fit.seconds * (double)validation.folds.count / total_seconds(&validation);
-    const Predictions *all = &validation.verdicts.predictions;
+    const Predictions *all = &validation.by_row.predictions;
     if (!all->value || !all->low || !all->high || !validation.fold_faults || !assessment->outlier) {
         fault_no_memory(fault);
         return NULL;
     }
     Model *model = fit_timed(&validation, context, notes, assessment, fault);
     if (!model || training->plan == VALIDATE_NOT ||
-        assess(&validation, model, context, notes, assessment, fault)) {
-        if (model && assessment->scheme)
-            model_set_validation(model, 0, assessment->metrics);
+        assess(&validation, model, context, notes, assessment, fault))
         return model;
-    }
     model_free(model);
     return NULL;
 }

@@ -6,8 +6,7 @@
 
 typedef enum {
     VALIDATE_NOT,
-    VALIDATE_USUAL, /* leave-one-out where the method has it in closed form, else the folds that are
-                       affordable */
+    VALIDATE_USUAL, /* leave-one-out where the method has it in closed form, else folds */
     VALIDATE_BY_LEVEL,
     VALIDATE_ON_OTHER,
 } ValidationPlan;

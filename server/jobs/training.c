@@ -169,10 +169,11 @@ static bool train(const Task *task, TaskResult *result, Fault *fault)
     Assessment assessment = {0};
     Model *model = training_run(&order.training, &context, &notes, &assessment, fault);
     size_t size = 0;
-    void *bytes = model && model_annotate_from(model, order.dataset->dataset, &order.training.data,
-                                               order.training.rows, fault)
-                      ? model_save(model, &size, fault)
-                      : NULL;
+    void *bytes =
+        model && model_annotate_from(model, order.dataset->dataset, &order.training.data, order.training.rows,
+                                     assessment.scheme ? &assessment.metrics : NULL, fault)
+            ? model_save(model, &size, fault)
+            : NULL;
     if (bytes) {
         result->content = g_bytes_new_with_free_func(bytes, size, free, bytes);
         result->details = residuals_bytes(&order.training, &assessment);

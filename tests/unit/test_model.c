@@ -65,29 +65,33 @@ TEST(dense_points_do_not_chain_into_one_group)
     bench_free(bench);
 }
 
-TEST(repeats_share_a_fold_and_slow_fits_get_fewer)
+TEST(repeats_share_a_fold_and_large_data_get_fewer)
 {
-    SCRATCH(arena);
-    Bench *bench = logged_grid(300, 0.001, 0);
-    Training training = {
-        .data = bench->data, .recipe = quick_recipe(method_find("rf")), .plan = VALIDATE_USUAL};
     const struct {
-        double seconds;
-        size_t fits, unseen;
-    } plans[] = {{0.001, 10, 30}, {1, 5, 60}, {7, 2, 60}, {1000, 1, 60}};
+        size_t rows, points, fits, unseen;
+    } plans[] = {{300, 100, 10, 30}, {300, 300, 5, 60}, {150000, 300, 1, 30000}};
     for (size_t i = 0; i < COUNT_OF(plans); i++) {
+        SCRATCH(arena);
+        size_t rows = plans[i].rows, points = plans[i].points;
+        Bench *bench = logged_grid(rows, 0.001, 0);
+        for (size_t row = 0; row < rows; row++) {
+            size_t shift = row % points / 100;
+            bench->speed[row] += 100 * (double)shift;
+        }
+        Training training = {
+            .data = bench->data, .recipe = quick_recipe(method_find("rf")), .plan = VALIDATE_USUAL};
         Folds folds;
         Fault fault = {0};
         RowSet seen, unseen;
-        assert_succeeds(folds_plan(&folds, &training, plans[i].seconds, i, &arena, &fault), fault);
+        assert_succeeds(folds_plan(&folds, &training, i, &arena, &fault), fault);
         assert_int_equal(folds.count, plans[i].fits);
-        for (size_t row = 0; row < 300; row++)
-            assert_int_equal(folds.fold[row], folds.fold[row % 100]);
+        for (size_t row = 0; row < rows; row++)
+            assert_int_equal(folds.fold[row], folds.fold[row % points]);
         assert_true(folds_split(&folds, &training, 0, &arena, &seen, &unseen));
         assert_int_equal(unseen.count, plans[i].unseen);
-        assert_int_equal(seen.count, 300 - plans[i].unseen);
+        assert_int_equal(seen.count, rows - plans[i].unseen);
+        bench_free(bench);
     }
-    bench_free(bench);
 }
 
 TEST(whatever_lies_between_measured_points_is_inside)
@@ -186,7 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scatter_around_set_points_is_grouped),
         cmocka_unit_test(dense_points_do_not_chain_into_one_group),
-        cmocka_unit_test(repeats_share_a_fold_and_slow_fits_get_fewer),
+        cmocka_unit_test(repeats_share_a_fold_and_large_data_get_fewer),
         cmocka_unit_test(whatever_lies_between_measured_points_is_inside),
         cmocka_unit_test(the_region_of_a_circle_is_its_disc),
         cmocka_unit_test(scattered_points_are_not_taken_for_a_line),

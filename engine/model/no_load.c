@@ -1,4 +1,6 @@
-#include "engine/model/unloaded.h"
+#include "engine/model/no_load.h"
+
+#include "estimators/least_squares.h"
 
 enum { SPEED_STRIPS = 64 };
 
@@ -8,12 +10,13 @@ enum { SPEED_STRIPS = 64 };
 static const double LIGHT_LOAD = 0.07, IDLE_LOAD = 0.02, MIN_LOAD_SPREAD = 0.01;
 /* The marginal consumption, as a share of the lowest BSFC. */
 static const double MIN_MARGINAL = 0.3, USUAL_MARGINAL = 0.8;
-static const double SPEED_RIDGE = 1e-3, BEYOND_MOTORING = 1.1;
+/* Rows this far below the motoring curve are padding, and no scatter around it. */
+static const double BEYOND_MOTORING = 1.1;
 
 typedef struct {
     double speed, load, fuel; /* the speed is scaled to 0..1 */
     bool is_case;
-} Row;
+} FuelPoint;
 
 /* fuel = idle + per_speed × speed + per_load × load */
 typedef struct {
@@ -33,63 +36,58 @@ static bool speed_varies(const Measured *measured)
     return input != NO_INPUT && selection_varies(&measured->all, input);
 }
 
-static Row row_at(const Measured *measured, size_t index)
+static FuelPoint row_at(const Measured *measured, size_t index)
 {
     const Selection *all = &measured->all;
     size_t row = all->row[index];
     int speed = measured->domain.speed_input;
-    Row result = {0, all->x[measured->domain.load_input][row], measured->fuel[row], measured->is_case[row]};
+    FuelPoint result = {0, all->x[measured->domain.load_input][row], measured->fuel[row],
+                        measured->is_case[row]};
     if (speed_varies(measured))
         result.speed = (all->x[speed][row] - all->min[speed]) / (all->max[speed] - all->min[speed]);
     return result;
 }
 
-/* Weighted least squares, mostly on the light loads. */
-static Willans fit_willans(const Measured *measured)
+/* Weighted least squares, mostly on the light loads, since fuel is not straight over all of them. */
+static bool fit_willans(const Measured *measured, Willans *line)
 {
-    double top = measured->all.max[measured->domain.load_input], best_bsfc = INFINITY;
-    double lightest = top;
-    for (size_t i = 0; i < measured->all.rows; i++) {
-        Row row = row_at(measured, i);
-        lightest = row.fuel > 0 && fabs(row.load) < lightest ? fabs(row.load) : lightest;
+    SCRATCH(scratch);
+    size_t rows = measured->all.rows;
+    double *speed = ARENA_UNSET(&scratch, double, 4 * rows);
+    if (!speed)
+        return false;
+    double *load = speed + rows, *fuel = load + rows, *weight = fuel + rows;
+    double top = measured->all.max[measured->domain.load_input], lightest = top, best_bsfc = INFINITY;
+    for (size_t i = 0; i < rows; i++) {
+        FuelPoint point = row_at(measured, i);
+        speed[i] = point.speed, load[i] = point.load, fuel[i] = point.fuel;
+        lightest = point.fuel > 0 ? fmin(lightest, fabs(point.load)) : lightest;
+        best_bsfc = point.is_case ? fmin(best_bsfc, point.fuel / point.load) : best_bsfc;
     }
-    double total = 0, n = 0, t = 0, y = 0, nn = 0, nt = 0, tt = 0, ny = 0, ty = 0;
-    for (size_t i = 0; i < measured->all.rows; i++) {
-        Row row = row_at(measured, i);
-        if (row.fuel == 0)
-            continue;
-        if (row.is_case && row.fuel < best_bsfc * row.load)
-            best_bsfc = row.fuel / row.load;
-        double distance = (fabs(row.load) - lightest) / top + LIGHT_LOAD;
-        double weight = 1 / (distance * distance * distance * distance);
-        total += weight;
-        n += weight * row.speed;
-        t += weight * row.load;
-        y += weight * row.fuel;
-        nn += weight * row.speed * row.speed;
-        nt += weight * row.speed * row.load;
-        tt += weight * row.load * row.load;
-        ny += weight * row.speed * row.fuel;
-        ty += weight * row.load * row.fuel;
+    double total = 0, fitted[3];
+    for (size_t i = 0; i < rows; i++) {
+        double distance = (fabs(load[i]) - lightest) / top + LIGHT_LOAD;
+        total += weight[i] = fuel[i] > 0 ? 1 / (distance * distance * distance * distance) : 0;
     }
-    /* From sums to means and covariances. */
-    n /= total, t /= total, y /= total;
-    nn = nn / total - n * n + SPEED_RIDGE, nt = nt / total - n * t, tt = tt / total - t * t;
-    ny = ny / total - n * y, ty = ty / total - t * y;
-
-    double spread = tt - nt * nt / nn;
-    Willans line = {.per_load = USUAL_MARGINAL * best_bsfc};
-    if (spread > pow(MIN_LOAD_SPREAD * top, 2))
-        line.per_load = clamp((ty - nt * ny / nn) / spread, MIN_MARGINAL * best_bsfc, best_bsfc);
-    line.per_speed = (ny - line.per_load * nt) / nn;
-    line.idle = y - line.per_speed * n - line.per_load * t;
-    return line;
+    const double *terms[] = {NULL, speed, load};
+    double load_spread = sqrt(least_squares_fit(terms, 2, load, weight, rows, fitted) / total);
+    line->per_load = USUAL_MARGINAL * best_bsfc;
+    if (load_spread > MIN_LOAD_SPREAD * top &&
+        !isnan(least_squares_fit(terms, 3, fuel, weight, rows, fitted)))
+        line->per_load = clamp(fitted[2], MIN_MARGINAL * best_bsfc, best_bsfc);
+    for (size_t i = 0; i < rows; i++)
+        fuel[i] -= line->per_load * load[i];
+    if (isnan(least_squares_fit(terms, 2, fuel, weight, rows, fitted)))
+        return false;
+    line->idle = fitted[0];
+    line->per_speed = fitted[1];
+    return true;
 }
 
 /* The rows without load at about one speed. */
 typedef struct {
     double idle_rows, idle_speeds, idle_fuels; /* sums */
-    Row unfuelled, fuelled;                    /* under motoring: the highest load, and the lowest */
+    FuelPoint unfuelled, fuelled;              /* under motoring: the highest load, and the lowest */
 } Strip;
 
 static void fill_strips(const Measured *measured, const Willans *line, Strip *strips)
@@ -98,7 +96,7 @@ static void fill_strips(const Measured *measured, const Willans *line, Strip *st
     for (size_t i = 0; i < measured->all.rows; i++) {
         if (measured->is_case[measured->all.row[i]])
             continue;
-        Row row = row_at(measured, i);
+        FuelPoint row = row_at(measured, i);
         Strip *strip = &strips[(size_t)(row.speed * SPEED_STRIPS + 0.5)];
         if (row.fuel > 0 && fabs(row.load) <= IDLE_LOAD * top) {
             strip->idle_rows++;
@@ -143,7 +141,7 @@ static void trace_motoring(Curve *motoring, const Measured *measured, const Will
         last = strips[i].unfuelled.load < 0 ? i : last;
     }
     for (size_t i = 0; i <= SPEED_STRIPS; i++) {
-        Row row = first <= i && i <= last ? strips[i].unfuelled : strips[i].fuelled;
+        FuelPoint row = first <= i && i <= last ? strips[i].unfuelled : strips[i].fuelled;
         if (row.load < 0)
             curve_append(motoring, speed_rpm_at(measured, row.speed), row.load - row.fuel / line->per_load);
     }
@@ -160,26 +158,26 @@ static void convert_motoring(Curve *motoring, const Domain *domain)
     }
 }
 
-bool unloaded_find(Unloaded *unloaded, const Measured *measured, Arena *arena)
+bool no_load_find(NoLoad *no_load, const Measured *measured, Arena *arena)
 {
     Strip strips[SPEED_STRIPS + 1] = {{0}};
-    unloaded->idle = curve_with_room(COUNT_OF(strips) + 2, arena);
-    unloaded->motoring = curve_with_room(COUNT_OF(strips) + measured->domain.engine.motoring.count, arena);
-    if (arena->failed)
+    no_load->idle = curve_with_room(COUNT_OF(strips) + 2, arena);
+    no_load->motoring = curve_with_room(COUNT_OF(strips) + measured->domain.engine.motoring.count, arena);
+    Willans line;
+    if (arena->failed || !fit_willans(measured, &line))
         return false;
-    Willans line = fit_willans(measured);
     fill_strips(measured, &line, strips);
-    trace_idle(&unloaded->idle, measured, line, strips);
-    convert_motoring(&unloaded->motoring, &measured->domain);
-    if (unloaded->motoring.count == 0)
-        trace_motoring(&unloaded->motoring, measured, &line, strips);
+    trace_idle(&no_load->idle, measured, line, strips);
+    convert_motoring(&no_load->motoring, &measured->domain);
+    if (no_load->motoring.count == 0)
+        trace_motoring(&no_load->motoring, measured, &line, strips);
     return true;
 }
 
-void unloaded_archive(Unloaded *unloaded, Archive *archive)
+void no_load_archive(NoLoad *no_load, Archive *archive)
 {
-    curve_archive(&unloaded->idle, archive);
-    curve_archive(&unloaded->motoring, archive);
+    curve_archive(&no_load->idle, archive);
+    curve_archive(&no_load->motoring, archive);
 }
 
 static double value_at(const Curve *curve, double speed_rpm)
@@ -187,18 +185,18 @@ static double value_at(const Curve *curve, double speed_rpm)
     return curve_torque_nm(curve, isnan(speed_rpm) ? 0 : speed_rpm);
 }
 
-double unloaded_idle_fuel(const Unloaded *unloaded, double speed_rpm)
+double no_load_idle_fuel(const NoLoad *no_load, double speed_rpm)
 {
-    return fmax(value_at(&unloaded->idle, speed_rpm), 0);
+    return fmax(value_at(&no_load->idle, speed_rpm), 0);
 }
 
-double unloaded_share(const Unloaded *unloaded, double speed_rpm, double load)
+double no_load_share(const NoLoad *no_load, double speed_rpm, double load)
 {
-    double motoring = value_at(&unloaded->motoring, speed_rpm);
+    double motoring = value_at(&no_load->motoring, speed_rpm);
     return load > motoring ? 1 - load / motoring : 0;
 }
 
-bool unloaded_is_beyond(const Unloaded *unloaded, double speed_rpm, double load)
+bool no_load_is_beyond(const NoLoad *no_load, double speed_rpm, double load)
 {
-    return load < BEYOND_MOTORING * value_at(&unloaded->motoring, speed_rpm);
+    return load < BEYOND_MOTORING * value_at(&no_load->motoring, speed_rpm);
 }

@@ -7,11 +7,11 @@
 typedef struct {
     size_t count;
     size_t input[MAX_INPUTS];
-    struct Band *bands; /* [follower][cell of a lattice over speed and load] */
-} Followers;
+    struct Band *bands; /* [dependent input][cell of a lattice over speed and load] */
+} DependentInputs;
 
 /* Warns of those that it finds. Fails only for lack of memory. */
-bool followers_find(Followers *followers, const Measured *measured, Arena *arena, Notes *notes);
+bool dependent_inputs_find(DependentInputs *dependent, const Measured *measured, Arena *arena, Notes *notes);
 /* How far a point lies beyond the bands. Both are in shares of the inputs' measured ranges. */
-double followers_excess(const Followers *followers, const Domain *domain, const double *unit);
-void followers_archive(Followers *followers, size_t inputs, Archive *archive);
+double dependent_inputs_excess(const DependentInputs *dependent, const Domain *domain, const double *unit);
+void dependent_inputs_archive(DependentInputs *dependent, size_t inputs, Archive *archive);

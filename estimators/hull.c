@@ -1,4 +1,4 @@
-#include "engine/model/hull.h"
+#include "estimators/hull.h"
 
 #include <math.h>
 

@@ -1,12 +1,14 @@
 /* Finds the repeats of operating points in linear time. Each input's range is cut into fine bins, and bins
  * that touch form a level, so that scatter around a set point is not split at a bin's edge. Rows that share
  * their level in every input are repeats. */
+#include "estimators/repeats.h"
+
 #include "base/key_index.h"
+#include "base/numeric.h"
 #include "base/random.h"
-#include "engine/model/measured.h"
 
 enum {
-    BINS = 2048,
+    BINS = 2048,       /* a bench repeats a set point to about 0.1 % of the range, which is two of these */
     LONGEST_STEP = 2,  /* between the bins of one run */
     PIECE_BINS = 5,    /* a run is cut into levels of this width, */
     CLUSTER_BINS = 41, /* unless it is no wider than this and stands alone */
@@ -49,29 +51,34 @@ static void join_bins(Binning *binning)
     }
 }
 
-static void mix_in_levels(const Selection *selection, size_t input, uint64_t *key)
+static void mix_in_levels(const double *x, size_t rows, uint64_t *key)
 {
-    const double *x = selection->x[input];
-    Binning binning = {.min = selection->min[input],
-                       .bins_per_unit = BINS / (selection->max[input] - selection->min[input])};
-    for (size_t i = 0; i < selection->rows; i++)
-        binning.used[bin_of(&binning, x[selection->row[i]])] = true;
+    double min = INFINITY, max = -INFINITY;
+    for (size_t row = 0; row < rows; row++) {
+        min = x[row] < min ? x[row] : min;
+        max = x[row] > max ? x[row] : max;
+    }
+    if (min >= max)
+        return;
+    Binning binning = {.min = min, .bins_per_unit = BINS / (max - min)};
+    for (size_t row = 0; row < rows; row++)
+        binning.used[bin_of(&binning, x[row])] = true;
     join_bins(&binning);
-    for (size_t i = 0; i < selection->rows; i++)
-        key[i] = random_stream(key[i], binning.level[bin_of(&binning, x[selection->row[i]])]).state;
+    for (size_t row = 0; row < rows; row++)
+        key[row] = random_stream(key[row], binning.level[bin_of(&binning, x[row])]).state;
 }
 
-size_t repeats_group(const Selection *selection, size_t *group)
+size_t repeats_group(const double *const *x, size_t inputs, size_t rows, size_t *group)
 {
     SCRATCH(scratch);
-    uint64_t *key = ARENA_NEW(&scratch, uint64_t, selection->rows);
-    KeyIndex index = key_index_new(selection->rows, &scratch);
+    uint64_t *key = ARENA_NEW(&scratch, uint64_t, rows);
+    KeyIndex index = key_index_new(rows, &scratch);
     if (scratch.failed)
         return 0;
-    for (size_t input = 0; input < selection->inputs; input++)
-        if (selection_varies(selection, input))
-            mix_in_levels(selection, input, key);
-    for (size_t i = 0; i < selection->rows; i++)
-        group[i] = key_index_add(&index, key[i]);
+    for (size_t input = 0; input < inputs; input++)
+        if (x[input])
+            mix_in_levels(x[input], rows, key);
+    for (size_t row = 0; row < rows; row++)
+        group[row] = key_index_add(&index, key[row]);
     return index.count;
 }

@@ -7,15 +7,15 @@
 typedef struct {
     Curve idle;     /* fuel at zero load: from idle rows, else where the Willans line meets it */
     Curve motoring; /* the load at which fuel reaches zero; empty if nothing shows it */
-} Unloaded;
+} NoLoad;
 
 /* For a model that follows fuel. Fails only when `arena` does. */
-bool unloaded_find(Unloaded *unloaded, const Measured *measured, Arena *arena);
-void unloaded_archive(Unloaded *unloaded, Archive *archive);
+bool no_load_find(NoLoad *no_load, const Measured *measured, Arena *arena);
+void no_load_archive(NoLoad *no_load, Archive *archive);
 
 /* `speed_rpm` may be NaN. */
-double unloaded_idle_fuel(const Unloaded *unloaded, double speed_rpm);
+double no_load_idle_fuel(const NoLoad *no_load, double speed_rpm);
 /* The share of that fuel that is burnt at a negative load. */
-double unloaded_share(const Unloaded *unloaded, double speed_rpm, double load);
+double no_load_share(const NoLoad *no_load, double speed_rpm, double load);
 /* Whether a load is clearly below the motoring curve. */
-bool unloaded_is_beyond(const Unloaded *unloaded, double speed_rpm, double load);
+bool no_load_is_beyond(const NoLoad *no_load, double speed_rpm, double load);

@@ -1,8 +1,8 @@
-#include "engine/model/followers.h"
+#include "engine/model/dependent.h"
 
 enum { SIDE = 32, CELLS = SIDE * SIDE, NEIGHBOURS = 2 };
 
-/* A follower keeps less than this share of its variance among neighbouring cells. */
+/* A dependent input keeps less than this share of its variance among neighbouring cells. */
 static const double FREE_VARIANCE = 0.1;
 /* A band is wider than its rows by this share of the input's range. */
 static const double SLACK = 0.02;
@@ -15,16 +15,16 @@ typedef struct Band {
 typedef struct {
     double rows, sum, squares;
     Band band;
-} Tally;
+} CellSums;
 
-static const Tally NO_ROWS = {.band = {INFINITY, -INFINITY}};
+static const CellSums NO_ROWS = {.band = {INFINITY, -INFINITY}};
 
 typedef struct {
     const Selection *all;
     int *cell;                  /* [selected row] */
     int count, occupied[CELLS]; /* the cells that hold rows */
     int reach[CELLS];           /* the squared distance to a cell's furthest neighbour */
-    Tally tally[CELLS];         /* of the input in hand */
+    CellSums sums[CELLS];       /* of the input in hand */
 } Lattice;
 
 static int strip_of(const double *unit, int input)
@@ -80,54 +80,54 @@ static void place_rows(Lattice *lattice, const Domain *domain)
         lattice->reach[cell] = reach_of(lattice, cell);
 }
 
-static void tally_add(Tally *tally, Tally more)
+static void sums_add(CellSums *sums, CellSums more)
 {
-    *tally = (Tally){tally->rows + more.rows,
-                     tally->sum + more.sum,
-                     tally->squares + more.squares,
-                     {fmin(tally->band.min, more.band.min), fmax(tally->band.max, more.band.max)}};
+    *sums = (CellSums){sums->rows + more.rows,
+                       sums->sum + more.sum,
+                       sums->squares + more.squares,
+                       {fmin(sums->band.min, more.band.min), fmax(sums->band.max, more.band.max)}};
 }
 
-static double variance_of(Tally tally)
+static double variance_of(CellSums sums)
 {
-    return (tally.squares - tally.sum * tally.sum / tally.rows) / (tally.rows - 1);
+    return (sums.squares - sums.sum * sums.sum / sums.rows) / (sums.rows - 1);
 }
 
-static void tally_input(Lattice *lattice, size_t input)
+static void sum_input(Lattice *lattice, size_t input)
 {
     for (int cell = 0; cell < CELLS; cell++)
-        lattice->tally[cell] = NO_ROWS;
+        lattice->sums[cell] = NO_ROWS;
     for (size_t i = 0; i < lattice->all->rows; i++) {
         double unit = unit_at(lattice->all, input, i);
-        tally_add(&lattice->tally[lattice->cell[i]], (Tally){1, unit, unit * unit, {unit, unit}});
+        sums_add(&lattice->sums[lattice->cell[i]], (CellSums){1, unit, unit * unit, {unit, unit}});
     }
 }
 
-static Tally tally_around(const Lattice *lattice, int cell)
+static CellSums sums_around(const Lattice *lattice, int cell)
 {
-    Tally tally = NO_ROWS;
+    CellSums sums = NO_ROWS;
     for (int i = 0; i < lattice->count; i++)
         if (squared_distance(cell, lattice->occupied[i]) <= lattice->reach[cell])
-            tally_add(&tally, lattice->tally[lattice->occupied[i]]);
-    return tally;
+            sums_add(&sums, lattice->sums[lattice->occupied[i]]);
+    return sums;
 }
 
 static bool follows(const Lattice *lattice)
 {
-    Tally whole = NO_ROWS;
+    CellSums whole = NO_ROWS;
     double nearby = 0;
     for (int i = 0; i < lattice->count; i++) {
-        tally_add(&whole, lattice->tally[lattice->occupied[i]]);
-        nearby += variance_of(tally_around(lattice, lattice->occupied[i])) / lattice->count;
+        sums_add(&whole, lattice->sums[lattice->occupied[i]]);
+        nearby += variance_of(sums_around(lattice, lattice->occupied[i])) / lattice->count;
     }
     return nearby < FREE_VARIANCE * variance_of(whole);
 }
 
-bool followers_find(Followers *followers, const Measured *measured, Arena *arena, Notes *notes)
+bool dependent_inputs_find(DependentInputs *dependent, const Measured *measured, Arena *arena, Notes *notes)
 {
     const Selection *all = &measured->all;
     const Domain *domain = &measured->domain;
-    *followers = (Followers){0};
+    *dependent = (DependentInputs){0};
     size_t settings = all->inputs - (domain->speed_input != NO_INPUT) - (domain->load_input != NO_INPUT);
     if (settings == 0)
         return true;
@@ -139,40 +139,40 @@ bool followers_find(Followers *followers, const Measured *measured, Arena *arena
     for (size_t input = 0; input < all->inputs; input++) {
         if (all->kind[input] != INPUT_OTHER || !selection_varies(all, input))
             continue;
-        tally_input(&lattice, input);
+        sum_input(&lattice, input);
         if (follows(&lattice))
-            followers->input[followers->count++] = input;
+            dependent->input[dependent->count++] = input;
     }
-    followers->bands = ARENA_UNSET(arena, Band, (followers->count * CELLS));
-    for (size_t f = 0; followers->bands && f < followers->count; f++) {
-        tally_input(&lattice, followers->input[f]);
+    dependent->bands = ARENA_UNSET(arena, Band, (dependent->count * CELLS));
+    for (size_t f = 0; dependent->bands && f < dependent->count; f++) {
+        sum_input(&lattice, dependent->input[f]);
         for (int cell = 0; cell < CELLS; cell++)
-            followers->bands[f * CELLS + cell] = tally_around(&lattice, cell).band;
+            dependent->bands[f * CELLS + cell] = sums_around(&lattice, cell).band;
         notes_warn(
             notes,
             "%s mostly follows speed and load, so its own effect is hard to tell from theirs, and only "
             "values near those measured are inside the measured region. To calibrate it, measure "
             "several values at each speed and load.",
-            domain->input[followers->input[f]].name);
+            domain->input[dependent->input[f]].name);
     }
-    return followers->bands != NULL;
+    return dependent->bands != NULL;
 }
 
-double followers_excess(const Followers *followers, const Domain *domain, const double *unit)
+double dependent_inputs_excess(const DependentInputs *dependent, const Domain *domain, const double *unit)
 {
     double excess = 0;
-    for (size_t f = 0; f < followers->count; f++) {
-        Band band = followers->bands[f * CELLS + cell_of(domain, unit)];
-        double value = unit[followers->input[f]];
+    for (size_t f = 0; f < dependent->count; f++) {
+        Band band = dependent->bands[f * CELLS + cell_of(domain, unit)];
+        double value = unit[dependent->input[f]];
         excess += fmax(fmax(band.min - value, value - band.max) - SLACK, 0);
     }
     return excess;
 }
 
-void followers_archive(Followers *followers, size_t inputs, Archive *archive)
+void dependent_inputs_archive(DependentInputs *dependent, size_t inputs, Archive *archive)
 {
-    archive_count(archive, &followers->count, 0, inputs);
-    for (size_t f = 0; f < followers->count; f++)
-        archive_count(archive, &followers->input[f], 0, inputs - 1);
-    ARCHIVE_ARRAY(archive, followers->bands, followers->count * CELLS);
+    archive_count(archive, &dependent->count, 0, inputs);
+    for (size_t f = 0; f < dependent->count; f++)
+        archive_count(archive, &dependent->input[f], 0, inputs - 1);
+    ARCHIVE_ARRAY(archive, dependent->bands, dependent->count * CELLS);
 }

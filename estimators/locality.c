@@ -1,24 +1,24 @@
-#include "engine/model/tour.h"
+#include "estimators/locality.h"
 
 #include <math.h>
 
+/* About a k-d tree's leaf, so that a cell's points have the same neighbours. */
 enum { ROWS_IN_A_CELL = 32 };
 
 typedef struct {
     const double *x;
     double min, span;
-    double share; /* of the measured range */
+    double share; /* of the scale */
 } Extent;
 
-static Extent extent_of(const Domain *domain, const Query *query, size_t input)
+static Extent extent_of(const double *x, size_t rows, double scale)
 {
-    const double *x = query->x[input];
     double min = x[0], max = x[0];
-    for (size_t row = 1; row < query->rows; row++) {
+    for (size_t row = 1; row < rows; row++) {
         min = x[row] < min ? x[row] : min;
         max = x[row] > max ? x[row] : max;
     }
-    return (Extent){x, min, max - min, (max - min) / (domain->max[input] - domain->min[input])};
+    return (Extent){x, min, max - min, (max - min) / scale};
 }
 
 /* Cuts each row's cell into parts, which every other cell counts backwards. */
@@ -32,21 +32,22 @@ static void divide_cells(const Extent *extent, size_t parts, size_t rows, uint32
     }
 }
 
-const size_t *tour_of(const Domain *domain, const Query *query, Arena *arena)
+const size_t *locality_order(const double *const *x, const double *scale, size_t inputs, size_t rows,
+                             Arena *arena)
 {
-    size_t rows = query->rows, cells = 1 + rows / ROWS_IN_A_CELL;
+    size_t cells = 1 + rows / ROWS_IN_A_CELL;
     uint32_t *cell = ARENA_NEW(arena, uint32_t, rows);
-    size_t *start = ARENA_NEW(arena, size_t, cells + 1), *tour = ARENA_UNSET(arena, size_t, rows);
+    size_t *start = ARENA_NEW(arena, size_t, cells + 1), *order = ARENA_UNSET(arena, size_t, rows);
     if (arena->failed)
         return NULL;
     Extent extent[2];
     size_t found = 0;
-    for (size_t input = 0; input < domain->inputs && found < COUNT_OF(extent); input++) {
-        extent[found] = extent_of(domain, query, input);
-        found += extent[found].span > 0 && domain->max[input] > domain->min[input];
+    for (size_t input = 0; input < inputs && found < COUNT_OF(extent); input++) {
+        extent[found] = extent_of(x[input], rows, scale[input]);
+        found += extent[found].span > 0 && scale[input] > 0;
     }
     size_t columns = cells;
-    if (found == 2) /* so that the cells are square in the measured ranges */
+    if (found == 2) /* so that the cells are square */
         columns =
             (size_t)fmin(fmax(sqrt((double)cells * extent[0].share / extent[1].share), 1), (double)cells);
     for (size_t i = 0; i < found; i++)
@@ -57,6 +58,6 @@ const size_t *tour_of(const Domain *domain, const Query *query, Arena *arena)
     for (size_t c = 0; c < cells; c++)
         start[c + 1] += start[c];
     for (size_t row = 0; row < rows; row++)
-        tour[start[cell[row]]++] = row;
-    return tour;
+        order[start[cell[row]]++] = row;
+    return order;
 }

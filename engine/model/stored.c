@@ -1,0 +1,177 @@
+/* A model as bytes. Format 1 is that of release 1.0.0, which had one response and no annotations. */
+#include "engine/model/predictor.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MAGIC = 0x4d465342, /* "BSFM" */
+    FORMAT_VERSION = 2,
+    MAX_COLUMNS = 1 << 16, /* far more than a data set has; it bounds what a damaged count can allocate */
+};
+
+/* Returns whether the bytes are a model's at all. */
+static bool archive_header(char method[NAME_SIZE], Archive *archive)
+{
+    uint32_t magic = MAGIC;
+    ARCHIVE_VALUE(archive, magic);
+    ARCHIVE_VALUE(archive, archive->format_version);
+    ARCHIVE_VALUE(archive, archive->method_version);
+    archive_text(archive, method, NAME_SIZE);
+    return archive_require(archive, magic == MAGIC);
+}
+
+static void archive_domain(Domain *domain, Archive *archive)
+{
+    int speed_input = NO_INPUT, load_input = NO_INPUT;
+    archive_count(archive, &domain->inputs, 1, MAX_INPUTS);
+    for (size_t input = 0; input < domain->inputs; input++) {
+        size_t kind = domain->input[input].kind;
+        archive_text(archive, domain->input[input].name, NAME_SIZE);
+        archive_count(archive, &kind, INPUT_OTHER, INPUT_BMEP);
+        ARCHIVE_VALUE(archive, domain->min[input]);
+        ARCHIVE_VALUE(archive, domain->max[input]);
+        speed_input = kind == INPUT_SPEED ? (int)input : speed_input;
+        load_input = kind_is_load((InputKind)kind) ? (int)input : load_input;
+        if (archive->loading)
+            domain->input[input].kind = (InputKind)kind;
+    }
+    if (archive->loading) {
+        domain->speed_input = speed_input;
+        domain->load_input = load_input;
+    }
+    ARCHIVE_VALUE(archive, domain->min_load);
+    ARCHIVE_VALUE(archive, domain->max_load);
+    ARCHIVE_VALUE(archive, domain->min_speed_rpm);
+    ARCHIVE_VALUE(archive, domain->max_speed_rpm);
+    ARCHIVE_VALUE(archive, domain->min_torque_nm);
+    ARCHIVE_VALUE(archive, domain->max_torque_nm);
+    ARCHIVE_VALUE(archive, domain->fixed_speed_rpm);
+}
+
+static void archive_domain_annotations(Domain *domain, Archive *archive)
+{
+    for (Input *input = domain->input; input < domain->input + domain->inputs; input++) {
+        archive_text(archive, input->unit, UNIT_SIZE);
+        archive_flag(archive, &input->is_response);
+    }
+    archive_count(archive, &domain->columns, 0, MAX_COLUMNS);
+    if (archive->loading)
+        domain->column = arena_zeroed(archive->arena, domain->columns, sizeof *domain->column);
+    for (size_t i = 0; domain->column && i < domain->columns; i++)
+        archive_text(archive, domain->column[i], NAME_SIZE);
+}
+
+static void archive_name(Response *response, Archive *archive)
+{
+    archive_text(archive, response->name, NAME_SIZE);
+    archive_flag(archive, &response->is_bsfc);
+}
+
+static void archive_annotations(Predictor *predictor, Archive *archive)
+{
+    TrainingPoints *training = &predictor->training;
+    archive_text(archive, predictor->response.unit, UNIT_SIZE);
+    metrics_archive(&predictor->response.validation, archive);
+    archive_count(archive, &training->at.rows, 0, MAX_TRAINING_POINTS);
+    for (size_t input = 0; input < predictor->domain->inputs; input++)
+        ARCHIVE_ARRAY(archive, training->at.x[input], training->at.rows);
+    ARCHIVE_ARRAY(archive, training->value, training->at.rows);
+    ARCHIVE_ARRAY(archive, training->row, training->at.rows);
+}
+
+static void archive_predictor(Predictor *predictor, Archive *archive)
+{
+    size_t inputs = predictor->domain->inputs;
+    archive->arena = &predictor->arena;
+    if (archive->format_version > 1) {
+        archive_name(&predictor->response, archive);
+        archive_annotations(predictor, archive);
+    }
+    archive_flag(archive, &predictor->is_fuel);
+    archive_count(archive, &predictor->axis_count, 1, inputs);
+    for (MethodAxis *axis = predictor->axes; axis < predictor->axes + predictor->axis_count; axis++) {
+        archive_count(archive, &axis->input, 0, inputs - 1);
+        ARCHIVE_VALUE(archive, axis->min);
+        ARCHIVE_VALUE(archive, axis->span);
+        archive_require(archive, isfinite(axis->min + axis->span) && axis->span > 0);
+    }
+    archive_require(archive,
+                    !predictor->is_fuel || (follows_fuel(predictor) &&
+                                            predictor_empty_points(predictor, 0).load_input != NO_INPUT));
+    ARCHIVE_VALUE(archive, predictor->typical);
+    ARCHIVE_VALUE(archive, predictor->floor);
+    ARCHIVE_VALUE(archive, predictor->lightest);
+    ARCHIVE_VALUE(archive, predictor->lightest_own);
+    no_load_archive(&predictor->no_load, archive);
+    region_archive(&predictor->region, inputs, archive);
+    if (archive->loading)
+        predictor->state = arena_zeroed(archive->arena, 1, predictor->method->state_size);
+    if (archive_require(archive, predictor->state != NULL))
+        predictor->method->archive(predictor->state, predictor->axis_count, archive);
+}
+
+/* Loading starts with one empty predictor. */
+static void archive_model(Model *model, Archive *archive)
+{
+    size_t responses = model->responses;
+    archive_domain(&model->domain, archive);
+    if (archive->format_version == 1)
+        archive_name(&model->predictor[0]->response, archive);
+    engine_archive(&model->domain.engine, archive);
+    if (archive->format_version > 1) {
+        archive_domain_annotations(&model->domain, archive);
+        archive_count(archive, &responses, 1, MAX_RESPONSES);
+    }
+    for (size_t i = 0; i < responses && archive_require(archive, !model->arena.failed); i++)
+        if (i < model->responses || archive_require(archive, model_add_predictor(model, model_method(model))))
+            archive_predictor(model->predictor[i], archive);
+}
+
+void *model_save(const Model *model, size_t *size, Fault *fault)
+{
+    char method[NAME_SIZE];
+    snprintf(method, sizeof method, "%s", model_method(model)->name);
+    Archive archive = archive_for_saving();
+    archive.format_version = FORMAT_VERSION;
+    archive.method_version = model_method(model)->version;
+    archive_header(method, &archive);
+    archive_model((Model *)model, &archive);
+    if (archive.failed) {
+        free(archive.output);
+        fault_no_memory(fault);
+        return NULL;
+    }
+    *size = archive.size;
+    return archive.output;
+}
+
+static bool load(Model *model, const void *bytes, size_t size, Fault *fault)
+{
+    Archive archive = archive_for_loading(bytes, size, &model->arena);
+    char name[NAME_SIZE];
+    if (archive_header(name, &archive) &&
+        archive_require(&archive, archive.format_version > 0 && archive.method_version > 0)) {
+        const Method *method = method_find(name);
+        if (archive.format_version > FORMAT_VERSION || !method || archive.method_version > method->version)
+            return fault_set(
+                fault, FAULT_CONFLICT,
+                "The model was made by a later release of bsfcd. Upgrade this service, or train it again.");
+        if (!model_add_predictor(model, method))
+            return fault_no_memory(fault);
+        archive_model(model, &archive);
+    }
+    if (archive.arena->failed)
+        return fault_no_memory(fault);
+    return archive_require(&archive, archive.size == 0) ||
+           fault_set(fault, FAULT_INTERNAL, "The stored model is damaged. Train it again.");
+}
+
+Model *model_load(const void *bytes, size_t size, Fault *fault)
+{
+    Model *model = calloc(1, sizeof *model);
+    if (model ? load(model, bytes, size, fault) : fault_no_memory(fault))
+        return model;
+    model_free(model);
+    return NULL;
+}
