@@ -7,14 +7,14 @@ static const double FREE_VARIANCE = 0.1;
 /* A band is wider than its rows by this share of the input's range. */
 static const double SLACK = 0.02;
 
-typedef struct Band {
+typedef struct ValueBand {
     double min, max;
-} Band;
+} ValueBand;
 
 /* Of one input, in shares of its range. */
 typedef struct {
     double rows, sum, squares;
-    Band band;
+    ValueBand band;
 } CellSums;
 
 static const CellSums NO_ROWS = {.band = {INFINITY, -INFINITY}};
@@ -143,7 +143,7 @@ bool dependent_inputs_find(DependentInputs *dependent, const Measured *measured,
         if (follows(&lattice))
             dependent->input[dependent->count++] = input;
     }
-    dependent->bands = ARENA_UNSET(arena, Band, (dependent->count * CELLS));
+    dependent->bands = ARENA_UNSET(arena, ValueBand, (dependent->count * CELLS));
     for (size_t f = 0; dependent->bands && f < dependent->count; f++) {
         sum_input(&lattice, dependent->input[f]);
         for (int cell = 0; cell < CELLS; cell++)
@@ -162,7 +162,7 @@ double dependent_inputs_excess(const DependentInputs *dependent, const Domain *d
 {
     double excess = 0;
     for (size_t f = 0; f < dependent->count; f++) {
-        Band band = dependent->bands[f * CELLS + cell_of(domain, unit)];
+        ValueBand band = dependent->bands[f * CELLS + cell_of(domain, unit)];
         double value = unit[dependent->input[f]];
         excess += fmax(fmax(band.min - value, value - band.max) - SLACK, 0);
     }

@@ -7,7 +7,7 @@
 typedef struct {
     size_t count;
     size_t input[MAX_INPUTS];
-    struct Band *bands; /* [dependent input][cell of a lattice over speed and load] */
+    struct ValueBand *bands; /* [dependent input][cell of a lattice over speed and load] */
 } DependentInputs;
 
 /* Warns of those that it finds. Fails only for lack of memory. */

@@ -1,7 +1,7 @@
 /* Which rows a validation tests, and which of its fits must not see them. */
 #pragma once
 
-#include "engine/model/validation.h"
+#include "engine/model/training.h"
 
 enum {
     NO_FOLD = UINT8_MAX,

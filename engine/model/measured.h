@@ -1,10 +1,23 @@
-/* The rows of some Measurements that a model can learn from, in the terms of the physics. */
+/* The columns that a model is fitted to, and the rows of them that it can learn from, in the terms of the
+ * physics. */
 #pragma once
 
 #include "base/numeric.h"
-#include "engine/model/model.h"
+#include "engine/domain.h"
 
 #include <math.h>
+
+/* Borrowed columns of a data set. NaN is a missing value; a row that lacks what a fit needs is skipped. */
+typedef struct {
+    size_t rows, inputs;
+    Input input[MAX_INPUTS];
+    const double *x[MAX_INPUTS];
+    const char *target_name, *target_unit; /* the unit may be NULL */
+    const double *target;
+    bool target_is_bsfc;
+    const double *speed_rpm, *torque_nm, *fuel_g_h; /* NULL where unknown */
+    const Engine *engine;
+} Measurements;
 
 /* Chosen rows of borrowed columns. */
 typedef struct {
@@ -36,3 +49,12 @@ bool selection_varies(const Selection *selection, size_t input);
 
 /* `repeats_group` of the selected rows, in the inputs that vary. */
 size_t selection_group(const Selection *selection, size_t *group);
+
+/* The rows that errors are counted on: they are complete and, for BSFC, under load. */
+typedef struct {
+    size_t count, groups;
+    size_t *row;
+    size_t *group; /* repeats of one operating point share a group, and belong on one side of a split */
+} Cases;
+
+bool cases_find(const Measurements *data, const RowSet *rows, Arena *arena, Cases *cases, Fault *fault);

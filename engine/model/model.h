@@ -2,20 +2,8 @@
  * owns its data, so any thread predicts from it without a lock. */
 #pragma once
 
-#include "engine/domain.h"
+#include "engine/model/measured.h"
 #include "estimators/metrics.h"
-
-/* Borrowed columns of a data set. NaN is a missing value; a row that lacks what a fit needs is skipped. */
-typedef struct {
-    size_t rows, inputs;
-    Input input[MAX_INPUTS];
-    const double *x[MAX_INPUTS];
-    const char *target_name, *target_unit; /* the unit may be NULL */
-    const double *target;
-    bool target_is_bsfc;
-    const double *speed_rpm, *torque_nm, *fuel_g_h; /* NULL where unknown */
-    const Engine *engine;
-} Measurements;
 
 typedef struct {
     const Method *method;
@@ -55,16 +43,6 @@ typedef struct {
     double *reachable; /* 1 under the full-load curve, else 0; NaN without a curve */
     double *beyond;    /* how far outside the region, for a search to follow; 0 exactly where inside */
 } Predictions;
-
-/* The rows that errors are counted on: they are complete and, for BSFC, under load. */
-typedef struct {
-    size_t count, groups;
-    size_t *row;
-    size_t *group; /* repeats of one operating point share a group, and belong on one side of a split */
-} Cases;
-
-/* NULL `rows` means all, here and below. */
-bool cases_find(const Measurements *data, const RowSet *rows, Arena *arena, Cases *cases, Fault *fault);
 
 /* Refuses what `model_fit` would refuse, cheaply, and estimates one fit. */
 bool model_check(const Measurements *data, const RowSet *rows, const Recipe *recipe, Cost *cost,

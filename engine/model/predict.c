@@ -45,7 +45,7 @@ Points predictor_empty_points(const Predictor *predictor, size_t rows)
     for (size_t a = 0; a < predictor->axis_count; a++) {
         if ((int)predictor->axes[a].input == predictor->domain->speed_input)
             points.speed_input = (int)a;
-        if ((int)model->axes[a].input == predictor->domain->load_input)
+        if ((int)predictor->axes[a].input == predictor->domain->load_input)
             points.load_input = (int)a;
     }
     return points;

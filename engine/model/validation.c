@@ -1,3 +1,5 @@
+#include "engine/model/validation.h"
+
 #include "base/clock.h"
 #include "base/numeric.h"
 #include "engine/model/folds.h"

@@ -1,24 +1,8 @@
 /* Training with errors on points that a fit did not see. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/model/training.h"
 #include "estimators/metrics.h"
-
-typedef enum {
-    VALIDATE_NOT,
-    VALIDATE_USUAL, /* leave-one-out where the method has it in closed form, else folds */
-    VALIDATE_BY_LEVEL,
-    VALIDATE_ON_OTHER,
-} ValidationPlan;
-
-typedef struct {
-    Measurements data;
-    const RowSet *rows; /* NULL means all */
-    Recipe recipe;
-    ValidationPlan plan;
-    size_t by_input;    /* of VALIDATE_BY_LEVEL */
-    Measurements other; /* of VALIDATE_ON_OTHER; it has the same inputs */
-} Training;
 
 /* Starts zeroed; the caller clears the arena. */
 typedef struct {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/benchmark.h"
+#include "schema/measurements.h"
 #include "schema/recipe.h"
 
 enum { MAX_HOLDOUTS = 10, MAX_BENCHMARK_METHODS = 64 };

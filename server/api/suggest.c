@@ -2,8 +2,8 @@
 #include "engine/suggest/suggest.h"
 #include "formats/read/read.h"
 #include "schema/entries.h"
+#include "schema/measurements.h"
 #include "schema/query.h"
-#include "schema/recipe.h"
 #include "server/api/asking.h"
 #include "server/api/handlers.h"
 

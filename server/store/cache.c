@@ -1,6 +1,6 @@
 #include "server/store/cache.h"
 
-#include "schema/recipe.h"
+#include "schema/model.h"
 #include "server/system/sync.h"
 
 enum { LOADING_LOCKS = 64, DOCUMENT_BYTES = 16 << 10 };

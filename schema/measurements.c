@@ -1,0 +1,100 @@
+#include "schema/measurements.h"
+
+static GStrv without(char *const *names, const char *unwanted)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (; *names; names++)
+        if (g_strcmp0(*names, unwanted) != 0)
+            g_strv_builder_add(kept, *names);
+    return g_strv_builder_end(kept);
+}
+
+GStrv inputs_read(Fields *fields, const Dataset *dataset, const char *target)
+{
+    g_auto(GStrv) named = fields_names(fields, "inputs", MAX_INPUTS);
+    if (fields->fault->kind != FAULT_NONE)
+        return NULL;
+    if (named && g_strv_length(named) == 1 && g_str_equal(named[0], "all")) {
+        g_auto(GStrv) all = dataset_all_inputs(dataset);
+        return without(all, target);
+    }
+    if (named)
+        return g_steal_pointer(&named);
+    if (dataset->inputs)
+        return without(dataset->inputs, target);
+    g_autofree char *settings = dataset->settings ? g_strjoinv(", ", dataset->settings) : g_strdup("");
+    fields_refuse(
+        fields, "inputs",
+        "is required: the data set is a sweep of settings (%.600s), and a map of their average would "
+        "mislead. List the inputs, or give \"all\".",
+        settings);
+    return NULL;
+}
+
+static const double *find_column(const Table *table, const char *name, const char *pointer, Fault *fault)
+{
+    const double *values = g_str_equal(name, "source_line") ? NULL : table_numbers(table, name);
+    if (values)
+        return values;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < table->columns->len; i++) {
+        const Column *column = table_column(table, i);
+        if (column->type == COLUMN_NUMBER && !g_str_equal(column->name, "source_line"))
+            g_string_append_printf(known, "%s%s", known->len > 0 ? ", " : "", column->name);
+    }
+    fault_in_member(
+        fault, pointer, "The data set has no column of numbers named \"%.100s\". It has: %.800s.%s", name,
+        known->str, input_kind_of(name) == INPUT_BMEP ? " For BMEP, upload it with displacement_l." : "");
+    g_strlcpy(fault->column, name, sizeof fault->column);
+    return NULL;
+}
+
+static bool add_input(Measurements *data, const Table *table, const char *name, Fault *fault)
+{
+    if (data->inputs == MAX_INPUTS)
+        return fault_in_member(fault, "/inputs", "A model takes at most %d inputs. List those that matter.",
+                               MAX_INPUTS);
+    const double *values = find_column(table, name, "/inputs", fault);
+    if (!values)
+        return false;
+    if (values == data->target || (data->target_is_bsfc && values == data->fuel_g_h))
+        return fault_in_member(fault, "/inputs", "%s is what the model predicts, so it cannot be an input.",
+                               name);
+    for (size_t input = 0; input < data->inputs; input++)
+        if (data->x[input] == values)
+            return fault_in_member(fault, "/inputs", "The inputs name %s twice.", name);
+    Input *input = &data->input[data->inputs];
+    g_strlcpy(input->name, name, sizeof input->name);
+    g_strlcpy(input->unit, column_unit(table_find(table, name)), sizeof input->unit);
+    input->is_response = table_find(table, name)->role == ROLE_RESPONSE;
+    input->kind = input_kind_of(name);
+    data->x[data->inputs++] = values;
+    return true;
+}
+
+bool measurements_of(const Dataset *dataset, char *const *inputs, const char *target, Measurements *data,
+                     Fault *fault)
+{
+    const Table *table = dataset->table;
+    target = target ? target : "bsfc_g_kwh";
+    *data = (Measurements){.rows = table->rows,
+                           .target = find_column(table, target, "/target", fault),
+                           .target_is_bsfc = g_str_equal(target, "bsfc_g_kwh"),
+                           .speed_rpm = table_numbers(table, "speed_rpm"),
+                           .torque_nm = table_numbers(table, "torque_nm"),
+                           .fuel_g_h = table_numbers(table, "fuel_g_h"),
+                           .engine = &dataset->engine};
+    if (!data->target)
+        return false;
+    data->target_name = table_find(table, target)->name;
+    data->target_unit = column_unit(table_find(table, target));
+    if (g_str_equal(target, "inside") || g_str_equal(target, "reachable"))
+        return fault_in_member(fault, "/target", "Every prediction has a member \"%s\". Rename that column.",
+                               target);
+    for (; *inputs; inputs++)
+        if (!add_input(data, table, *inputs, fault))
+            return false;
+    return data->inputs > 0 ||
+           fault_in_member(fault, "/inputs",
+                           "A model needs at least one input that varies. List it in \"inputs\".");
+}

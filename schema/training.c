@@ -1,0 +1,85 @@
+#include "schema/training.h"
+
+#include "schema/measurements.h"
+#include "schema/recipe.h"
+
+#include <math.h>
+
+enum { MAX_EXCLUDED = 100000 }; /* every list of models shows them */
+
+static bool read_exclusions(TrainingRequest *request, Fields *fields)
+{
+    size_t rows = request->training.data.rows;
+    g_autoptr(GArray) numbers = fields_numbers(fields, "exclude", MAX_EXCLUDED, 1, (double)rows);
+    if (!numbers)
+        return true;
+    request->excluded = g_new0(bool, rows);
+    for (guint i = 0; i < numbers->len; i++) {
+        double number = g_array_index(numbers, double, i);
+        if (number != floor(number))
+            return fields_refuse(fields, "exclude", "must be a list of row numbers, and %g is none.", number);
+        request->excluded[(size_t)number - 1] = true;
+    }
+    size_t *kept = g_new(size_t, rows);
+    request->kept.index = kept;
+    for (size_t row = 0; row < rows; row++)
+        if (!request->excluded[row])
+            kept[request->kept.count++] = row;
+    request->training.rows = &request->kept;
+    return true;
+}
+
+static bool read_plan(TrainingRequest *request, Fields *fields)
+{
+    static const char forms[] = "must be true, false, {\"by\": INPUT} or {\"dataset\": ID}.";
+    Training *training = &request->training;
+    const json_t *given = fields_take(fields, "validate");
+    training->plan = json_is_false(given) ? VALIDATE_NOT : VALIDATE_USUAL;
+    if (!given || json_is_boolean(given))
+        return true;
+    if (!json_is_object(given))
+        return fields_refuse(fields, "validate", forms);
+    Fields plan = fields_object(fields, "validate");
+    int by = fields_choice(&plan, "by", (const char *const *)request->inputs, NO_INPUT);
+    fields_text(&plan, "dataset", NULL);
+    if (!fields_finish(&plan))
+        return false;
+    if ((by == NO_INPUT) == (request->other == NULL))
+        return fields_refuse(fields, "validate", forms);
+    training->plan = request->other ? VALIDATE_ON_OTHER : VALIDATE_BY_LEVEL;
+    training->by_input = (size_t)MAX(by, 0);
+    if (!request->other || measurements_of(request->other, request->inputs, training->data.target_name,
+                                           &training->other, fields->fault))
+        return true;
+    g_strlcpy(fields->fault->pointer, "/validate/dataset", sizeof fields->fault->pointer);
+    return false;
+}
+
+bool training_request_begin(TrainingRequest *request, json_t *body, Fault *fault)
+{
+    request->fields = fields_of_json(body, fault);
+    fields_require(&request->fields, "dataset");
+    request->dataset_id = fields_text(&request->fields, "dataset", NULL);
+    request->other_id = json_string_value(json_object_get(json_object_get(body, "validate"), "dataset"));
+    return fault->kind == FAULT_NONE;
+}
+
+bool training_request_finish(TrainingRequest *request)
+{
+    Fields *fields = &request->fields;
+    Training *training = &request->training;
+    request->seed = fields_integer(fields, "seed", 0, 0, INT64_MAX);
+    const char *target = fields_text(fields, "target", "bsfc_g_kwh");
+    request->inputs = inputs_read(fields, request->dataset, target);
+    return request->inputs &&
+           measurements_of(request->dataset, request->inputs, target, &training->data, fields->fault) &&
+           recipe_read(fields, &training->data, &training->recipe) && read_exclusions(request, fields) &&
+           read_plan(request, fields) && fields_finish(fields);
+}
+
+void training_request_clear(TrainingRequest *request)
+{
+    g_strfreev(request->inputs);
+    g_free(request->excluded);
+    g_free((size_t *)request->kept.index);
+}

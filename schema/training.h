@@ -1,0 +1,24 @@
+/* A request to train. The route reads it to refuse what is wrong, and the job reads it again to do it. */
+#pragma once
+
+#include "engine/model/training.h"
+#include "schema/dataset.h"
+#include "schema/fields.h"
+
+/* Starts zeroed. It borrows from its JSON and from its data sets. */
+typedef struct {
+    Fields fields;
+    const char *dataset_id, *other_id; /* the second is that of the validation, or NULL */
+    const Dataset *dataset, *other;
+
+    Training training;
+    int64_t seed;
+    GStrv inputs;
+    bool *excluded; /* [row], or NULL */
+    RowSet kept;
+} TrainingRequest;
+
+/* Reads the ids of the data sets. The caller finds those, and then has the rest read. */
+bool training_request_begin(TrainingRequest *request, json_t *body, Fault *fault);
+bool training_request_finish(TrainingRequest *request);
+void training_request_clear(TrainingRequest *request);
