@@ -47,16 +47,14 @@ typedef struct {
     size_t rows, inputs;
     const double *x[MAX_INPUTS];    /* [input][row], as measured */
     const double *unit[MAX_INPUTS]; /* the same, with the training range scaled to 0..1 */
-    int speed_input, load_input;    /* or NO_INPUT */
 } Points;
 
 typedef struct {
     Points points;
     const double *y;
-    /* If true, x[load_input] is proportional to torque and y is BSFC times that load: fuel per revolution,
-     * which stays finite at idle and under motoring, so rows without load are among the samples. If false,
-     * y is BSFC or another target. Only a method with `models_fuel` sees true. */
-    bool is_fuel;
+    /* For a method that `prefers_linear`, y may come in a form that is nearly linear in one input, and is an
+     * amount for each unit of another. Each is NO_INPUT otherwise. */
+    int linear_input, per_input;
     /* Repeats of one operating point share a group. Groups count from 0, in order of first appearance. */
     const size_t *group;
     size_t groups;
@@ -71,6 +69,7 @@ typedef struct {
 typedef struct {
     const Samples *samples;
     const Params *params;
+    const struct Prior *prior; /* if the method `needs_prior` */
     const Context *context;
     Arena *arena;      /* owns all that the state points to, and nothing else */
     Notes *notes;      /* or NULL */
@@ -88,7 +87,8 @@ typedef struct {
     const Param *params;
     size_t param_count;
     size_t state_size;
-    bool models_fuel;      /* see Samples */
+    bool prefers_linear;   /* see Samples */
+    bool needs_prior;      /* see gp/prior.h */
     bool has_margin;       /* `predict` gives intervals */
     bool holds_out;        /* `fit` can fill in HeldOut in closed form */
     bool likes_neighbours; /* `predict` is faster where consecutive points lie close together */

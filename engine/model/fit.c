@@ -1,5 +1,6 @@
 /* From measurements to the samples that a method sees, and from its fit to a model. */
 #include "engine/model/predictor.h"
+#include "engine/priors.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,7 +60,7 @@ static bool choose_rows(Predictor *predictor, const Measurements *data, Preparat
     const Selection *all = &measured->all;
     Arena *arena = &preparation->arena;
     int load = predictor->domain->load_input;
-    if (measured->fuel && predictor->method->models_fuel) {
+    if (measured->fuel && predictor->method->prefers_linear) {
         bool *keep = ARENA_NEW(arena, bool, data->rows);
         for (size_t i = 0; keep && i < all->rows; i++) {
             size_t row = all->row[i];
@@ -83,7 +84,6 @@ static bool build_samples(Predictor *predictor, const Measurements *data, Prepar
     size_t *group = ARENA_UNSET(arena, size_t, chosen->rows);
     *samples = (Samples){
         .y = rows_gather(predictor->is_fuel ? preparation->measured.fuel : data->target, &rows, arena),
-        .is_fuel = predictor->is_fuel,
         .group = group,
         .groups = group ? selection_group(chosen, group) : 0};
     int load = predictor->domain->load_input;
@@ -95,7 +95,9 @@ static bool build_samples(Predictor *predictor, const Measurements *data, Prepar
         if (selection_varies(chosen, input))
             predictor->axes[predictor->axis_count++] =
                 (MethodAxis){input, chosen->min[input], chosen->max[input] - chosen->min[input]};
-    samples->points = predictor_empty_points(predictor, chosen->rows);
+    samples->points = (Points){.rows = chosen->rows, .inputs = predictor->axis_count};
+    samples->linear_input = predictor_fuel_axis(predictor, load);
+    samples->per_input = predictor_fuel_axis(predictor, predictor->domain->speed_input);
     for (size_t a = 0; a < predictor->axis_count; a++) {
         const MethodAxis *axis = &predictor->axes[a];
         const double *x = samples->points.x[a] = rows_gather(chosen->x[axis->input], &rows, arena);
@@ -244,10 +246,13 @@ static bool fit_method(Predictor *predictor, const Measurements *data, Preparati
     HeldOut held_out = {ARENA_NEW(scratch, double, judged), ARENA_NEW(scratch, double, judged),
                         ARENA_NEW(scratch, bool, judged)};
     predictor->state = arena_zeroed(&predictor->arena, 1, method->state_size);
+    const Prior *prior =
+        method->needs_prior ? priors_for(&preparation->samples, &FITTED_PRIORS, scratch) : NULL;
     if (scratch->failed || predictor->arena.failed)
         return fault_no_memory(fault);
     Fit fit = {.samples = &preparation->samples,
                .params = &preparation->params,
+               .prior = prior,
                .context = context,
                .arena = &predictor->arena,
                .notes = notes,

@@ -38,24 +38,19 @@ static double asked_at(const Predictor *predictor, const MethodAxis *axis, const
     return clamp(query_load(domain, query, row, domain_load_form(domain)), min, max);
 }
 
-Points predictor_empty_points(const Predictor *predictor, size_t rows)
+int predictor_fuel_axis(const Predictor *predictor, int input)
 {
-    Points points = {
-        .rows = rows, .inputs = predictor->axis_count, .speed_input = NO_INPUT, .load_input = NO_INPUT};
-    for (size_t a = 0; a < predictor->axis_count; a++) {
-        if ((int)predictor->axes[a].input == predictor->domain->speed_input)
-            points.speed_input = (int)a;
-        if ((int)predictor->axes[a].input == predictor->domain->load_input)
-            points.load_input = (int)a;
-    }
-    return points;
+    for (size_t a = 0; predictor->is_fuel && a < predictor->axis_count; a++)
+        if ((int)predictor->axes[a].input == input)
+            return (int)a;
+    return NO_INPUT;
 }
 
 /* At `rows` of the query's rows, in an order unless that is NULL. `room` holds 2 × axes × rows numbers. */
 static Points points_at(const Predictor *predictor, const Query *query, const size_t *order, size_t first,
                         size_t rows, bool bare, double *room)
 {
-    Points points = predictor_empty_points(predictor, rows);
+    Points points = {.rows = rows, .inputs = predictor->axis_count};
     for (size_t a = 0; a < predictor->axis_count; a++) {
         const MethodAxis *axis = &predictor->axes[a];
         double *x = room + 2 * a * rows, *unit = x + rows;
@@ -79,9 +74,7 @@ static Estimate from_fuel(const Predictor *predictor, const Query *query, size_t
 {
     if (load <= 0)
         return (Estimate){NAN, NAN, fuel};
-    const MethodAxis *axis = predictor->axes;
-    while ((int)axis->input != predictor->domain->load_input)
-        axis++;
+    const MethodAxis *axis = &predictor->axes[predictor_fuel_axis(predictor, predictor->domain->load_input)];
     double asked = asked_at(predictor, axis, query, row, false);
     return (Estimate){fuel / asked, margin / asked, fuel};
 }

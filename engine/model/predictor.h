@@ -17,7 +17,7 @@ typedef struct {
     const Method *method;
     Response response;
     TrainingPoints training;
-    bool is_fuel; /* as in Samples */
+    bool is_fuel; /* the method models fuel per revolution, which is finite at idle and under motoring */
     size_t axis_count;
     MethodAxis axes[MAX_INPUTS];
     double typical;                /* the samples' mean, for where a method's arithmetic overflows */
@@ -45,8 +45,8 @@ static inline bool follows_fuel(const Predictor *predictor)
     return predictor->response.is_bsfc && predictor->domain->load_input != NO_INPUT;
 }
 
-/* Points without columns as yet. */
-Points predictor_empty_points(const Predictor *predictor, size_t rows);
+/* Where the method models fuel, which of its axes an input is; else NO_INPUT. */
+int predictor_fuel_axis(const Predictor *predictor, int input);
 
 /* Turns the method's answer for one row of a query into that row of the predictions. */
 void predictor_interpret(const Predictor *predictor, const Query *query, size_t row, double mean,

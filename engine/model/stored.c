@@ -1,5 +1,6 @@
 /* A model as bytes. Format 1 is that of release 1.0.0, which had one response and no annotations. */
 #include "engine/model/predictor.h"
+#include "engine/priors.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,9 +97,9 @@ static void archive_predictor(Predictor *predictor, Archive *archive)
         ARCHIVE_VALUE(archive, axis->span);
         archive_require(archive, isfinite(axis->min + axis->span) && axis->span > 0);
     }
-    archive_require(archive,
-                    !predictor->is_fuel || (follows_fuel(predictor) &&
-                                            predictor_empty_points(predictor, 0).load_input != NO_INPUT));
+    archive_require(archive, !predictor->is_fuel ||
+                                 (follows_fuel(predictor) &&
+                                  predictor_fuel_axis(predictor, predictor->domain->load_input) != NO_INPUT));
     ARCHIVE_VALUE(archive, predictor->typical);
     ARCHIVE_VALUE(archive, predictor->floor);
     ARCHIVE_VALUE(archive, predictor->lightest);
@@ -107,8 +108,11 @@ static void archive_predictor(Predictor *predictor, Archive *archive)
     region_archive(&predictor->region, inputs, archive);
     if (archive->loading)
         predictor->state = arena_zeroed(archive->arena, 1, predictor->method->state_size);
-    if (archive_require(archive, predictor->state != NULL))
-        predictor->method->archive(predictor->state, predictor->axis_count, archive);
+    if (!archive_require(archive, predictor->state != NULL))
+        return;
+    if (predictor->method->needs_prior && archive->method_version == 1)
+        priors_load_v1(predictor->state, predictor->axis_count, archive);
+    predictor->method->archive(predictor->state, predictor->axis_count, archive);
 }
 
 /* Loading starts with one empty predictor. */

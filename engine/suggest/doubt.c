@@ -40,15 +40,16 @@ static bool find_distances(Doubt *doubt, const Model *model, const Points *place
 }
 
 /* Errors of BSFC count in proportion, and not at all where there is none. */
-static bool make_weights_relative(Doubt *doubt, const Model *model, const Query *places, const Points *points,
-                                  Arena *scratch)
+static bool make_weights_relative(Doubt *doubt, const Model *model, const Query *places, Arena *scratch)
 {
     double *bsfc = ARENA_UNSET(scratch, double, doubt->count);
     Fault fault = {0};
     if (!bsfc || !model_predict(model, places, &(Predictions){.value = bsfc}, &(Context){0}, &fault))
         return false;
     for (size_t i = 0; i < doubt->count; i++) {
-        double y = model_is_fuel(model) ? bsfc[i] * points->x[points->load_input][i] : bsfc[i];
+        double y = model_is_fuel(model) ? bsfc[i] * query_load(model_domain(model), places, i,
+                                                               domain_linear_form(model_domain(model)))
+                                        : bsfc[i];
         doubt->weight[i] = y > 0 ? doubt->weight[i] / y : 0;
     }
     return true;
@@ -75,8 +76,7 @@ bool doubt_init(Doubt *doubt, const Model *model, const Query *places, double *w
         return false;
     for (size_t i = 0; i < count; i++)
         doubt->square[i] = fmax(doubt->pair[i * count + i], 0);
-    return !model_response(model, 0)->is_bsfc ||
-           make_weights_relative(doubt, model, places, &points, &scratch);
+    return !model_response(model, 0)->is_bsfc || make_weights_relative(doubt, model, places, &scratch);
 }
 
 double doubt_total(const Doubt *doubt)

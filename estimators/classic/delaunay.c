@@ -60,8 +60,7 @@ static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
     if (fit->arena->failed)
         return fault_no_memory(fault);
 
-    const double *speed =
-        samples->is_fuel && points->speed_input != NO_INPUT ? points->x[points->speed_input] : NULL;
+    const double *speed = samples->per_input != NO_INPUT ? points->x[samples->per_input] : NULL;
     for (size_t site = 0; site < sites.tree.count; site++) {
         for (size_t input = 0; input < points->inputs; input++)
             mesh->vertex[site][input] = sites.tree.x[input][site];
@@ -71,9 +70,9 @@ static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
         size_t site = membership.site_of[row];
         delaunay->speed[site] += (speed ? fmax(speed[row], MIN_SPEED) : 1) / sites.repeats[site];
     }
-    if (samples->is_fuel)
-        delaunay->slope[points->load_input] =
-            least_squares_line(sites.tree.x[points->load_input], sites.y, sites.tree.count).slope;
+    if (samples->linear_input != NO_INPUT)
+        delaunay->slope[samples->linear_input] =
+            least_squares_line(sites.tree.x[samples->linear_input], sites.y, sites.tree.count).slope;
     if (!mesh_connect(mesh, fit->arena, fault))
         return false;
     notes_number(fit->notes, "triangles", (double)mesh->triangles);
@@ -123,7 +122,7 @@ const Method delaunay_method = {
     .help = "Linear interpolation of fuel flow on triangles, for one or two inputs.",
     .version = 1,
     .state_size = sizeof(Delaunay),
-    .models_fuel = true,
+    .prefers_linear = true,
     .check = delaunay_check,
     .cost = delaunay_cost,
     .fit = delaunay_fit,

@@ -1,35 +1,197 @@
-/* Fits a mixture: pools the rows into sites, sets outliers aside, tunes each kind of surface, weighs them by
- * their leave-one-out errors, and widens the intervals until they cover those errors. */
+/* The methods `gp` and `auto`. A fit pools the rows into sites, excludes outliers, tunes each kernel, weighs
+ * them by their leave-one-out errors, and widens the intervals until they cover those errors. */
 #include "base/random.h"
-#include "estimators/gp/outliers.h"
-#include "estimators/gp/study.h"
+#include "estimators/gp/ensemble.h"
+#include "estimators/gp/tuning.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { PATCH_SITES = 400, MAX_RETRIED_SITES = 150, RETRIAL_FOLDS = 5, TELLING_LOADS = 4, STAGES = 4 };
+enum {
+    PATCH_SITES = 400,      /* tuning gains little from larger patches, at a cubic cost */
+    MAX_NESTED_SITES = 150, /* among more, one site hardly sways the tuning */
+    NESTED_FOLDS = 5,
+    STAGES = 4,
+};
 
 static const double MIN_IMPORTANCE = 1e-3; /* an input that the sample hardly varied still gets cut */
-static const double CLEAR_EVIDENCE = 3;    /* in log probability */
-static const double SAME_LOAD = 0.03;      /* of the measured range */
+static const double CLEAR_EVIDENCE = 3;    /* in log probability: odds of 20 to 1 */
+/* A member's share goes as its mean error to the power of −DECISIVENESS √sites: the more sites, the less a
+ * difference between members is chance. */
+static const double DECISIVENESS = 0.6;
+/* Of the best member's share: less is not worth its time in every prediction. */
+static const double MIN_SHARE = 0.15;
 
-/* Sets the sites' values, with `guide` to say how the target changes within a site. */
-static bool average_rows(Study *study, const Mixture *guide, Fault *fault)
+/* With this many sites, their errors and the normal distribution have an equal say in the intervals. */
+static const double TELLING_SITES = 30;
+/* Tuning has seen the sites that it is judged on, so new errors are larger by about OPTIMISM / sites^FADING.
+ */
+static const double OPTIMISM = 5.5, FADING = 0.7;
+
+typedef struct {
+    const Fit *fit;
+    const Prior *prior;
+    size_t kernels; /* the first so many of the prior's */
+    Arena *scratch;
+    bool in_cells; /* a site holds more than repeats */
+    Pooling pooling;
+    Partition patches;
+    Tuner *tuner[MAX_KERNELS];
+} FitState;
+
+typedef struct {
+    Ensemble *ensemble;
+    size_t kernel[MAX_KERNELS]; /* [member] */
+    LooResidual *residual;      /* [site]: the ensemble's error, and the first member's variance */
+} Solution;
+
+static bool ensemble_fit(Ensemble *ensemble, size_t kernels, const Fit *fit, Fault *fault);
+
+/* The summed relative leave-one-out error within the patches. */
+static double patch_error(Tuner *tuner)
+{
+    double sum = 0;
+    for (Patch *patch = tuner->patch; patch < tuner->patch + tuner->patches; patch++) {
+        const double *magnitude = feature_column(&patch->sites.features, FEATURE_MAGNITUDE);
+        if (!isfinite(process_solve(&patch->process, &tuner->hyperparameters.kernel)))
+            return INFINITY;
+        for (size_t i = 0; i < patch->sites.features.rows; i++)
+            if (!patch->sites.excluded[i])
+                sum += fabs(process_residual(&patch->process, i).error) / magnitude[i];
+    }
+    return sum;
+}
+
+static void choose_members(const FitState *state, size_t kernels, Solution *solution)
+{
+    Ensemble *ensemble = solution->ensemble;
+    double error[MAX_KERNELS], total = 0, power = DECISIVENESS * sqrt(ensemble->sites.rows);
+    size_t best = 0;
+    for (size_t kernel = 0; kernel < kernels; kernel++) {
+        error[kernel] = kernels > 1 ? patch_error(state->tuner[kernel]) : 0;
+        best = error[kernel] < error[best] ? kernel : best;
+    }
+    for (size_t kernel = 0; kernel < kernels; kernel++) {
+        double share = kernel == best ? 1 : pow(error[best] / error[kernel], power);
+        if (share >= MIN_SHARE) {
+            solution->kernel[ensemble->members] = kernel;
+            ensemble->member[ensemble->members++] =
+                (EnsembleMember){state->tuner[kernel]->hyperparameters.kernel, .share = share};
+            total += share;
+        }
+    }
+    for (size_t e = 0; e < ensemble->members; e++)
+        ensemble->member[e].share /= total;
+}
+
+static bool condition_member(const FitState *state, Solution *solution, size_t e, Arena *arena, Fault *fault)
 {
     SCRATCH(scratch);
-    const Samples *samples = study->fit->samples;
-    const Frame *frame = &study->frame;
-    const Features *sites = &study->pool.sites.features;
-    double *at_sites = mixture_values(guide, &study->pool.centres, study->fit->context, &scratch, fault);
-    double *at_rows = mixture_values(guide, &samples->points, study->fit->context, &scratch, fault);
+    Ensemble *ensemble = solution->ensemble;
+    EnsembleMember *member = &ensemble->member[e];
+    Process process;
+    member->weight = ARENA_NEW(arena, double, ensemble->sites.stride);
+    if (!process_init(&process, &member->kernel, &state->pooling.sites, e == 0 ? arena : &scratch,
+                      &scratch) ||
+        !member->weight)
+        return fault_no_memory(fault);
+    if (!isfinite(process_solve(&process, &member->kernel)))
+        return fault_set(fault, FAULT_UNUSABLE,
+                         "The values span too wide a range for a Gaussian process. Check their units, or use "
+                         "the method rf.");
+    for (size_t site = 0; site < ensemble->sites.rows; site++) {
+        LooResidual residual = process_residual(&process, site);
+        member->weight[site] = process.weight[site];
+        solution->residual[site].error += member->share * residual.error;
+        if (e == 0)
+            solution->residual[site].variance = residual.variance;
+    }
+    if (e == 0)
+        ensemble->whitener = process.matrix;
+    return ensemble_prepare(ensemble, member, arena) || fault_no_memory(fault);
+}
+
+static bool solve(const FitState *state, size_t kernels, Solution *solution, Arena *arena, Fault *fault)
+{
+    const Pooling *pooling = &state->pooling;
+    *solution->ensemble = (Ensemble){.basis = state->prior->basis, .scatter = pooling->scatter};
+    solution->residual = ARENA_NEW(state->scratch, LooResidual, pooling->centres.rows);
+    if (!solution->residual ||
+        !features_at(&solution->ensemble->sites, &solution->ensemble->basis, &pooling->centres, arena))
+        return fault_no_memory(fault);
+    choose_members(state, kernels, solution);
+    for (size_t e = 0; e < solution->ensemble->members; e++)
+        if (!context_proceed(state->fit->context, fault) ||
+            !condition_member(state, solution, e, arena, fault))
+            return false;
+    return true;
+}
+
+static bool calibrate(const FitState *state, Solution *solution, Fault *fault)
+{
+    size_t used = 0, sites = solution->ensemble->sites.rows;
+    double *deviations = ARENA_UNSET(state->scratch, double, sites);
+    if (!deviations)
+        return fault_no_memory(fault);
+    for (size_t site = 0; site < sites; site++)
+        if (!state->pooling.sites.excluded[site])
+            deviations[used++] =
+                fabs(solution->residual[site].error) / sqrt(solution->residual[site].variance);
+    double trust = used / (used + TELLING_SITES);
+    double covering = trust * quantile(deviations, used, 0.95) + (1 - trust) * NORMAL_95;
+    if (state->prior->may_be_computed)
+        covering = fmax(covering, NORMAL_95);
+    solution->ensemble->scatter = fmax(solution->ensemble->scatter, pow(state->prior->min_noise, 2));
+    solution->ensemble->widening = covering * (1 + OPTIMISM / pow(used, FADING));
+    return true;
+}
+
+/* A row's prediction is that for its site's centre by the other sites, plus the way from there to the row. */
+static bool report_residuals(const FitState *state, const Solution *solution, HeldOut *out, Fault *fault)
+{
+    SCRATCH(scratch);
+    const Samples *samples = state->fit->samples;
+    const Ensemble *ensemble = solution->ensemble;
+    const Pooling *pooling = &state->pooling;
+    const double *at_sites =
+        ensemble_values(ensemble, &pooling->centres, state->fit->context, &scratch, fault);
+    const double *at_rows = ensemble_values(ensemble, &samples->points, state->fit->context, &scratch, fault);
     if (!at_sites || !at_rows)
         return false;
-    for (size_t site = 0; site < sites->places; site++)
+    const double *prior = feature_column(&ensemble->sites, FEATURE_MEAN);
+    const double *magnitude = feature_column(&ensemble->sites, FEATURE_MAGNITUDE);
+    const Basis *basis = &ensemble->basis;
+    for (size_t row = 0; row < samples->points.rows; row++) {
+        size_t site = pooling->site_of[row];
+        LooResidual residual = solution->residual[site];
+        double centre = prior[site] + pooling->sites.value[site] - residual.error;
+        double variance = fmax(residual.variance - pooling->sites.scatter[site], 0);
+        out->mean[row] = basis->offset + basis->scale * centre + (at_rows[row] - at_sites[site]);
+        out->margin[row] = ensemble_margin(ensemble, variance, magnitude[site]);
+        double error = (samples->y[row] - out->mean[row]) / basis->scale;
+        out->outlier[row] = (pooling->sites.excluded[site] || pooling->outvoted[row]) &&
+                            outlier_score(error, 0, magnitude[site]) > 1;
+    }
+    return true;
+}
+
+/* Sets the sites' values, with `pilot` to say how the target changes within a site. */
+static bool average_rows(FitState *state, const Ensemble *pilot, Fault *fault)
+{
+    SCRATCH(scratch);
+    const Samples *samples = state->fit->samples;
+    const Basis *basis = &state->prior->basis;
+    const FeatureMatrix *sites = &state->pooling.sites.features;
+    double *at_sites = ensemble_values(pilot, &state->pooling.centres, state->fit->context, &scratch, fault);
+    double *at_rows = ensemble_values(pilot, &samples->points, state->fit->context, &scratch, fault);
+    if (!at_sites || !at_rows)
+        return false;
+    for (size_t site = 0; site < sites->rows; site++)
         at_sites[site] =
-            (at_sites[site] - frame->offset) / frame->scale - feature_column(sites, FEATURE_MEAN)[site];
+            (at_sites[site] - basis->offset) / basis->scale - feature_column(sites, FEATURE_MEAN)[site];
     for (size_t row = 0; row < samples->points.rows; row++)
-        at_rows[row] = (samples->y[row] - at_rows[row]) / frame->scale;
-    return pool_average(&study->pool, at_sites, at_rows) || fault_no_memory(fault);
+        at_rows[row] = (samples->y[row] - at_rows[row]) / basis->scale;
+    return pooling_average(&state->pooling, at_sites, at_rows) || fault_no_memory(fault);
 }
 
 /* The first row of each of `count` groups, drawn at random. */
@@ -47,8 +209,10 @@ static bool draw_groups(Samples *drawn, const Samples *all, size_t count, uint64
         y[i] = all->y[row_of[i]];
         group[i] = i;
     }
-    *drawn = (Samples){all->points, y, all->is_fuel, group, count};
-    drawn->points.rows = count;
+    *drawn = *all;
+    drawn->y = y;
+    drawn->group = group;
+    drawn->groups = drawn->points.rows = count;
     for (size_t input = 0; input < all->points.inputs; input++) {
         double *x = ARENA_UNSET(arena, double, count), *unit = ARENA_UNSET(arena, double, count);
         if (arena->failed)
@@ -64,19 +228,21 @@ static bool draw_groups(Samples *drawn, const Samples *all, size_t count, uint64
 }
 
 /* Fits a sample of the points exactly, to learn how the target changes within cells and how to cut them. */
-static bool fit_guide(const Fit *fit, Mixture *guide, double *importance, Arena *arena, Fault *fault)
+static bool fit_pilot(const Fit *fit, Ensemble *pilot, double *importance, Arena *arena, Fault *fault)
 {
     Samples drawn;
     size_t inputs = fit->samples->points.inputs;
-    if (!draw_groups(&drawn, fit->samples, pool_capacity(inputs), fit->context->seed, arena))
+    if (!draw_groups(&drawn, fit->samples, pooling_capacity(inputs), fit->context->seed, arena))
         return fault_no_memory(fault);
     Context quiet = context_part(fit->context, 1, 0);
-    if (!mixture_fit(guide, 1, &(Fit){.samples = &drawn, .context = &quiet, .arena = arena}, fault))
+    if (!ensemble_fit(pilot, 1,
+                      &(Fit){.samples = &drawn, .prior = fit->prior, .context = &quiet, .arena = arena},
+                      fault))
         return false;
     for (size_t input = 0; input < inputs; input++) {
-        const double *axis = embedded_axis(&guide->expert[0].sites, 0, input);
+        const double *axis = embedded_axis(&pilot->member[0].sites, 0, input);
         double min = INFINITY, max = -INFINITY;
-        for (size_t site = 0; site < guide->sites.places; site++) {
+        for (size_t site = 0; site < pilot->sites.rows; site++) {
             min = fmin(min, axis[site]);
             max = fmax(max, axis[site]);
         }
@@ -85,202 +251,248 @@ static bool fit_guide(const Fit *fit, Mixture *guide, double *importance, Arena 
     return true;
 }
 
-static bool make_sites(Study *study, bool is_freeform, Fault *fault)
+static bool make_sites(FitState *state, Fault *fault)
 {
     SCRATCH(scratch);
-    const Samples *samples = study->fit->samples;
-    if (!frame_fit(&study->frame, samples, is_freeform))
-        return fault_no_memory(fault);
-    Mixture guide = {.frame = study->frame}; /* without experts, it predicts the prior mean */
+    const Samples *samples = state->fit->samples;
+    Ensemble pilot = {.basis = state->prior->basis}; /* without members, it predicts the prior mean */
     double importance[MAX_INPUTS];
-    if (study->in_cells && !fit_guide(study->fit, &guide, importance, &scratch, fault))
+    if (state->in_cells && !fit_pilot(state->fit, &pilot, importance, &scratch, fault))
         return false;
-    const Points *centres = &study->pool.centres;
-    if (!pool_init(&study->pool, &study->frame, samples, importance, study->scratch) ||
-        !partition_points(&study->patches, centres, NULL, PATCH_SITES, centres->rows, study->scratch))
+    const Points *centres = &state->pooling.centres;
+    if (!pooling_init(&state->pooling, &state->prior->basis, samples, importance, state->scratch) ||
+        !partition_points(&state->patches, centres, NULL, PATCH_SITES, centres->rows, state->scratch))
         return fault_no_memory(fault);
-    return average_rows(study, &guide, fault);
+    return average_rows(state, &pilot, fault);
 }
 
-static bool add_tuner(Study *study, size_t kind, Fault *fault)
+static bool add_tuner(FitState *state, size_t kernel, Fault *fault)
 {
-    study->tuner[kind] = tuner_new(kind, &study->frame, &study->pool.sites, &study->patches, study->scratch);
-    return study->tuner[kind] || fault_no_memory(fault);
+    state->tuner[kernel] =
+        tuner_new(state->prior, kernel, &state->pooling.sites, &state->patches, state->scratch);
+    return state->tuner[kernel] || fault_no_memory(fault);
 }
 
 /* Noise explains anything, so it is held back until the surface has explained what it can. */
-static bool tune_first_kind(Tuner *tuner, bool (*tune)(Tuner *, const Context *, Fault *),
-                            const Context *context, Fault *fault)
+static bool tune_first_kernel(Tuner *tuner, bool (*tune)(Tuner *, const Context *, Fault *),
+                              const Context *context, Fault *fault)
 {
-    knobs_limit_noise(&tuner->knobs, &tuner->knobs.kernel);
-    return tune(tuner, context, fault) &&
-           (!knobs_free_noise(&tuner->knobs) || tuner_run(tuner, context, fault));
+    tuner_limit_noise(tuner, &tuner->hyperparameters.kernel);
+    return tune(tuner, context, fault) && (!tuner_free_noise(tuner) || tuner_run(tuner, context, fault));
 }
 
-/* The first kind of surface decides what is set aside. */
-static bool scout(Study *study, Fault *fault)
+/* The first kernel decides what is excluded. */
+static bool tune_robustly(FitState *state, Fault *fault)
 {
-    Sites *sites = &study->pool.sites;
-    const Tuner *earlier = study->tuner[0];
-    memset(sites->aside, 0, sites->features.places * sizeof *sites->aside);
-    if (!add_tuner(study, 0, fault))
+    Observations *sites = &state->pooling.sites;
+    const Tuner *earlier = state->tuner[0];
+    memset(sites->excluded, 0, sites->features.rows * sizeof *sites->excluded);
+    if (!add_tuner(state, 0, fault))
         return false;
-    Tuner *tuner = study->tuner[0];
+    Tuner *tuner = state->tuner[0];
     if (earlier)
-        knobs_turn(&tuner->knobs, earlier->knobs.setting);
-    if (!tune_first_kind(tuner, outliers_tune, study->fit->context, fault))
+        hyperparameters_set(&tuner->hyperparameters, earlier->hyperparameters.score);
+    if (!tune_first_kernel(tuner, tuner_run_robustly, state->fit->context, fault))
         return false;
     for (const Patch *patch = tuner->patch; patch < tuner->patch + tuner->patches; patch++)
-        for (size_t i = 0; i < patch->sites.features.places; i++)
-            sites->aside[patch->members[i]] = patch->sites.aside[i];
+        for (size_t i = 0; i < patch->sites.features.rows; i++)
+            sites->excluded[patch->members[i]] = patch->sites.excluded[i];
     return true;
 }
 
 /* The mean of a cell's rows is not the value at its centre. A fit to all cells tells the difference
- * better than the guide did. */
-static bool refine_cells(Study *study, Fault *fault)
+ * better than the pilot did. */
+static bool refine_cells(FitState *state, Fault *fault)
 {
     SCRATCH(scratch);
-    Mixture guide;
-    Solution solution = {.mixture = &guide};
-    return study_solve(study, 1, &solution, &scratch, fault) && average_rows(study, &guide, fault) &&
-           scout(study, fault);
+    Ensemble pilot;
+    Solution solution = {.ensemble = &pilot};
+    return solve(state, 1, &solution, &scratch, fault) && average_rows(state, &pilot, fault) &&
+           tune_robustly(state, fault);
 }
 
-static bool tune_further_kind(void *argument, size_t index, Fault *fault)
+static bool tune_further_kernel(void *argument, size_t index, Fault *fault)
 {
-    Study *study = argument;
-    knobs_limit_noise(&study->tuner[1 + index]->knobs, &study->tuner[0]->knobs.kernel);
-    return tuner_run(study->tuner[1 + index], study->fit->context, fault);
+    FitState *state = argument;
+    tuner_limit_noise(state->tuner[1 + index], &state->tuner[0]->hyperparameters.kernel);
+    return tuner_run(state->tuner[1 + index], state->fit->context, fault);
 }
 
-static bool tune_further_kinds(Study *study, size_t kinds, Fault *fault)
+static bool tune_further_kernels(FitState *state, Fault *fault)
 {
-    for (size_t kind = 1; kind < kinds; kind++)
-        if (!add_tuner(study, kind, fault))
+    for (size_t kernel = 1; kernel < state->kernels; kernel++)
+        if (!add_tuner(state, kernel, fault))
             return false;
-    return parallel_for(study->fit->context, kinds - 1, tune_further_kind, study, fault);
+    return parallel_for(state->fit->context, state->kernels - 1, tune_further_kernel, state, fault);
 }
 
-/* A quadratic passes through any three loads, so they cannot show that BSFC has no pole. */
-static bool has_telling_loads(const Study *study)
+static bool try_alternative(FitState *state, Fault *fault)
 {
-    if (!study->frame.is_fuel)
-        return true;
-    const Points *sites = &study->pool.centres;
-    const double *load = sites->unit[sites->load_input];
-    double seen[TELLING_LOADS];
-    size_t count = 0;
-    for (size_t site = 0; site < sites->rows && count < TELLING_LOADS; site++) {
-        bool is_new = true;
-        for (size_t i = 0; i < count; i++)
-            is_new &= fabs(load[site] - seen[i]) > SAME_LOAD;
-        if (is_new)
-            seen[count++] = load[site];
-    }
-    return count == TELLING_LOADS;
-}
-
-/* Not all data are like a bench's. A study that assumes nothing of engines takes over, with its one kind of
- * surface, if it explains them clearly better than each of the usual kinds. */
-static bool challenge(Study *study, size_t *kinds, Fault *fault)
-{
-    Study rival = {.fit = study->fit, .scratch = study->scratch};
-    if (!make_sites(&rival, true, fault) || !scout(&rival, fault))
+    FitState other = {state->fit, state->prior->alternative, 1, .scratch = state->scratch};
+    if (!make_sites(&other, fault) || !tune_robustly(&other, fault))
         return false;
-    bool wins = true;
-    for (size_t kind = 0; kind < *kinds; kind++)
-        wins &= rival.tuner[0]->loss + CLEAR_EVIDENCE < study->tuner[kind]->loss;
-    if (wins) {
-        *study = rival;
-        *kinds = 1;
-    }
+    for (size_t kernel = 0; kernel < state->kernels; kernel++)
+        if (!(other.tuner[0]->loss + CLEAR_EVIDENCE < state->tuner[kernel]->loss))
+            return true;
+    *state = other;
     return true;
 }
 
 typedef struct {
-    const Study *study;
-    size_t kinds;
-    Verdict *verdict;
-} Retrial;
+    const FitState *state;
+    LooResidual *residual;
+} NestedValidation;
 
 /* Tunes afresh without a fold's sites, and then leaves out each of them in turn. */
-static bool retry_fold(void *argument, size_t fold, Fault *fault)
+static bool validate_fold(void *argument, size_t fold, Fault *fault)
 {
     SCRATCH(scratch);
-    const Retrial *retrial = argument;
-    Study study = *retrial->study;
-    size_t sites = study.pool.sites.features.places;
-    bool *outlier = study.pool.sites.aside, unseen[MAX_RETRIED_SITES];
+    const NestedValidation *nested = argument;
+    FitState state = *nested->state;
+    size_t sites = state.pooling.sites.features.rows;
+    bool *outlier = state.pooling.sites.excluded, unseen[MAX_NESTED_SITES];
     for (size_t site = 0; site < sites; site++)
-        unseen[site] = outlier[site] || site % RETRIAL_FOLDS == fold;
-    study.scratch = &scratch;
-    study.pool.sites.aside = unseen;
-    if (!add_tuner(&study, 0, fault) ||
-        !tune_first_kind(study.tuner[0], tuner_run, study.fit->context, fault) ||
-        !tune_further_kinds(&study, retrial->kinds, fault))
+        unseen[site] = outlier[site] || site % NESTED_FOLDS == fold;
+    state.scratch = &scratch;
+    state.pooling.sites.excluded = unseen;
+    if (!add_tuner(&state, 0, fault) ||
+        !tune_first_kernel(state.tuner[0], tuner_run, state.fit->context, fault) ||
+        !tune_further_kernels(&state, fault))
         return false;
 
-    Mixture mixture;
-    Solution solution = {.mixture = &mixture};
-    study.pool.sites.aside = outlier;
-    if (!study_solve(&study, retrial->kinds, &solution, &scratch, fault))
+    Ensemble ensemble;
+    Solution solution = {.ensemble = &ensemble};
+    state.pooling.sites.excluded = outlier;
+    if (!solve(&state, state.kernels, &solution, &scratch, fault))
         return false;
-    for (size_t site = fold; site < sites; site += RETRIAL_FOLDS)
-        retrial->verdict[site].error = solution.verdict[site].error;
+    for (size_t site = fold; site < sites; site += NESTED_FOLDS)
+        nested->residual[site].error = solution.residual[site].error;
     return true;
 }
 
 /* Among few sites each one sways the tuning, so that closed-form errors would flatter the model. */
-static bool hold_out(const Study *study, size_t kinds, Solution *solution, Fault *fault)
+static bool hold_out(const FitState *state, Solution *solution, Fault *fault)
 {
-    Retrial retrial = {study, kinds, solution->verdict};
-    if (solution->mixture->sites.places <= MAX_RETRIED_SITES &&
-        !parallel_for(study->fit->context, RETRIAL_FOLDS, retry_fold, &retrial, fault))
+    NestedValidation nested = {state, solution->residual};
+    if (solution->ensemble->sites.rows <= MAX_NESTED_SITES &&
+        !parallel_for(state->fit->context, NESTED_FOLDS, validate_fold, &nested, fault))
         return false;
-    return study_hold_out(study, solution, study->fit->held_out, fault);
+    return report_residuals(state, solution, state->fit->held_out, fault);
 }
 
-static void report(const Study *study, const Solution *solution)
+static void report(const FitState *state, const Solution *solution)
 {
-    Notes *notes = study->fit->notes;
-    const Mixture *mixture = solution->mixture;
-    size_t sites = mixture->sites.places;
-    notes_text(notes, "model", "%s on %s", mixture->experts > 1 ? "Gaussian processes" : "a Gaussian process",
-               mixture->frame.is_fuel ? "fuel per revolution" : "the target");
-    for (size_t e = 0; e < mixture->experts; e++)
-        notes_number(notes, surface_share_name(solution->kind[e], &mixture->frame), mixture->expert[e].share);
+    Notes *notes = state->fit->notes;
+    const Ensemble *ensemble = solution->ensemble;
+    size_t sites = ensemble->sites.rows;
+    notes_text(notes, "model", "%s on %s",
+               ensemble->members > 1 ? "Gaussian processes" : "a Gaussian process", state->prior->subject);
+    for (size_t e = 0; e < ensemble->members; e++)
+        notes_number(notes, state->prior->kernel[solution->kernel[e]].share_name, ensemble->member[e].share);
     notes_number(notes, "sites", sites);
-    if (study->in_cells)
+    if (state->in_cells)
         notes_text(notes, "approximation", "all %zu rows count, averaged in %zu cells of neighbours",
-                   study->fit->samples->points.rows, sites);
-    notes_number(notes, "interval_deviations", mixture->widening);
+                   state->fit->samples->points.rows, sites);
+    notes_number(notes, "interval_deviations", ensemble->widening);
 }
 
-bool mixture_fit(Mixture *mixture, size_t kinds, const Fit *fit, Fault *fault)
+static bool ensemble_fit(Ensemble *ensemble, size_t kernels, const Fit *fit, Fault *fault)
 {
     SCRATCH(scratch);
-    Study study = {fit, &scratch,
-                   .in_cells = fit->samples->groups > pool_capacity(fit->samples->points.inputs)};
-    if (!make_sites(&study, false, fault))
+    FitState state = {fit, fit->prior, kernels, &scratch,
+                      .in_cells = fit->samples->groups > pooling_capacity(fit->samples->points.inputs)};
+    if (!make_sites(&state, fault))
         return false;
     context_advance(fit->context, 1.0 / STAGES);
 
-    if (!scout(&study, fault) || (study.in_cells && !refine_cells(&study, fault)))
+    if (!tune_robustly(&state, fault) || (state.in_cells && !refine_cells(&state, fault)))
         return false;
     context_advance(fit->context, 1.0 / STAGES);
 
-    if (!tune_further_kinds(&study, kinds, fault))
+    if (!tune_further_kernels(&state, fault))
         return false;
-    if (kinds > 1 && !study.in_cells && has_telling_loads(&study) && !challenge(&study, &kinds, fault))
+    if (kernels > 1 && !state.in_cells && fit->prior->alternative && !try_alternative(&state, fault))
         return false;
     context_advance(fit->context, 1.0 / STAGES);
 
-    Solution solution = {.mixture = mixture};
-    if (!study_solve(&study, kinds, &solution, fit->arena, fault) ||
-        !study_calibrate(&study, &solution, fault))
+    Solution solution = {.ensemble = ensemble};
+    if (!solve(&state, state.kernels, &solution, fit->arena, fault) || !calibrate(&state, &solution, fault))
         return false;
     context_advance(fit->context, 1.0 / STAGES);
-    report(&study, &solution);
-    return !fit->held_out || hold_out(&study, kinds, &solution, fault);
+    report(&state, &solution);
+    return !fit->held_out || hold_out(&state, &solution, fault);
 }
+
+/* Rough times on one core: a multiplication in BLAS, and one component's covariance of two points. */
+static const double PRODUCT_SECONDS = 5e-11;
+
+static double pair_seconds(size_t inputs)
+{
+    return 1e-9 + 2e-10 * inputs;
+}
+
+static Cost cost_of(size_t kernels, size_t rows, size_t groups, size_t inputs)
+{
+    const double evaluations = 80, patch_sites = fmin(groups, 300);
+    double sites = fmin(groups, pooling_capacity(inputs)),
+           passes = kernels + (groups > sites ? 2 : kernels > 1);
+    double tuning =
+        evaluations * sites * patch_sites * (patch_sites * PRODUCT_SECONDS + 2 * pair_seconds(inputs));
+    double solving = sites * sites * sites / 2 * PRODUCT_SECONDS + rows * sites * pair_seconds(inputs);
+    double matrices = sizeof(double) * sites * (fmin(kernels, 2) * sites + 2 * passes * patch_sites);
+    return (Cost){.bytes = 1e6 + matrices + rows * (64 + 16.0 * inputs),
+                  .seconds = passes * (tuning + solving)};
+}
+
+static double predict_seconds(const void *state, bool margin)
+{
+    const Ensemble *ensemble = state;
+    double sites = ensemble->sites.rows, components = 0;
+    for (size_t e = 0; e < ensemble->members; e++)
+        components += ensemble->member[e].kernel.count;
+    return sites *
+           (components * pair_seconds(ensemble->basis.inputs) + (margin ? sites / 2 * PRODUCT_SECONDS : 0));
+}
+
+static Cost gp_cost(size_t rows, size_t groups, size_t inputs, const Params *params)
+{
+    (void)params;
+    return cost_of(1, rows, groups, inputs);
+}
+
+static Cost auto_cost(size_t rows, size_t groups, size_t inputs, const Params *params)
+{
+    (void)params;
+    return cost_of(MAX_KERNELS, rows, groups, inputs);
+}
+
+static bool gp_fit(void *state, const Fit *fit, Fault *fault)
+{
+    return ensemble_fit(state, 1, fit, fault);
+}
+
+static bool auto_fit(void *state, const Fit *fit, Fault *fault)
+{
+    return ensemble_fit(state, fit->prior->kernels, fit, fault);
+}
+
+#define ENSEMBLE_METHOD                                                                                      \
+    .version = 2, .needs_prior = true, .state_size = sizeof(Ensemble), .prefers_linear = true,               \
+    .has_margin = true, .holds_out = true, .finds_outliers = true, .predict = ensemble_predict,              \
+    .predict_seconds = predict_seconds, .archive = ensemble_archive, .covariance = ensemble_covariance
+
+const Method gp_method = {
+    .name = "gp",
+    .help = "One Gaussian process on fuel per revolution. Nearly as accurate as auto, and faster.",
+    .cost = gp_cost,
+    .fit = gp_fit,
+    ENSEMBLE_METHOD,
+};
+
+const Method auto_method = {
+    .name = "auto",
+    .help = "Several kernels of Gaussian process, weighted by their held-out errors. The most accurate.",
+    .cost = auto_cost,
+    .fit = auto_fit,
+    ENSEMBLE_METHOD,
+};

@@ -4,22 +4,15 @@
 
 #include <string.h>
 
-int feature_axis(size_t feature)
-{
-    if (feature < FIRST_INPUT_FEATURE || (feature - FIRST_INPUT_FEATURE) % INPUT_FEATURES >= STRETCHES)
-        return NO_INPUT;
-    return (int)((feature - FIRST_INPUT_FEATURE) / INPUT_FEATURES);
-}
-
-/* Noise has a size and no position. */
+/* Noise has an amplitude and no position. */
 static size_t embedding_length(const Kernel *kernel, const Embedding *embedding)
 {
     return (kernel->count * (1 + embedding->inputs) + 1) * embedding->stride;
 }
 
-Embedding embedding_new(const Kernel *kernel, const Features *features, Arena *arena)
+Embedding embedding_new(const Kernel *kernel, const FeatureMatrix *features, Arena *arena)
 {
-    Embedding embedding = {features->places, features->stride, features->inputs, NULL};
+    Embedding embedding = {features->rows, features->stride, features->basis->inputs, NULL};
     embedding.values = ARENA_NEW(arena, double, embedding_length(kernel, &embedding));
     return embedding;
 }
@@ -29,18 +22,18 @@ void embedding_clear(const Kernel *kernel, Embedding *embedding)
     memset(embedding->values, 0, embedding_length(kernel, embedding) * sizeof(double));
 }
 
-VECTOR_CLONES void kernel_embed(const Kernel *kernel, const Features *features, Embedding *embedding)
+VECTOR_CLONES void kernel_embed(const Kernel *kernel, const FeatureMatrix *features, Embedding *embedding)
 {
     size_t stride = features->stride;
     embedding_clear(kernel, embedding);
     for (size_t v = 0; v <= kernel->count; v++) {
-        double *size = embedded_size(embedding, v);
-        for (size_t feature = FEATURE_ONE; feature < input_feature(features->inputs, ALONG); feature++) {
-            double coefficient = kernel->variation[v].coefficient[feature];
-            int axis = feature_axis(feature);
+        double *amplitude = embedded_amplitude(embedding, v);
+        for (size_t feature = FEATURE_ONE; feature < features->basis->features; feature++) {
+            double coefficient = kernel->component[v].coefficient[feature];
+            int axis = features->basis->axis[feature];
             if (coefficient == 0 || (axis != NO_INPUT && v == kernel->count))
                 continue;
-            double *sum = axis == NO_INPUT ? size : embedded_axis(embedding, v, axis);
+            double *sum = axis == NO_INPUT ? amplitude : embedded_axis(embedding, v, axis);
             const double *column = feature_column(features, feature);
 #pragma omp simd
             for (size_t i = 0; i < stride; i++)
@@ -48,136 +41,141 @@ VECTOR_CLONES void kernel_embed(const Kernel *kernel, const Features *features, 
         }
 #pragma omp simd
         for (size_t i = 0; i < stride; i++)
-            size[i] = exp(size[i]);
+            amplitude[i] = exp(amplitude[i]);
     }
 }
 
 /* Each distance, or where it is Euclidean, its square. */
-ALWAYS_INLINE void measure(Correlation correlation, size_t v, const Embedding *from, size_t place,
+ALWAYS_INLINE void measure(Correlation correlation, size_t v, const Embedding *from, size_t point,
                            const Embedding *to, size_t count, double *distance)
 {
     for (size_t input = 0; input < from->inputs; input++) {
-        const double here = embedded_axis(from, v, input)[place], *there = embedded_axis(to, v, input);
+        const double here = embedded_axis(from, v, input)[point], *there = embedded_axis(to, v, input);
 #pragma omp simd
         for (size_t j = 0; j < count; j++) {
             double step = here - there[j];
-            distance[j] = (input ? distance[j] : 0) + (correlation == CREASED ? fabs(step) : step * step);
+            distance[j] =
+                (input ? distance[j] : 0) + (correlation == EXPONENTIAL_L1 ? fabs(step) : step * step);
         }
     }
 }
 
 typedef struct {
-    double value, decline; /* ρ, and −ρ′(r) / r; for CREASED, −ρ′(r) */
+    double value, decline; /* ρ, and −ρ′(r) / r; for EXPONENTIAL_L1, −ρ′(r) */
 } Rho;
 
 /* With s the inverse scale and w = 1 / (1 + r/k), the mean of sⁱ exp(−s r) is w^(k+i) k(k+1)…(k+i−1) / kⁱ. */
 ALWAYS_INLINE Rho correlate(Correlation correlation, double measured)
 {
-    const double k = correlation == LASTING ? 1 : 8, second = (k + 1) / k, third = second * (k + 2) / k;
-    double r = correlation == ANALYTIC ? measured / 2 : correlation == CREASED ? measured : sqrt(measured);
+    const double k = correlation == MATERN_32_MULTISCALE ? 1 : 8, second = (k + 1) / k,
+                 third = second * (k + 2) / k;
+    double r = correlation == RATIONAL_QUADRATIC ? measured / 2
+               : correlation == EXPONENTIAL_L1   ? measured
+                                                 : sqrt(measured);
     double w = k / (k + r), square = w * w, wk = k == 1 ? w : (square * square) * (square * square),
            rw = r * w;
-    if (correlation == CREASED || correlation == ANALYTIC)
+    if (correlation == EXPONENTIAL_L1 || correlation == RATIONAL_QUADRATIC)
         return (Rho){wk, wk * w};
-    if (correlation == SMOOTH)
+    if (correlation == MATERN_52)
         return (Rho){wk * (1 + rw * (1 + second / 3 * rw)), wk * square * (second / 3 + third / 3 * rw)};
     return (Rho){wk * (1 + rw), wk * square * second};
 }
 
 /* Compiles a loop once for each correlation, so that none branches. */
 #define FOR_CORRELATION(correlation, function, ...)                                                          \
-    ((correlation) == SMOOTH     ? function(SMOOTH, __VA_ARGS__)                                             \
-     : (correlation) == ANALYTIC ? function(ANALYTIC, __VA_ARGS__)                                           \
-     : (correlation) == SUPPLE   ? function(SUPPLE, __VA_ARGS__)                                             \
-     : (correlation) == LASTING  ? function(LASTING, __VA_ARGS__)                                            \
-                                 : function(CREASED, __VA_ARGS__))
+    ((correlation) == MATERN_52              ? function(MATERN_52, __VA_ARGS__)                              \
+     : (correlation) == RATIONAL_QUADRATIC   ? function(RATIONAL_QUADRATIC, __VA_ARGS__)                     \
+     : (correlation) == MATERN_32            ? function(MATERN_32, __VA_ARGS__)                              \
+     : (correlation) == MATERN_32_MULTISCALE ? function(MATERN_32_MULTISCALE, __VA_ARGS__)                   \
+                                             : function(EXPONENTIAL_L1, __VA_ARGS__))
 
-ALWAYS_INLINE void add_variation(Correlation correlation, size_t v, const Embedding *from, size_t place,
+ALWAYS_INLINE void add_component(Correlation correlation, size_t v, const Embedding *from, size_t point,
                                  const Embedding *to, size_t count, double *row, double *distance)
 {
-    const double here = embedded_size(from, v)[place], *there = embedded_size(to, v);
-    measure(correlation, v, from, place, to, count, distance);
+    const double here = embedded_amplitude(from, v)[point], *there = embedded_amplitude(to, v);
+    measure(correlation, v, from, point, to, count, distance);
 #pragma omp simd
     for (size_t j = 0; j < count; j++)
         row[j] += here * there[j] * correlate(correlation, distance[j]).value;
 }
 
-VECTOR_CLONES void kernel_row(const Kernel *kernel, const Embedding *from, size_t place, const Embedding *to,
+VECTOR_CLONES void kernel_row(const Kernel *kernel, const Embedding *from, size_t point, const Embedding *to,
                               size_t count, double *row, double *work)
 {
     count = padded(count);
     memset(row, 0, count * sizeof *row);
     for (size_t v = 0; v < kernel->count; v++)
-        FOR_CORRELATION(kernel->variation[v].correlation, add_variation, v, from, place, to, count, row,
+        FOR_CORRELATION(kernel->component[v].correlation, add_component, v, from, point, to, count, row,
                         work);
 }
 
-double kernel_variance(const Kernel *kernel, const Features *features, const Embedding *embedding,
-                       size_t place)
+double kernel_variance(const Kernel *kernel, const FeatureMatrix *features, const Embedding *embedding,
+                       size_t point)
 {
     double variance = 0;
-    for (size_t trend = 0; trend < features->trends; trend++)
-        variance += pow(trend_column(features, trend)[place], 2);
+    for (size_t trend = 0; trend < features->basis->trends; trend++)
+        variance += pow(trend_column(features, trend)[point], 2);
     for (size_t v = 0; v < kernel->count; v++)
-        variance += pow(embedded_size(embedding, v)[place], 2);
+        variance += pow(embedded_amplitude(embedding, v)[point], 2);
     return variance;
 }
 
-double kernel_noise(const Kernel *kernel, const Embedding *embedding, size_t place)
+double kernel_noise(const Kernel *kernel, const Embedding *embedding, size_t point)
 {
-    return pow(embedded_size(embedding, kernel->count)[place], 2);
+    return pow(embedded_amplitude(embedding, kernel->count)[point], 2);
 }
 
-ALWAYS_INLINE void add_gradient(Correlation correlation, size_t v, const Embedding *embedding, size_t place,
-                                const double *pull, Embedding *gradient, double *work)
+ALWAYS_INLINE void add_gradient(Correlation correlation, size_t v, const Embedding *embedding, size_t point,
+                                const double *sensitivity, Embedding *gradient, double *work)
 {
-    size_t count = padded(place + 1);
-    const double *size = embedded_size(embedding, v), own_size = size[place];
-    double *by_size = embedded_size(gradient, v), sum = 0;
-    measure(correlation, v, embedding, place, embedding, count, work);
+    size_t count = padded(point + 1);
+    const double *amplitude = embedded_amplitude(embedding, v), own_amplitude = amplitude[point];
+    double *by_amplitude = embedded_amplitude(gradient, v), sum = 0;
+    measure(correlation, v, embedding, point, embedding, count, work);
 #pragma omp simd reduction(+ : sum)
     for (size_t j = 0; j < count; j++) {
         Rho rho = correlate(correlation, work[j]);
-        double weight = pull[j] * own_size * size[j];
+        double weight = sensitivity[j] * own_amplitude * amplitude[j];
         sum += weight * rho.value;
-        by_size[j] += weight * rho.value;
+        by_amplitude[j] += weight * rho.value;
         work[j] = weight * rho.decline;
     }
-    by_size[place] += sum - pull[place] * own_size * own_size;
+    by_amplitude[point] += sum - sensitivity[point] * own_amplitude * own_amplitude;
 
     for (size_t input = 0; input < embedding->inputs; input++) {
-        const double *axis = embedded_axis(embedding, v, input), here = axis[place];
+        const double *axis = embedded_axis(embedding, v, input), here = axis[point];
         double *by_axis = embedded_axis(gradient, v, input);
         sum = 0;
 #pragma omp simd reduction(+ : sum)
         for (size_t j = 0; j < count; j++) {
             double step = here - axis[j], sign = step > 0 ? 1 : step < 0 ? -1 : 0;
-            double push = work[j] * (correlation == CREASED ? sign : step);
+            double push = work[j] * (correlation == EXPONENTIAL_L1 ? sign : step);
             sum += push;
             by_axis[j] += push;
         }
-        by_axis[place] -= sum;
+        by_axis[point] -= sum;
     }
 }
 
-VECTOR_CLONES void kernel_row_gradient(const Kernel *kernel, const Embedding *embedding, size_t place,
-                                       const double *pull, Embedding *gradient, double *work)
+VECTOR_CLONES void kernel_row_gradient(const Kernel *kernel, const Embedding *embedding, size_t point,
+                                       const double *sensitivity, Embedding *gradient, double *work)
 {
     for (size_t v = 0; v < kernel->count; v++)
-        FOR_CORRELATION(kernel->variation[v].correlation, add_gradient, v, embedding, place, pull, gradient,
-                        work);
-    embedded_size(gradient, kernel->count)[place] += pull[place] * kernel_noise(kernel, embedding, place);
+        FOR_CORRELATION(kernel->component[v].correlation, add_gradient, v, embedding, point, sensitivity,
+                        gradient, work);
+    embedded_amplitude(gradient, kernel->count)[point] +=
+        sensitivity[point] * kernel_noise(kernel, embedding, point);
 }
 
-void kernel_archive(Kernel *kernel, size_t inputs, Archive *archive)
+void kernel_archive(Kernel *kernel, const Basis *basis, Archive *archive)
 {
-    archive_count(archive, &kernel->count, 1, MAX_VARIATIONS);
+    archive_count(archive, &kernel->count, 1, MAX_COMPONENTS);
     for (size_t v = 0; v <= kernel->count; v++) {
-        Variation *variation = &kernel->variation[v];
-        size_t correlation = variation->correlation;
-        archive_count(archive, &correlation, 0, UNRELATED);
+        KernelComponent *component = &kernel->component[v];
+        size_t correlation = component->correlation;
+        archive_count(archive, &correlation, 0, WHITE_NOISE);
         if (archive->loading)
-            variation->correlation = (Correlation)correlation;
-        archive_bytes(archive, variation->coefficient, input_feature(inputs, ALONG) * sizeof(double));
+            component->correlation = (Correlation)correlation;
+        archive_bytes(archive, component->coefficient, basis->features * sizeof(double));
     }
 }

@@ -1,64 +1,58 @@
-#include "estimators/gp/outliers.h"
-
+/* Finds bad measurements. A kernel tuned on one would bend to explain it, so sites that look odd under the
+ * prior are excluded first, as candidates, and each comes back unless the tuned process finds its error
+ * gross. */
 #include "base/numeric.h"
+#include "estimators/gp/tuning.h"
 
 #include <math.h>
 
 enum {
-    MIN_WITNESSES = 7, /* fewer sites cannot outvote one */
-    NEIGHBOURS = 6,
-    MAX_HEARINGS = 4,
+    MIN_NEIGHBOURS = 7, /* fewer sites cannot outvote one */
+    NEIGHBOURS = 6,     /* as many as surround a point of a plane */
+    /* Both loops nearly always settle sooner; these bound the time where they do not. */
+    MAX_READMISSIONS = 4,
     MAX_TUNINGS = 3,
 };
 
-/* An error is gross if it is large and unlikely, or else noticeable and all but impossible. */
-static const struct {
-    double share, deviations;
-} LARGE = {0.1, 3.2}, IMPOSSIBLE = {0.04, 10};
-
-static const double SUSPICIOUS = 0.7;   /* the grossness, before tuning, that sets a site aside */
-static const double MAX_SUSPECTS = 0.2; /* of the sites */
-static const double DOUBT_OF_FEW = 15;  /* over the sites: how much grosser an error must be among few */
-static const double MAX_DOUBT = 0.75;   /* and the limit of that */
-static const double LIKENESS = 0.4;     /* of an error: what a neighbour must share of it, or may lack */
-static const double HIGH_LOAD = 0.6;    /* the magnitude from which efficiency hardly changes with load */
+static const double CANDIDATE_SCORE = 0.7;   /* under 1, since the untuned kernel can miss a mistake */
+static const double MAX_CANDIDATES = 0.2;    /* of the sites: more are the surface's own roughness */
+static const double ALLOWANCE_FOR_FEW = 15;  /* over the sites: how much higher a score must be among few */
+static const double MAX_ALLOWANCE = 0.75;    /* and the limit of that, so that a wrong digit still shows */
+static const double LIKENESS = 0.4;          /* of an error: what a neighbour must share of it, or may lack */
 static const double MEDIAN_DEVIATE = 0.6745; /* of the normal distribution */
-
-double grossness(Verdict verdict, double magnitude)
-{
-    double deviation = sqrt(verdict.variance);
-    return fabs(verdict.error) / fmin(hypot(LARGE.deviations * deviation, LARGE.share * magnitude),
-                                      hypot(IMPOSSIBLE.deviations * deviation, IMPOSSIBLE.share * magnitude));
-}
 
 static double magnitude_of(const Process *process, size_t site)
 {
     return feature_column(&process->sites->features, FEATURE_MAGNITUDE)[site];
 }
 
-static double deviations_of(const Process *process, size_t site)
+static double score_of(const Process *process, size_t site, double roughness)
 {
-    Verdict verdict = process_verdict(process, site);
-    return fabs(verdict.error) / sqrt(verdict.variance);
+    LooResidual residual = process_residual(process, site);
+    return outlier_score(residual.error, roughness * sqrt(residual.variance), magnitude_of(process, site));
 }
 
-/* The suspicious site whose error is the most deviations, or SIZE_MAX. */
-static size_t prime_suspect(Process *process)
+static double deviations_of(const Process *process, size_t site)
 {
-    size_t count = process->embedding.places, heard = 0, worst = SIZE_MAX;
+    LooResidual residual = process_residual(process, site);
+    return fabs(residual.error) / sqrt(residual.variance);
+}
+
+/* The candidate whose error is the most deviations, or SIZE_MAX. */
+static size_t worst_candidate(Process *process)
+{
+    size_t count = process->embedding.rows, used = 0, worst = SIZE_MAX;
     for (size_t i = 0; i < count; i++)
-        if (!process->sites->aside[i])
-            process->work[heard++] = deviations_of(process, i);
-    if (heard <= MIN_WITNESSES)
+        if (!process->sites->excluded[i])
+            process->work[used++] = deviations_of(process, i);
+    if (used <= MIN_NEIGHBOURS)
         return SIZE_MAX;
     /* The kernel is not tuned yet, so its variances are right only in proportion. */
-    double roughness = pow(quantile(process->work, heard, 0.5) / MEDIAN_DEVIATE, 2);
+    double roughness = quantile(process->work, used, 0.5) / MEDIAN_DEVIATE;
     for (size_t i = 0; i < count; i++) {
-        if (process->sites->aside[i])
+        if (process->sites->excluded[i])
             continue;
-        Verdict verdict = process_verdict(process, i);
-        verdict.variance *= roughness;
-        if (grossness(verdict, magnitude_of(process, i)) > SUSPICIOUS &&
+        if (score_of(process, i, roughness) > CANDIDATE_SCORE &&
             (worst == SIZE_MAX || deviations_of(process, i) > deviations_of(process, worst)))
             worst = i;
     }
@@ -66,26 +60,27 @@ static size_t prime_suspect(Process *process)
 }
 
 /* One at a time, since an outlier makes its neighbours look odd too. */
-static void set_suspects_aside(Patch *patch, const Kernel *kernel)
+static void exclude_candidates(Patch *patch, const Kernel *kernel)
 {
     Process *process = &patch->process;
     if (!isfinite(process_solve(process, kernel)))
         return;
-    for (size_t suspects = 0; suspects < MAX_SUSPECTS * process->embedding.places; suspects++) {
-        size_t site = prime_suspect(process);
+    for (size_t candidates = 0; candidates < MAX_CANDIDATES * process->embedding.rows; candidates++) {
+        size_t site = worst_candidate(process);
         if (site == SIZE_MAX)
             return;
-        if (suspects == 0)
+        if (candidates == 0)
             process_invert(process);
-        process_forget(process, site);
-        patch->sites.aside[site] = true;
+        process_remove(process, site);
+        patch->sites.excluded[site] = true;
     }
 }
 
-/* The nearest other sites, as the kernel sees distance. */
+/* The nearest other sites, as the kernel sees distance. That changes with each tuning, and few sites are
+ * asked about, so a k-d tree would not repay its building. */
 static void find_neighbours(Process *process, size_t site, size_t neighbour[NEIGHBOURS])
 {
-    size_t count = process->embedding.places;
+    size_t count = process->embedding.rows;
     double *distance = process->row;
     for (size_t i = 0; i < count; i++) {
         distance[i] = i == site ? INFINITY : 0;
@@ -103,63 +98,62 @@ static void find_neighbours(Process *process, size_t site, size_t neighbour[NEIG
     }
 }
 
-/* A map can have a step, as where enrichment sets in, and the sites at its edge are hard to predict. Unlike a
- * mistake they are not alone: a trusted neighbour reads much the same, or two suspects err alike. */
-static bool is_corroborated(Process *process, size_t site)
+/* A surface can have a step, and the sites at its edge are hard to predict. Unlike a
+ * mistake they are not alone: a trusted neighbour reads much the same, or two candidates err alike. */
+static bool is_corroborated(Process *process, size_t site, const Prior *prior)
 {
-    const Sites *sites = process->sites;
+    const Observations *sites = process->sites;
     size_t neighbour[NEIGHBOURS], alike = 0;
     find_neighbours(process, site, neighbour);
-    double magnitude = magnitude_of(process, site), error = process_verdict(process, site).error;
-    bool comparable = feature_column(&sites->features, FEATURE_LOG_MAGNITUDE)[site] > log(HIGH_LOAD);
+    double magnitude = magnitude_of(process, site), error = process_residual(process, site).error;
+    bool comparable = magnitude > prior->comparable_magnitude;
     for (const size_t *other = neighbour; other < neighbour + NEIGHBOURS; other++) {
         double scale = magnitude / magnitude_of(process, *other);
-        if (sites->aside[*other])
-            alike += scale * process_verdict(process, *other).error / error > LIKENESS;
+        if (sites->excluded[*other])
+            alike += scale * process_residual(process, *other).error / error > LIKENESS;
         else if (comparable && (sites->value[site] - scale * sites->value[*other]) / error < LIKENESS)
             return true;
     }
     return alike >= 2;
 }
 
-/* Returns whether any suspect came back. */
-static bool hear_suspects(Patch *patch, const Kernel *kernel)
+/* Returns whether any candidate came back. */
+static bool readmit_candidates(const Tuner *tuner, Patch *patch)
 {
+    const Kernel *kernel = &tuner->hyperparameters.kernel;
     Process *process = &patch->process;
-    bool *aside = patch->sites.aside, any = false;
-    size_t count = process->embedding.places;
+    bool *excluded = patch->sites.excluded, any = false;
+    size_t count = process->embedding.rows;
     for (size_t i = 0; i < count; i++)
-        any |= aside[i];
+        any |= excluded[i];
     if (!any || !isfinite(process_solve(process, kernel)))
         return false;
-    double *guilt = process->work;
+    double *score = process->work;
     for (size_t i = 0; i < count; i++)
-        guilt[i] = aside[i] && !is_corroborated(process, i)
-                       ? grossness(process_verdict(process, i), magnitude_of(process, i))
-                       : 0;
-    bool cleared = false;
+        score[i] = excluded[i] && !is_corroborated(process, i, tuner->prior) ? score_of(process, i, 1) : 0;
+    bool readmitted = false;
     for (size_t i = 0; i < count; i++) {
-        if (aside[i] && guilt[i] < 1 + fmin(DOUBT_OF_FEW / count, MAX_DOUBT)) {
-            aside[i] = false;
-            cleared = true;
+        if (excluded[i] && score[i] < 1 + fmin(ALLOWANCE_FOR_FEW / count, MAX_ALLOWANCE)) {
+            excluded[i] = false;
+            readmitted = true;
         }
     }
-    return cleared;
+    return readmitted;
 }
 
-bool outliers_tune(Tuner *tuner, const Context *context, Fault *fault)
+bool tuner_run_robustly(Tuner *tuner, const Context *context, Fault *fault)
 {
-    const Kernel *kernel = &tuner->knobs.kernel;
+    const Kernel *kernel = &tuner->hyperparameters.kernel;
     Patch *end = tuner->patch + tuner->patches;
     for (Patch *patch = tuner->patch; patch < end; patch++)
-        set_suspects_aside(patch, kernel);
+        exclude_candidates(patch, kernel);
     bool changed = true;
     for (size_t tunings = 0; changed && tunings < MAX_TUNINGS; tunings++) {
         if (!tuner_run(tuner, context, fault))
             return false;
         changed = false;
         for (Patch *patch = tuner->patch; patch < end; patch++)
-            for (size_t hearings = 0; hearings < MAX_HEARINGS && hear_suspects(patch, kernel); hearings++)
+            for (size_t rounds = 0; rounds < MAX_READMISSIONS && readmit_candidates(tuner, patch); rounds++)
                 changed = true;
     }
     return true;

@@ -6,32 +6,34 @@
 #include <lapacke.h>
 #include <string.h>
 
-/* A site that is set aside reads as the prior mean, with so much noise that it moves nothing. */
-static const double ASIDE_VARIANCE = 100;
+/* A site that is excluded reads as the prior mean, with so much noise that it moves nothing. */
+static const double EXCLUDED_VARIANCE = 100;
 /* Added to each variance in proportion, which keeps K positive definite under rounding. */
 static const double JITTER = 1e-10;
 
-bool sites_subset(Sites *subset, const Sites *all, const size_t *members, size_t count, Arena *arena)
+bool observations_subset(Observations *subset, const Observations *all, const size_t *members, size_t count,
+                         Arena *arena)
 {
     subset->value = ARENA_UNSET(arena, double, count);
     subset->scatter = ARENA_UNSET(arena, double, count);
-    subset->aside = ARENA_UNSET(arena, bool, count);
+    subset->excluded = ARENA_UNSET(arena, bool, count);
     if (!features_subset(&subset->features, &all->features, members, count, arena) || arena->failed)
         return false;
     for (size_t i = 0; i < count; i++) {
         subset->value[i] = all->value[members[i]];
         subset->scatter[i] = all->scatter[members[i]];
-        subset->aside[i] = all->aside[members[i]];
+        subset->excluded[i] = all->excluded[members[i]];
     }
     return true;
 }
 
-bool process_init(Process *process, const Kernel *kernel, const Sites *sites, Arena *keep, Arena *scratch)
+bool process_init(Process *process, const Kernel *kernel, const Observations *sites, Arena *keep,
+                  Arena *scratch)
 {
     size_t stride = sites->features.stride;
     *process = (Process){.sites = sites,
                          .embedding = embedding_new(kernel, &sites->features, scratch),
-                         .matrix = ARENA_NEW(keep, double, sites->features.places *stride),
+                         .matrix = ARENA_NEW(keep, double, sites->features.rows *stride),
                          .weight = ARENA_NEW(scratch, double, stride),
                          .precision = ARENA_NEW(scratch, double, stride),
                          .row = ARENA_NEW(scratch, double, stride),
@@ -39,26 +41,26 @@ bool process_init(Process *process, const Kernel *kernel, const Sites *sites, Ar
     return !keep->failed && !scratch->failed;
 }
 
-static double heard_value(const Sites *sites, size_t site)
+static double used_value(const Observations *sites, size_t site)
 {
-    return sites->aside[site] ? 0 : sites->value[site];
+    return sites->excluded[site] ? 0 : sites->value[site];
 }
 
 static void fill_covariance(Process *process, const Kernel *kernel)
 {
-    const Sites *sites = process->sites;
-    const Features *features = &sites->features;
+    const Observations *sites = process->sites;
+    const FeatureMatrix *features = &sites->features;
     const Embedding *embedding = &process->embedding;
-    size_t count = features->places, stride = features->stride;
+    size_t count = features->rows, stride = features->stride;
     kernel_embed(kernel, features, &process->embedding);
     for (size_t i = 0; i < count; i++)
         kernel_row(kernel, embedding, i, embedding, i + 1, process->matrix + i * stride, process->work);
-    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, count, features->trends, 1, trend_column(features, 0),
-                stride, 1, process->matrix, stride);
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, count, features->basis->trends, 1,
+                trend_column(features, 0), stride, 1, process->matrix, stride);
     for (size_t i = 0; i < count; i++) {
         double *variance = &process->matrix[i * stride + i];
         *variance += JITTER * *variance + kernel_noise(kernel, embedding, i) +
-                     (sites->aside[i] ? ASIDE_VARIANCE : sites->scatter[i]);
+                     (sites->excluded[i] ? EXCLUDED_VARIANCE : sites->scatter[i]);
     }
 }
 
@@ -74,7 +76,7 @@ VECTOR_CLONES static void sum_column_squares(const double *matrix, size_t count,
 /* LAPACK reads our lower triangle by rows as an upper one by columns. */
 double process_solve(Process *process, const Kernel *kernel)
 {
-    size_t count = process->embedding.places, stride = process->embedding.stride;
+    size_t count = process->embedding.rows, stride = process->embedding.stride;
     double *matrix = process->matrix, *weight = process->weight;
     fill_covariance(process, kernel);
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', count, matrix, stride) != 0)
@@ -82,7 +84,7 @@ double process_solve(Process *process, const Kernel *kernel)
 
     double loss = 0;
     for (size_t i = 0; i < count; i++)
-        weight[i] = heard_value(process->sites, i);
+        weight[i] = used_value(process->sites, i);
     cblas_dtrsv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, count, matrix, stride, weight, 1);
     for (size_t i = 0; i < count; i++)
         loss += weight[i] * weight[i] / 2 + log(matrix[i * stride + i]);
@@ -94,25 +96,25 @@ double process_solve(Process *process, const Kernel *kernel)
 }
 
 /* Leaving a site out needs only its weight and the diagonal of K⁻¹. */
-Verdict process_verdict(const Process *process, size_t site)
+LooResidual process_residual(const Process *process, size_t site)
 {
-    const Sites *sites = process->sites;
+    const Observations *sites = process->sites;
     double variance = 1 / process->precision[site];
-    double error = sites->value[site] - heard_value(sites, site) + process->weight[site] * variance;
-    if (sites->aside[site])
-        variance += sites->scatter[site] - ASIDE_VARIANCE;
-    return (Verdict){error, fmax(variance, JITTER * JITTER)};
+    double error = sites->value[site] - used_value(sites, site) + process->weight[site] * variance;
+    if (sites->excluded[site])
+        variance += sites->scatter[site] - EXCLUDED_VARIANCE;
+    return (LooResidual){error, fmax(variance, JITTER * JITTER)};
 }
 
 void process_invert(Process *process)
 {
-    LAPACKE_dlauum_work(LAPACK_COL_MAJOR, 'U', process->embedding.places, process->matrix,
+    LAPACKE_dlauum_work(LAPACK_COL_MAJOR, 'U', process->embedding.rows, process->matrix,
                         process->embedding.stride);
 }
 
-void process_forget(Process *process, size_t site)
+void process_remove(Process *process, size_t site)
 {
-    size_t count = process->embedding.places, stride = process->embedding.stride;
+    size_t count = process->embedding.rows, stride = process->embedding.stride;
     double *column = process->row, share = -1 / process->precision[site];
     for (size_t i = 0; i < count; i++)
         column[i] = process->matrix[i < site ? site * stride + i : i * stride + site];
@@ -125,14 +127,14 @@ void process_forget(Process *process, size_t site)
 VECTOR_CLONES void process_gradient(Process *process, const Kernel *kernel, Embedding *gradient)
 {
     const double *weight = process->weight;
-    double *pull = process->row;
+    double *sensitivity = process->row;
     process_invert(process);
-    memset(pull, 0, process->embedding.stride * sizeof *pull);
-    for (size_t i = 0; i < process->embedding.places; i++) {
+    memset(sensitivity, 0, process->embedding.stride * sizeof *sensitivity);
+    for (size_t i = 0; i < process->embedding.rows; i++) {
         const double *inverse = process->matrix + i * process->embedding.stride;
 #pragma omp simd
         for (size_t j = 0; j <= i; j++)
-            pull[j] = inverse[j] - weight[i] * weight[j];
-        kernel_row_gradient(kernel, &process->embedding, i, pull, gradient, process->work);
+            sensitivity[j] = inverse[j] - weight[i] * weight[j];
+        kernel_row_gradient(kernel, &process->embedding, i, sensitivity, gradient, process->work);
     }
 }
