@@ -40,7 +40,7 @@ Fields fields_of_query(json_t *object, Fault *fault)
     return (Fields){.object = object, .fault = fault, .textual = true};
 }
 
-static bool was_asked(const Fields *fields, const char *name)
+bool fields_was_asked(const Fields *fields, const char *name)
 {
     for (size_t i = 0; i < fields->asked_count; i++)
         if (g_str_equal(fields->asked[i], name))
@@ -50,7 +50,7 @@ static bool was_asked(const Fields *fields, const char *name)
 
 json_t *fields_take(Fields *fields, const char *name)
 {
-    if (fields->asked_count < MAX_FIELDS && !was_asked(fields, name))
+    if (fields->asked_count < MAX_FIELDS && !fields_was_asked(fields, name))
         fields->asked[fields->asked_count++] = name;
     json_t *value = json_object_get(fields->object, name);
     return failed(fields) || json_is_null(value) ? NULL : value;
@@ -101,7 +101,7 @@ static double number_in_text(const char *text)
     return end == text || end[strspn(end, " ")] || strpbrk(text, "xX") ? NAN : number;
 }
 
-static double number_in(const Fields *fields, json_t *value)
+double fields_to_number(const Fields *fields, const json_t *value)
 {
     if (fields->textual && json_is_string(value))
         return number_in_text(json_string_value(value));
@@ -124,7 +124,7 @@ static bool check_range(Fields *fields, const char *name, const char *what, doub
 double fields_number(Fields *fields, const char *name, double fallback, double min, double max)
 {
     json_t *value = fields_take(fields, name);
-    double number = number_in(fields, value);
+    double number = fields_to_number(fields, value);
     return value && check_range(fields, name, "a number", number, min, max) ? number : fallback;
 }
 
@@ -132,7 +132,7 @@ int64_t fields_integer(Fields *fields, const char *name, int64_t fallback, int64
 {
     const double largest_exact = 0x1p53 - 1;
     json_t *value = fields_take(fields, name);
-    double number = number_in(fields, value);
+    double number = fields_to_number(fields, value);
     bool valid = value && check_range(fields, name, "a whole number", number == floor(number) ? number : NAN,
                                       fmax((double)min, -largest_exact), fmin((double)max, largest_exact));
     return valid ? (int64_t)number : fallback;
@@ -196,7 +196,7 @@ GArray *fields_numbers(Fields *fields, const char *name, size_t max_items, doubl
         return NULL;
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
     for (size_t i = 0; i < json_array_size(list); i++) {
-        double number = number_in(fields, json_array_get(list, i));
+        double number = fields_to_number(fields, json_array_get(list, i));
         if (!check_range(fields, name, "a list of numbers", number, min, max))
             return NULL;
         g_array_append_val(numbers, number);
@@ -234,7 +234,7 @@ static bool refuse_unknown(Fields *fields, const char *name)
 bool fields_finish(Fields *fields)
 {
     for (void *at = json_object_iter(fields->object); at; at = json_object_iter_next(fields->object, at))
-        if (!was_asked(fields, json_object_iter_key(at)))
+        if (!fields_was_asked(fields, json_object_iter_key(at)))
             return refuse_unknown(fields, json_object_iter_key(at));
     return !failed(fields);
 }

@@ -8,6 +8,8 @@
 #include "base/fault.h"
 #include "schema/json.h"
 
+/* More than any reader asks for. One that takes names of the user's choosing removes those members instead.
+ */
 enum { MAX_FIELDS = 64 };
 
 typedef struct {
@@ -27,6 +29,9 @@ Fields fields_item(Fields *fields, const char *name, size_t index);
 
 /* The member itself, borrowed; NULL if absent. */
 json_t *fields_take(Fields *fields, const char *name);
+bool fields_was_asked(const Fields *fields, const char *name);
+/* A member's value as a number; NaN if it is none. */
+double fields_to_number(const Fields *fields, const json_t *value);
 /* Refuses the absence of a member. */
 bool fields_require(Fields *fields, const char *name);
 

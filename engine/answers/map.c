@@ -1,7 +1,7 @@
-#include "base/numeric.h"
-#include "engine/answers/named.h"
+#include "engine/answers/map.h"
 
-#include <math.h>
+#include "base/numeric.h"
+
 #include <stdlib.h>
 
 /* Cells that one thread takes at a time: few enough to stay in its cache. */
@@ -52,38 +52,26 @@ bool grid_fill_from_nearest(const Grid *grid, const double *valid, double *value
     return true;
 }
 
-static bool lay_out_strip(NamedPoints *points, const Grid *grid, size_t first, Arena *arena)
+Query grid_query(const Grid *grid, const Domain *domain, const RowSet *cells, Arena *arena)
 {
-    named_add(points, &grid->x.input, points->rows, arena);
-    named_add(points, &grid->y.input, points->rows, arena);
-    for (size_t fixed = 0; fixed < grid->fixed_count; fixed++)
-        named_add(points, &grid->fixed[fixed], points->rows, arena);
-    if (arena->failed)
-        return false;
-    size_t x = first % grid->x.count, y = first / grid->x.count;
-    for (size_t row = 0; row < points->rows; row++) {
-        points->x[0][row] = grid->x.values[x];
-        points->x[1][row] = grid->y.values[y];
-        if (++x == grid->x.count) {
-            x = 0;
-            y++;
-        }
+    Query query = {.rows = cells->count};
+    double *columns = ARENA_UNSET(arena, double, (2 + grid->fixed_count) * query.rows);
+    if (!columns)
+        return query;
+    double *x = columns, *y = columns + query.rows;
+    for (size_t row = 0; row < query.rows; row++) {
+        x[row] = grid->x.values[cells->index[row] % grid->x.count];
+        y[row] = grid->y.values[cells->index[row] / grid->x.count];
     }
-    for (size_t fixed = 0; fixed < grid->fixed_count; fixed++)
-        for (size_t row = 0; row < points->rows; row++)
-            points->x[2 + fixed][row] = grid->fixed_value[fixed];
-    return true;
-}
-
-static void keep_inside(NamedPoints *points, const double *inside)
-{
-    size_t kept = 0;
-    for (size_t row = 0; row < points->rows; row++) {
-        points->x[0][kept] = points->x[0][row];
-        points->x[1][kept] = points->x[1][row];
-        kept += inside[row] != 0;
+    query_bind(&query, domain, variable_find(domain, &grid->x.input), x);
+    query_bind(&query, domain, variable_find(domain, &grid->y.input), y);
+    for (size_t fixed = 0; fixed < grid->fixed_count; fixed++) {
+        double *column = columns + (2 + fixed) * query.rows;
+        for (size_t row = 0; row < query.rows; row++)
+            column[row] = grid->fixed_value[fixed];
+        query_bind(&query, domain, variable_find(domain, &grid->fixed[fixed]), column);
     }
-    points->rows = kept;
+    return query;
 }
 
 /* Moves the first `kept` values back to the cells that they came from. */
@@ -98,31 +86,40 @@ static double *from_cell(double *cells, size_t first)
     return cells ? cells + first : NULL;
 }
 
+static bool predict_cells(const Mapping *mapping, const RowSet *cells, const Predictions *out, Fault *fault)
+{
+    SCRATCH(scratch);
+    Query query = grid_query(mapping->grid, model_domain(mapping->model), cells, &scratch);
+    return scratch.failed ? fault_no_memory(fault)
+                          : model_predict(mapping->model, &query, out, &(Context){0}, fault);
+}
+
 static bool predict_strip(void *argument, size_t strip, Fault *fault)
 {
     const Mapping *mapping = argument;
     const Predictions *cells = mapping->cells;
     size_t first = strip * STRIP, left = grid_cells(mapping->grid) - first,
-           rows = left < STRIP ? left : STRIP;
-    SCRATCH(scratch);
-    NamedPoints points = {.rows = rows};
-    if (!lay_out_strip(&points, mapping->grid, first, &scratch))
-        return fault_no_memory(fault);
-
-    Predictions region = {.inside = cells->inside + first, .reachable = from_cell(cells->reachable, first)};
-    Predictions out = {.value = from_cell(cells->value, first),
+           rows = left < STRIP ? left : STRIP, index[STRIP], kept = 0;
+    for (size_t row = 0; row < rows; row++)
+        index[row] = first + row;
+    Predictions region = {.response = cells->response,
+                          .inside = cells->inside + first,
+                          .reachable = from_cell(cells->reachable, first)};
+    Predictions out = {.response = cells->response,
+                       .value = from_cell(cells->value, first),
                        .low = from_cell(cells->low, first),
                        .high = from_cell(cells->high, first),
                        .fuel_g_h = from_cell(cells->fuel_g_h, first)};
-    if (!named_predict(&points, mapping->model, &region, &(Context){0}, fault))
+    if (!predict_cells(mapping, &(RowSet){rows, index}, &region, fault))
         return false;
-    if (!mapping->fill)
-        keep_inside(&points, region.inside);
-    if (!named_predict(&points, mapping->model, &out, &(Context){0}, fault))
+    for (size_t row = 0; row < rows; row++)
+        if (mapping->fill || region.inside[row] != 0)
+            index[kept++] = first + row;
+    if (!predict_cells(mapping, &(RowSet){kept, index}, &out, fault))
         return false;
     double *const predicted[] = {out.value, out.low, out.high, out.fuel_g_h};
-    for (size_t array = 0; points.rows < rows && array < COUNT_OF(predicted); array++)
-        spread_inside(predicted[array], points.rows, region.inside, rows);
+    for (size_t array = 0; kept < rows && array < COUNT_OF(predicted); array++)
+        spread_inside(predicted[array], kept, region.inside, rows);
     return true;
 }
 
@@ -146,37 +143,34 @@ bool map_best_cell(const Grid *grid, const Predictions *cells, size_t *best)
     return lowest < INFINITY;
 }
 
-Margin margin_of_errors(const Response *response)
+double response_margin(const Response *response, double value)
 {
-    double rmse = response->validation.rmse, mape_pct = response->validation.mape_pct;
     /* The mean size of normal errors is √(2/π) of their deviation. */
-    double deviation = mape_pct / 100 / sqrt(M_2_PI);
-    return (Margin){NORMAL_95 * rmse, response->is_bsfc ? NORMAL_95 * deviation : NAN};
+    double deviation = response->validation.mape_pct / 100 / sqrt(M_2_PI) * value;
+    return NORMAL_95 * (response->is_bsfc && !isnan(deviation) ? deviation : response->validation.rmse);
 }
 
 /* How far an end of an interval lies from its value. */
-static double reach(double value, double end, Margin margin)
+static double reach(const Model *model, double value, double end)
 {
-    if (!isnan(end))
-        return end - value;
-    return isnan(margin.relative) ? margin.absolute : margin.relative * value;
+    return isnan(end) ? response_margin(model_response(model, 0), value) : end - value;
 }
 
-bool map_compare(const Comparison *comparison, const Grid *grid, const Predictions *cells,
+bool map_compare(const Model *model, const Model *baseline, const Grid *grid, const Predictions *cells,
                  const Difference *out, const Context *context, Fault *fault)
 {
     /* The baseline's predictions borrow the arrays that they turn into. */
     Predictions base = {.value = out->value, .low = out->low, .high = out->high, .inside = out->significant};
-    if (!map_predict(comparison->baseline, grid, false, &base, context, fault))
+    if (!map_predict(baseline, grid, false, &base, context, fault))
         return false;
     for (size_t cell = 0; cell < grid_cells(grid); cell++) {
         double value = cells->inside[cell] != 0 ? cells->value[cell] : NAN;
         double before = base.value[cell], difference = value - before;
         /* The models come from separate measurements, so their errors add in squares. */
-        double low = difference - hypot(reach(value, cells->low[cell], comparison->margin),
-                                        reach(before, base.high[cell], comparison->baseline_margin));
-        double high = difference + hypot(reach(value, cells->high[cell], comparison->margin),
-                                         reach(before, base.low[cell], comparison->baseline_margin));
+        double low = difference -
+                     hypot(reach(model, value, cells->low[cell]), reach(baseline, before, base.high[cell]));
+        double high = difference +
+                      hypot(reach(model, value, cells->high[cell]), reach(baseline, before, base.low[cell]));
         out->value[cell] = difference;
         out->low[cell] = low;
         out->high[cell] = high;

@@ -1,10 +1,11 @@
 /* Predictions over a grid. Cells are stored a row for each y: [y][x]. */
 #pragma once
 
+#include "engine/binding.h"
 #include "engine/model/model.h"
 
-/* Enough for the inputs of a model and of its baseline, a speed and all forms of the load. */
-enum { MAX_NAMED = 2 * MAX_INPUTS + INPUT_BMEP };
+/* Enough for a model and its baseline. */
+enum { MAX_FIXED = 2 * MAX_VARIABLES };
 
 typedef struct {
     Input input;
@@ -19,8 +20,8 @@ extern const Axis AXIS_ABSENT;
 typedef struct {
     Axis x, y;
     size_t fixed_count;
-    Input fixed[MAX_NAMED];
-    double fixed_value[MAX_NAMED];
+    Input fixed[MAX_FIXED];
+    double fixed_value[MAX_FIXED];
 } Grid;
 
 static inline size_t grid_cells(const Grid *grid)
@@ -38,8 +39,8 @@ static inline bool grid_is_speed_by_load(const Grid *grid)
     return grid->x.input.kind == INPUT_SPEED && kind_is_load(grid->y.input.kind);
 }
 
-/* Whether two inputs are one quantity, as all forms of the load are. */
-bool input_matches(const Input *a, const Input *b);
+/* Some cells, as points of a domain whose inputs the grid has. The caller checks the arena. */
+Query grid_query(const Grid *grid, const Domain *domain, const RowSet *cells, Arena *arena);
 /* The axis or fixed input that is the same quantity as `input`, or NULL. */
 const Input *grid_find(const Grid *grid, const Input *input);
 /* Gives each cell that is not `valid` the value of the nearest that is. False if none is. */
@@ -59,20 +60,10 @@ typedef struct {
     double *significant; /* 1 where the interval excludes zero, else 0 */
 } Difference;
 
-/* Half of a 95 % interval, for a model that gives none. NaN is unknown. */
-typedef struct {
-    double absolute;
-    double relative; /* a share of the value; preferred where known */
-} Margin;
-
-/* From validation errors. Those of BSFC grow with the value, so its margin is relative. */
-Margin margin_of_errors(const Response *response);
-
-typedef struct {
-    const Model *baseline;
-    Margin margin, baseline_margin;
-} Comparison;
+/* Half of a 95 % interval, for a method that gives none, from its validation; else NaN. The errors of BSFC
+ * grow with its value, if that is given. */
+double response_margin(const Response *response, double value);
 
 /* `cells` must hold intervals, which may be NaN. */
-bool map_compare(const Comparison *comparison, const Grid *grid, const Predictions *cells,
+bool map_compare(const Model *model, const Model *baseline, const Grid *grid, const Predictions *cells,
                  const Difference *out, const Context *context, Fault *fault);

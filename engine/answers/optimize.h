@@ -3,38 +3,7 @@
 
 #include "engine/answers/map.h"
 
-#include <math.h>
-
 enum { MAX_CONSTRAINTS = 8 };
-
-typedef struct {
-    double min, max; /* equal if the quantity is fixed; infinite if it is not limited */
-} Limit;
-
-/* Speed and each form of the load have the slot of their InputKind; the model's other inputs follow. */
-enum { FIRST_OTHER_SLOT = INPUT_BMEP + 1, LIMIT_SLOTS = FIRST_OTHER_SLOT + MAX_INPUTS };
-
-typedef struct {
-    Limit slot[LIMIT_SLOTS];
-} Limits;
-
-static inline size_t limit_slot(const Domain *domain, size_t input)
-{
-    return domain->input[input].kind != INPUT_OTHER ? domain->input[input].kind : FIRST_OTHER_SLOT + input;
-}
-
-static inline bool limit_is_fixed(Limit limit)
-{
-    return limit.min == limit.max;
-}
-
-static inline bool limit_is_open(Limit limit)
-{
-    return limit.min == -INFINITY && limit.max == INFINITY;
-}
-
-/* Whether the limits leave an input to be chosen. */
-bool limits_leave_free(const Limits *limits, const Domain *domain, size_t input);
 
 /* A limit on another model, which has no inputs but those of the first. */
 typedef struct {
@@ -48,7 +17,7 @@ typedef struct {
     size_t constraint_count;
     Constraint constraint[MAX_CONSTRAINTS];
     size_t entries;
-    const Limits *limits; /* [entry] */
+    Limits *limits; /* [entry] */
     /* Optional: the entries are the cells of this grid, and differ only in its inputs. */
     const Grid *grid;
     double smoothing; /* of a grid: the weight of a table's curvature against its distance from the optima */
@@ -66,7 +35,9 @@ typedef struct {
     bool at_bound[MAX_INPUTS]; /* the input is at a limit, or at the edge of the measured region */
 } Optimum;
 
-/* An estimate of the points that each of the models is asked for. */
-double optimize_predictions(const Optimization *problem);
+/* A rough estimate for one core. */
+double optimize_seconds(const Optimization *problem);
 /* Fills in an optimum for each entry. The same problem always gives the same answer. */
 bool optimize_entries(const Optimization *problem, Optimum *optima, const Context *context, Fault *fault);
+/* The optima as points. The caller checks the arena. */
+Query optima_query(const Optimization *problem, const Optimum *optima, Arena *arena);

@@ -1,222 +1,225 @@
-/* An even sample of the allowed space, whose best points are then bred by differential evolution
- * (current-to-pbest/1/bin). That needs no gradient, so it serves a forest's steps as well as a smooth model;
- * it follows slanted edges and constraints; and each generation is one batch of predictions. */
-#include "base/numeric.h"
-#include "base/random.h"
-#include "engine/answers/space.h"
+/* Differential evolution over the box that an entry's limits leave, scaled to the unit cube. */
+#include "engine/answers/search.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include "base/numeric.h"
+#include "estimators/evolution.h"
+
 #include <string.h>
 
-enum {
-    /* The entries of a request share its samples, so that a single one is searched thoroughly. */
-    SHARED_SAMPLES = 1 << 15,
-    MIN_SAMPLES = 192,
-    MAX_SAMPLES = 4096,
-    DRAWS_PER_SAMPLE = 8, /* at most: a draw that is not allowed costs no prediction */
-    ROOT_STEPS = 40,
-    MIN_POPULATION = 24,
-    SAMPLES_PER_MEMBER = 32,
-    MIN_GENERATIONS = 20,
-    GENERATIONS_PER_INPUT = 8,
-    LEADER_SHARE = 4, /* a member moves toward one of the best quarter */
-};
-_Static_assert(MAX_SAMPLES / SAMPLES_PER_MEMBER <= SPACE_BATCH, "a generation is one batch");
+/* The entries of a request share its samples, so that a single one is searched thoroughly. */
+enum { SHARED_SAMPLES = 1 << 15, MIN_SAMPLES = 192, MAX_SAMPLES = 4096 };
 
-static const double CROSSOVER = 0.9, MIN_STEP = 0.4, MAX_STEP = 0.9;
-static const double SETTLED = 5e-6;     /* the relative spread of the scores at which breeding ends */
-static const double BOUND_PROBE = 5e-3; /* a limit within this share of an input's range counts as hit */
+/* A limit within this share of an input's range counts as hit: the search ends closer than that. */
+static const double BOUND_PROBE = 5e-3;
+/* Where a constraint's model has no data, the constraint fails by more than any known amount. */
+static const double UNKNOWN_VIOLATION = 1e100;
 
 typedef struct {
-    size_t samples, population, generations;
-} Effort;
-
-static Effort effort_for(const Optimization *problem, size_t entry)
-{
-    const Domain *domain = model_domain(problem->model);
-    size_t free_count = 0;
-    for (size_t input = 0; input < domain->inputs; input++)
-        free_count += limits_leave_free(&problem->limits[entry], domain, input);
-    if (free_count == 0)
-        return (Effort){.samples = 1, .population = 1};
-    double samples = clamp(SHARED_SAMPLES / (double)problem->entries, MIN_SAMPLES, MAX_SAMPLES);
-    return (Effort){.samples = (size_t)samples,
-                    .population = (size_t)fmax(samples / SAMPLES_PER_MEMBER, MIN_POPULATION),
-                    .generations = MIN_GENERATIONS + GENERATIONS_PER_INPUT * free_count};
-}
-
-double search_predictions(const Optimization *problem, size_t entry)
-{
-    Effort effort = effort_for(problem, entry);
-    return (double)(effort.samples + effort.population * effort.generations);
-}
-
-typedef struct {
-    Space space;
-    Effort effort;
-    Random random;
-    double stride[MAX_INPUTS];
-    size_t count;
-    Candidate *members; /* the population, best first, with room for one batch more */
+    const Optimization *problem;
+    const Goal *goal;
+    const Domain *domain;
+    const Limits *limits;
+    Box box;
+    QueryBuffer batch;
+    Candidate *source[EVOLUTION_BATCH]; /* [row of the batch] */
 } Search;
 
-/* A point that meets the constraints beats any that does not (Deb's rule). */
-static int compare_candidates(const void *a, const void *b)
+static size_t samples_per_entry(const Optimization *problem)
 {
-    const Candidate *left = a, *right = b;
-    if (left->violation != right->violation)
-        return left->violation < right->violation ? -1 : 1;
-    return (left->score > right->score) - (left->score < right->score);
+    return (size_t)clamp(SHARED_SAMPLES / (double)problem->entries, MIN_SAMPLES, MAX_SAMPLES);
 }
 
-static bool judge(Search *search, Candidate *candidates, const Candidate *rivals, size_t count, Fault *fault)
+double search_evaluations(const Optimization *problem, size_t entry)
 {
-    return space_admit(&search->space, candidates, count, fault) &&
-           space_score(&search->space, candidates, rivals, count, fault);
+    Box box = limits_box(&problem->limits[entry], model_domain(problem->model));
+    return evolution_evaluations(box.free_count, samples_per_entry(problem));
 }
 
-/* The strides of a sequence that covers a box more evenly than random points do: the powers of 1/φ, where
- * φ^(inputs + 1) = φ + 1. For one input, φ is the golden ratio. */
-static void choose_strides(double *stride, size_t free_count)
+/* Fills the batch with the candidates that violate nothing so far. */
+static const Query *gather(Search *search, Candidate *candidates, size_t count)
 {
-    double root = 2;
-    for (int step = 0; step < ROOT_STEPS; step++)
-        root = pow(1 + root, 1 / (double)(free_count + 1));
-    for (size_t free = 0; free < free_count; free++)
-        stride[free] = pow(root, -(double)(free + 1));
-}
-
-static void draw(const Search *search, Candidate *candidate, size_t index)
-{
-    for (size_t free = 0; free < search->space.free_count; free++) {
-        double turns = 0.5 + (double)index * search->stride[free];
-        candidate->unit[free] = turns - floor(turns);
+    const Box *box = &search->box;
+    size_t rows = 0;
+    for (Candidate *candidate = candidates; candidate < candidates + count; candidate++) {
+        if (candidate->violation > 0)
+            continue;
+        for (size_t free = 0; free < box->free_count; free++) {
+            Limit range = box->range[box->free_input[free]];
+            double unit = candidate->unit[free];
+            search->batch.column[box->free_input[free]][rows] =
+                unit == 1 ? range.max : range.min + unit * (range.max - range.min);
+        }
+        search->source[rows++] = candidate;
     }
+    search->batch.query.rows = rows;
+    return &search->batch.query;
 }
 
-/* Where the measured region is too small a part of the box to be hit, the nearest misses breed their way in.
- */
-static bool sample(Search *search, Fault *fault)
+/* Tells the allowed candidates from the others, which costs no prediction of a value. */
+static bool admit(Search *search, Candidate *candidates, size_t count, Fault *fault)
 {
-    size_t wanted = search->effort.samples;
-    choose_strides(search->stride, search->space.free_count);
-    for (size_t drawn = 0, allowed = 0; allowed < wanted && drawn < wanted * DRAWS_PER_SAMPLE;) {
-        Candidate *batch = search->members + search->count;
-        size_t size =
-            (size_t)clamp((double)(wanted - allowed), (double)search->effort.population, SPACE_BATCH);
-        for (size_t index = 0; index < size; index++)
-            draw(search, &batch[index], drawn++);
-        if (!judge(search, batch, NULL, size, fault))
-            return false;
-        for (size_t index = 0; index < size; index++)
-            allowed += isfinite(batch[index].violation);
-        qsort(search->members, search->count + size, sizeof(Candidate), compare_candidates);
-        search->count = search->effort.population;
+    for (size_t index = 0; index < count; index++) {
+        candidates[index].violation = 0;
+        candidates[index].score = INFINITY;
+    }
+    double beyond[EVOLUTION_BATCH], reachable[EVOLUTION_BATCH];
+    const Query *batch = gather(search, candidates, count);
+    const Predictions out = {.beyond = beyond, .reachable = reachable};
+    if (!model_predict(search->problem->model, batch, &out, &(Context){0}, fault))
+        return false;
+    for (size_t row = 0; row < count; row++) {
+        bool limited = !limits_admit(search->limits, search->domain, batch, row);
+        if (limited || beyond[row] > 0 || reachable[row] == 0)
+            candidates[row].violation = INFINITY;
+        if (!limited && beyond[row] > 0)
+            candidates[row].score = beyond[row];
     }
     return true;
 }
 
-static void breed(Search *search, const Candidate *parent, Candidate *child)
+static bool add_violations(Search *search, Candidate *candidates, size_t count, Fault *fault)
 {
-    Random *random = &search->random;
-    const Candidate *leader = &search->members[random_below(random, 1 + search->count / LEADER_SHARE)];
-    const Candidate *from = &search->members[random_below(random, search->count)];
-    const Candidate *to = &search->members[random_below(random, search->count)];
-    double step = MIN_STEP + (MAX_STEP - MIN_STEP) * random_uniform(random);
-    size_t always = random_below(random, search->space.free_count);
-    for (size_t free = 0; free < search->space.free_count; free++) {
-        double unit = parent->unit[free];
-        if (free == always || random_uniform(random) < CROSSOVER)
-            unit += step * (leader->unit[free] - unit + to->unit[free] - from->unit[free]);
-        child->unit[free] = clamp(unit, 0, 1);
-    }
-}
-
-static bool has_settled(const Search *search)
-{
-    const Candidate *best = &search->members[0], *middle = &search->members[search->count / 2];
-    return middle->violation == best->violation && middle->score - best->score <= SETTLED * fabs(best->score);
-}
-
-static bool evolve(Search *search, Fault *fault)
-{
-    Candidate *members = search->members, *children = members + search->count;
-    for (size_t generation = 0; generation < search->effort.generations; generation++) {
-        for (size_t index = 0; index < search->count; index++)
-            breed(search, &members[index], &children[index]);
-        if (!judge(search, children, members, search->count, fault))
+    const Optimization *problem = search->problem;
+    double value[EVOLUTION_BATCH], inside[EVOLUTION_BATCH];
+    const Query *batch = gather(search, candidates, count);
+    for (size_t index = 0; index < problem->constraint_count; index++) {
+        const Constraint *constraint = &problem->constraint[index];
+        const Query same = query_rebind(batch, search->domain, model_domain(constraint->model));
+        const Predictions out = {.value = value, .inside = inside};
+        if (!model_predict(constraint->model, &same, &out, &(Context){0}, fault))
             return false;
-        for (size_t index = 0; index < search->count; index++)
-            if (compare_candidates(&children[index], &members[index]) <= 0)
-                members[index] = children[index];
-        qsort(members, search->count, sizeof(Candidate), compare_candidates);
-        if (has_settled(search))
-            break;
+        for (size_t row = 0; row < batch->rows; row++) {
+            double excess = search->goal->margin[index] +
+                            fmax(constraint->limit.min - value[row], value[row] - constraint->limit.max);
+            search->source[row]->violation +=
+                inside[row] == 0 || isnan(excess) ? UNKNOWN_VIOLATION : fmax(excess, 0);
+        }
     }
     return true;
 }
 
-static bool find_bounds_hit(Search *search, Optimum *optimum, Fault *fault)
+/* The candidate that is nearest to a point of the model's own inputs. */
+static Candidate candidate_at(const Search *search, const double *x)
 {
-    Space *space = &search->space;
-    Candidate *probes = search->members + 1;
-    for (size_t probe = 0; probe < 2 * space->free_count; probe++) {
-        probes[probe] = search->members[0];
+    Query point = {.rows = 1};
+    for (size_t input = 0; input < search->domain->inputs; input++)
+        point.x[input] = &x[input];
+    Candidate candidate = {0};
+    for (size_t free = 0; free < search->box.free_count; free++) {
+        size_t input = search->box.free_input[free];
+        double value = (int)input == search->domain->load_input
+                           ? query_load(search->domain, &point, 0, search->box.load_form)
+                           : x[input];
+        Limit range = search->box.range[input];
+        candidate.unit[free] = clamp((value - range.min) / (range.max - range.min), 0, 1);
+    }
+    return candidate;
+}
+
+/* An input of a row of the batch, in the model's own form. */
+static double own_value(const Search *search, size_t input, size_t row)
+{
+    const Domain *domain = search->domain;
+    return (int)input == domain->load_input
+               ? query_load(domain, &search->batch.query, row, domain_load_form(domain))
+               : search->batch.column[input][row];
+}
+
+static double distance_to_aim(const Search *search, size_t row)
+{
+    double squares = 0;
+    for (size_t free = 0; free < search->box.free_count; free++) {
+        size_t input = search->box.free_input[free];
+        squares += pow((own_value(search, input, row) - search->goal->aim[input]) /
+                           (search->domain->max[input] - search->domain->min[input]),
+                       2);
+    }
+    return sqrt(squares);
+}
+
+static bool evaluate(void *argument, Candidate *candidates, const Candidate *rivals, size_t count,
+                     Fault *fault)
+{
+    Search *search = argument;
+    if (!admit(search, candidates, count, fault))
+        return false;
+    double value[EVOLUTION_BATCH];
+    const Query *batch = gather(search, candidates, count);
+    if (!search->goal->has_aim &&
+        !model_predict(search->problem->model, batch, &(Predictions){.value = value}, &(Context){0}, fault))
+        return false;
+    for (size_t row = 0; row < batch->rows; row++) {
+        double score = search->goal->has_aim ? distance_to_aim(search, row) : value[row];
+        const Candidate *rival = rivals ? &rivals[search->source[row] - candidates] : NULL;
+        if (isnan(score) || (rival && rival->violation == 0 && rival->score < score))
+            search->source[row]->violation = INFINITY;
+        else
+            search->source[row]->score = score;
+    }
+    return add_violations(search, candidates, count, fault);
+}
+
+/* An aim may be allowed as it is. If not, the optimum so far is a point that is. */
+static bool find_best(Search *search, const Optimum *so_far, Candidate *best, Fault *fault)
+{
+    Evolution evolution = {search->box.free_count, samples_per_entry(search->problem), NULL, evaluate,
+                           search};
+    Candidate starts[2];
+    if (search->goal->has_aim) {
+        starts[0] = candidate_at(search, search->goal->aim);
+        starts[1] = candidate_at(search, so_far->x);
+        if (!evaluate(search, starts, NULL, COUNT_OF(starts), fault))
+            return false;
+        *best = starts[0];
+        if (best->violation == 0)
+            return true;
+        evolution.start = &starts[1];
+    }
+    return evolution_minimize(&evolution, best, fault);
+}
+
+static bool describe_optimum(Search *search, Candidate *best, Optimum *optimum, Fault *fault)
+{
+    *optimum = (Optimum){.outcome = OUTCOME_FOUND};
+    gather(search, best, 1);
+    for (size_t input = 0; input < search->domain->inputs; input++)
+        optimum->x[input] = own_value(search, input, 0);
+    Candidate probes[2 * MAX_INPUTS];
+    size_t count = 2 * search->box.free_count;
+    for (size_t probe = 0; probe < count; probe++) {
+        probes[probe] = *best;
         probes[probe].unit[probe / 2] += probe % 2 ? BOUND_PROBE : -BOUND_PROBE;
     }
-    if (!space_admit(space, probes, 2 * space->free_count, fault))
+    if (!admit(search, probes, count, fault))
         return false;
-    for (size_t probe = 0; probe < 2 * space->free_count; probe++) {
+    for (size_t probe = 0; probe < count; probe++) {
         double unit = probes[probe].unit[probe / 2];
         if (unit < 0 || unit > 1 || probes[probe].violation > 0)
-            optimum->at_bound[space->free_input[probe / 2]] = true;
+            optimum->at_bound[search->box.free_input[probe / 2]] = true;
     }
     return true;
 }
 
-static bool start_from(Search *search, const double *x, Fault *fault)
+bool search_run(const Optimization *problem, size_t entry, const Goal *goal, Optimum *optimum, Fault *fault)
 {
-    search->members[0] = space_candidate(&search->space, x);
-    search->count = 1;
-    return judge(search, search->members, NULL, 1, fault);
-}
-
-/* A wanted point may be allowed as it is. If not, the optimum so far is one that is. */
-static bool find_best(Search *search, const Optimum *so_far, Fault *fault)
-{
-    const double *wanted = search->space.goal->wanted;
-    if (wanted) {
-        if (!start_from(search, wanted, fault))
-            return false;
-        if (search->members[0].violation == 0)
-            return true;
-        if (!start_from(search, so_far->x, fault))
-            return false;
-    }
-    return sample(search, fault) && evolve(search, fault);
-}
-
-bool search_run(const Goal *goal, Optimum *optimum, Fault *fault)
-{
+    const Domain *domain = model_domain(problem->model);
     SCRATCH(scratch);
-    Search search = {.effort = effort_for(goal->problem, goal->entry), .random = random_stream(0, 0)};
-    bool roomy = space_open(&search.space, goal, &scratch);
-    search.members = ARENA_UNSET(&scratch, Candidate, search.effort.population + SPACE_BATCH);
+    Search search = {.problem = problem, .goal = goal, .domain = domain, .limits = &problem->limits[entry]};
+    search.box = limits_box(search.limits, domain);
+    search.batch = query_buffer_new(domain, search.box.load_form, EVOLUTION_BATCH, &scratch);
     if (scratch.failed)
         return fault_no_memory(fault);
-    if (roomy && !find_best(&search, optimum, fault))
+    for (size_t input = 0; input < domain->inputs; input++)
+        for (size_t row = 0; row < EVOLUTION_BATCH; row++)
+            search.batch.column[input][row] = search.box.range[input].min;
+    Candidate best = {.violation = INFINITY};
+    if (!search.box.empty && !find_best(&search, optimum, &best, fault))
         return false;
-
-    double violation = search.count > 0 ? search.members[0].violation : INFINITY;
-    if (violation > 0 && goal->wanted)
-        return true;
-    if (violation > 0) {
-        *optimum = (Optimum){.outcome = isinf(violation) ? OUTCOME_OUTSIDE : OUTCOME_CONSTRAINED};
-        memcpy(optimum->x, search.space.domain->max, sizeof optimum->x);
-        return true;
+    if (best.violation == 0)
+        return describe_optimum(&search, &best, optimum, fault);
+    if (!goal->has_aim) {
+        *optimum = (Optimum){.outcome = isinf(best.violation) ? OUTCOME_OUTSIDE : OUTCOME_CONSTRAINED};
+        memcpy(optimum->x, domain->max, sizeof optimum->x);
     }
-    *optimum = (Optimum){.outcome = OUTCOME_FOUND};
-    space_place(&search.space, &search.members[0], optimum->x);
-    return find_bounds_hit(&search, optimum, fault);
+    return true;
 }

@@ -4,12 +4,11 @@
 #include "engine/answers/optimize.h"
 
 typedef struct {
-    const Optimization *problem;
-    size_t entry;
-    const double *margin; /* [constraint] */
-    const double *wanted; /* optional, [input]: seek the allowed point nearest to this, not the lowest */
+    double margin[MAX_CONSTRAINTS];
+    bool has_aim; /* seek the allowed point that is nearest to `aim`, not the lowest */
+    double aim[MAX_INPUTS];
 } Goal;
 
-double search_predictions(const Optimization *problem, size_t entry);
-/* If a point is wanted, `optimum` holds an allowed one already, which stays unless another is found. */
-bool search_run(const Goal *goal, Optimum *optimum, Fault *fault);
+double search_evaluations(const Optimization *problem, size_t entry);
+/* With an aim, `optimum` holds an allowed point already, which stays unless another is found. */
+bool search_run(const Optimization *problem, size_t entry, const Goal *goal, Optimum *optimum, Fault *fault);

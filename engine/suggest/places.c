@@ -1,7 +1,6 @@
 #include "engine/suggest/places.h"
 
 #include "base/random.h"
-#include "engine/answers/space.h"
 
 #include <string.h>
 
@@ -15,33 +14,6 @@ enum {
 static const double MIN_STEPS = 100;
 /* This share of the draws falls on each end of a range: ends are hard to predict, and good to measure. */
 static const double END_SHARE = 0.03;
-/* How far a conversion of the load may stray beyond a limit, in proportion. */
-static const double ROUNDING = 1e-12;
-
-Places places_new(const Domain *domain, InputKind load_form, size_t capacity, Arena *arena)
-{
-    Places places = {.query.load_form = load_form, .capacity = capacity};
-    if (load_form == INPUT_OTHER && domain->load_input != NO_INPUT)
-        places.query.load_form = domain->input[domain->load_input].kind;
-    for (size_t input = 0; input < domain->inputs; input++)
-        places.query.x[input] = places.column[input] = ARENA_UNSET(arena, double, capacity);
-    return places;
-}
-
-void places_add(Places *places, const Domain *domain, const Query *query, size_t row)
-{
-    for (size_t input = 0; input < domain->inputs; input++)
-        places->column[input][places->query.rows] =
-            (int)input == domain->load_input ? query_load(domain, query, row, places->query.load_form)
-                                             : query->x[input][row];
-    places->query.rows++;
-}
-
-static bool within(Limit limit, double value)
-{
-    double slack = ROUNDING * fabs(value);
-    return limit_is_open(limit) || (limit.min - slack <= value && value <= limit.max + slack);
-}
 
 static bool is_allowed(const Model *model, const Query *query, size_t row, const Limits *limits)
 {
@@ -49,32 +21,25 @@ static bool is_allowed(const Model *model, const Query *query, size_t row, const
     if (model_response(model, 0)->is_bsfc && domain->load_input != NO_INPUT &&
         query->x[domain->load_input][row] < 0)
         return false;
-    for (size_t input = 0; limits && input < domain->inputs; input++)
-        if ((int)input != domain->load_input &&
-            !within(limits->slot[limit_slot(domain, input)], query->x[input][row]))
-            return false;
-    for (InputKind form = INPUT_TORQUE; limits && domain->load_input != NO_INPUT && form <= INPUT_BMEP;
-         form++)
-        if (!within(limits->slot[form], query_load(domain, query, row, form)))
-            return false;
-    return true;
+    return !limits || limits_admit(limits, domain, query, row);
 }
 
 /* Adds as many of the listed rows as there is room for, drawn at random. */
-static void add_some(Places *places, const Domain *domain, const Query *query, size_t *rows, size_t count)
+static void add_some(QueryBuffer *places, const Domain *domain, const Query *query, size_t *rows,
+                     size_t count)
 {
     Random random = random_stream(0, 0);
     if (count > places->capacity)
         random_shuffle(&random, rows, count);
     for (size_t i = 0; i < count && i < places->capacity; i++)
-        places_add(places, domain, query, rows[i]);
+        query_buffer_append(places, domain, query, rows[i]);
 }
 
-bool places_of_query(Places *places, const Model *model, const Query *query, const Limits *limits, size_t max,
-                     Arena *arena, Fault *fault)
+bool places_of_query(QueryBuffer *places, const Model *model, const Query *query, const Limits *limits,
+                     size_t max, Arena *arena, Fault *fault)
 {
     const Domain *domain = model_domain(model);
-    *places = places_new(domain, query->speed_rpm ? INPUT_OTHER : query->load_form, max, arena);
+    *places = query_buffer_new(domain, query->speed_rpm ? INPUT_OTHER : query->load_form, max, arena);
     size_t *rows = ARENA_UNSET(arena, size_t, query->rows), count = 0;
     if (arena->failed)
         return fault_no_memory(fault);
@@ -85,11 +50,11 @@ bool places_of_query(Places *places, const Model *model, const Query *query, con
     return true;
 }
 
-bool places_measured(Places *places, const Wish *wish, size_t max, Arena *arena, Fault *fault)
+bool places_measured(QueryBuffer *places, const Wish *wish, size_t max, Arena *arena, Fault *fault)
 {
     const Domain *domain = model_domain(wish->model);
     const Measurements *data = wish->data;
-    *places = places_new(domain, INPUT_OTHER, max, arena);
+    *places = query_buffer_new(domain, INPUT_OTHER, max, arena);
     size_t *rows = ARENA_UNSET(arena, size_t, data->rows), count = 0;
     if (arena->failed)
         return fault_no_memory(fault);
@@ -109,11 +74,11 @@ bool places_measured(Places *places, const Wish *wish, size_t max, Arena *arena,
 typedef struct {
     const Wish *wish;
     const Domain *domain;
-    const Places *measured;
+    const QueryBuffer *measured;
     Limit box[MAX_INPUTS];
     bool to_full_load;
     Random random;
-    Places batch;
+    QueryBuffer batch;
 } Drawing;
 
 /* Lets the box of a map with a full-load curve reach the curve's top. */
@@ -128,7 +93,7 @@ static void reach_full_load(Drawing *drawing)
         double top = engine_convert_load(&domain->engine, curve->speed_rpm[i], curve->torque_nm[i],
                                          INPUT_TORQUE, form);
         Limit *load = &drawing->box[domain->load_input];
-        load->max = fmax(load->max, fmin(top, drawing->wish->limits.slot[form].max));
+        load->max = fmax(load->max, fmin(top, drawing->wish->limits.of[form].max));
     }
 }
 
@@ -171,7 +136,7 @@ static void draw_between_measured(Drawing *drawing, size_t row)
                                              : x[input]);
 }
 
-static bool fill(Places *places, Drawing *drawing, void (*draw)(Drawing *, size_t), Fault *fault)
+static bool fill(QueryBuffer *places, Drawing *drawing, void (*draw)(Drawing *, size_t), Fault *fault)
 {
     const Domain *domain = drawing->domain;
     const Query *batch = &drawing->batch.query;
@@ -185,26 +150,24 @@ static bool fill(Places *places, Drawing *drawing, void (*draw)(Drawing *, size_
         for (size_t row = 0; row < DRAWN_AT_ONCE && places->query.rows < places->capacity; row++)
             if ((inside[row] != 0 || drawing->to_full_load) && reachable[row] != 0 &&
                 is_allowed(drawing->wish->model, batch, row, &drawing->wish->limits))
-                places_add(places, domain, batch, row);
+                query_buffer_append(places, domain, batch, row);
     }
     return true;
 }
 
-bool places_in_region(Places *places, const Wish *wish, const Places *measured, size_t max, Arena *arena,
-                      Fault *fault)
+bool places_in_region(QueryBuffer *places, const Wish *wish, const QueryBuffer *measured, size_t max,
+                      Arena *arena, Fault *fault)
 {
     const Domain *domain = model_domain(wish->model);
-    const Optimization problem = {.model = wish->model, .entries = 1, .limits = &wish->limits};
-    Space space;
-    space_open(&space, &(Goal){.problem = &problem}, arena);
-    *places = places_new(domain, space.load_form, max, arena);
+    Box box = limits_box(&wish->limits, domain);
+    *places = query_buffer_new(domain, box.load_form, max, arena);
     Drawing drawing = {wish, domain, measured, .random = random_stream(0, 1),
-                       .batch = places_new(domain, space.load_form, DRAWN_AT_ONCE, arena)};
+                       .batch = query_buffer_new(domain, box.load_form, DRAWN_AT_ONCE, arena)};
     if (arena->failed)
         return fault_no_memory(fault);
     drawing.batch.query.rows = DRAWN_AT_ONCE;
     for (size_t input = 0; input < domain->inputs; input++)
-        drawing.box[input] = space.box[input];
+        drawing.box[input] = box.range[input];
     reach_full_load(&drawing);
     if (model_response(wish->model, 0)->is_bsfc && domain->load_input != NO_INPUT)
         drawing.box[domain->load_input].min = fmax(drawing.box[domain->load_input].min, 0);
@@ -212,9 +175,8 @@ bool places_in_region(Places *places, const Wish *wish, const Places *measured, 
         if (!(drawing.box[input].min <= drawing.box[input].max))
             return true;
     if (domain->speed_input != NO_INPUT) /* a fixed speed may lie anywhere */
-        drawing.to_full_load &=
-            within((Limit){domain->min[domain->speed_input], domain->max[domain->speed_input]},
-                   drawing.box[domain->speed_input].min);
+        drawing.to_full_load &= domain->min[domain->speed_input] <= drawing.box[domain->speed_input].min &&
+                                drawing.box[domain->speed_input].min <= domain->max[domain->speed_input];
     return fill(places, &drawing, draw_from_box, fault) &&
            (places->query.rows >= max / SCARCE || measured->query.rows == 0 ||
             fill(places, &drawing, draw_between_measured, fault));

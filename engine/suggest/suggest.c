@@ -11,23 +11,23 @@ static const double REGION_WEIGHT = 10;
 
 /* The places that can be measured come first, then those where only accuracy matters. */
 typedef struct {
-    Places measured, offered, all;
+    QueryBuffer measured, offered, all;
     double *weight; /* [place] of all */
 } Board;
 
-static void add_weighted(Board *board, const Domain *domain, const Places *places, double weight)
+static void add_weighted(Board *board, const Domain *domain, const QueryBuffer *places, double weight)
 {
     for (size_t row = 0; row < places->query.rows; row++) {
         board->weight[board->all.query.rows] = weight;
-        places_add(&board->all, domain, &places->query, row);
+        query_buffer_append(&board->all, domain, &places->query, row);
     }
 }
 
 /* Without candidates, the focus is offered too: among many inputs, no draw would come near it. */
-static bool offer_focus(Board *board, const Wish *wish, const Places *focus, Arena *arena, Fault *fault)
+static bool offer_focus(Board *board, const Wish *wish, const QueryBuffer *focus, Arena *arena, Fault *fault)
 {
     const Domain *domain = model_domain(wish->model);
-    Places allowed;
+    QueryBuffer allowed;
     if (!places_of_query(&allowed, wish->model, &focus->query, &wish->limits, MAX_FOCUSED, arena, fault))
         return false;
     double inside[MAX_FOCUSED], reachable[MAX_FOCUSED];
@@ -36,11 +36,11 @@ static bool offer_focus(Board *board, const Wish *wish, const Places *focus, Are
         return false;
     for (size_t row = 0; row < allowed.query.rows; row++)
         if (inside[row] != 0 && reachable[row] != 0)
-            places_add(&board->offered, domain, &allowed.query, row);
+            query_buffer_append(&board->offered, domain, &allowed.query, row);
     return true;
 }
 
-static bool find_offers(Board *board, const Wish *wish, const Places *region, const Places *focus,
+static bool find_offers(Board *board, const Wish *wish, const QueryBuffer *region, const QueryBuffer *focus,
                         Arena *arena, Fault *fault)
 {
     const Domain *domain = model_domain(wish->model);
@@ -51,11 +51,11 @@ static bool find_offers(Board *board, const Wish *wish, const Places *region, co
                 fault_in_member(
                     fault, "/candidates",
                     "No candidate is left: each is under motoring, or outside \"bounds\" or \"fixed\"."));
-    board->offered = places_new(domain, region->query.load_form, REGION_PLACES + MAX_FOCUSED, arena);
+    board->offered = query_buffer_new(domain, region->query.load_form, REGION_PLACES + MAX_FOCUSED, arena);
     if (arena->failed)
         return fault_no_memory(fault);
     for (size_t row = 0; row < region->query.rows; row++)
-        places_add(&board->offered, domain, &region->query, row);
+        query_buffer_append(&board->offered, domain, &region->query, row);
     return offer_focus(board, wish, focus, arena, fault) &&
            (board->offered.query.rows > 0 ||
             fault_set(fault, FAULT_UNUSABLE,
@@ -66,7 +66,7 @@ static bool find_offers(Board *board, const Wish *wish, const Places *region, co
 static bool lay_out(Board *board, const Wish *wish, Arena *arena, Fault *fault)
 {
     const Domain *domain = model_domain(wish->model);
-    Places region, focus;
+    QueryBuffer region, focus;
     if (!places_measured(&board->measured, wish, MAX_MEASURED, arena, fault) ||
         !places_in_region(&region, wish, &board->measured, REGION_PLACES, arena, fault) ||
         !places_of_query(&focus, wish->model, &wish->focus, NULL, MAX_FOCUSED, arena, fault))
@@ -76,7 +76,7 @@ static bool lay_out(Board *board, const Wish *wish, Arena *arena, Fault *fault)
         return false;
 
     size_t max = board->offered.query.rows + REGION_PLACES + MAX_FOCUSED;
-    board->all = places_new(domain, INPUT_OTHER, max, arena);
+    board->all = query_buffer_new(domain, INPUT_OTHER, max, arena);
     board->weight = ARENA_UNSET(arena, double, max);
     if (arena->failed)
         return fault_no_memory(fault);
@@ -88,7 +88,7 @@ static bool lay_out(Board *board, const Wish *wish, Arena *arena, Fault *fault)
     return true;
 }
 
-static bool same_place(const Places *places, size_t inputs, size_t a, size_t b)
+static bool same_place(const QueryBuffer *places, size_t inputs, size_t a, size_t b)
 {
     for (size_t input = 0; input < inputs; input++)
         if (places->column[input][a] != places->column[input][b])
@@ -135,7 +135,7 @@ bool suggest_measurements(const Wish *wish, Suggestions *suggestions, const Cont
     Doubt doubt;
     size_t offered = board.offered.query.rows, count = 0;
     bool *taken = ARENA_NEW(&scratch, bool, offered), *near = ARENA_NEW(&scratch, bool, offered);
-    Places chosen = places_new(domain, board.offered.query.load_form, wish->count, arena);
+    QueryBuffer chosen = query_buffer_new(domain, board.offered.query.load_form, wish->count, arena);
     suggestions->gain_pct = ARENA_UNSET(arena, double, wish->count);
     if (arena->failed || scratch.failed ||
         !doubt_init(&doubt, wish->model, &board.all.query, board.weight, &board.measured.query, &scratch))
@@ -160,7 +160,7 @@ bool suggest_measurements(const Wish *wish, Suggestions *suggestions, const Cont
         doubt_measure(&doubt, pick.place);
     }
     for (size_t i = 0; i < count; i++) {
-        places_add(&chosen, domain, &board.offered.query, picks[i].place);
+        query_buffer_append(&chosen, domain, &board.offered.query, picks[i].place);
         suggestions->gain_pct[i] = picks[i].gain_pct;
     }
     suggestions->points = chosen.query;

@@ -1,7 +1,8 @@
 /* What to measure next: the points that most lower a model's uncertainty where it matters. */
 #pragma once
 
-#include "engine/answers/optimize.h"
+#include "engine/binding.h"
+#include "engine/model/model.h"
 
 enum { MAX_SUGGESTIONS = 200 };
 

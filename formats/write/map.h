@@ -1,7 +1,7 @@
 /* A map as a file: one structure, and a table of formats. The same map always gives the same bytes. */
 #pragma once
 
-#include "schema/grid.h"
+#include "schema/operations/grid.h"
 #include "schema/table.h"
 
 /* All is borrowed. Calibration tables are maps too, with a layer for each setting. */

@@ -9,7 +9,7 @@ bool export_reply(Request *request, const MapFormat *format, const char *noun, c
     map->document = model->document;
     g_autoptr(Cached) source = NULL;
     if (format->needs_dataset) {
-        source = asking_dataset(request, model);
+        source = lookup_dataset(request, model);
         if (!source)
             return false;
         map->dataset_id = json_string_value(json_object_get(source->document, "id"));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/write/map.h"
-#include "server/api/asking.h"
+#include "server/api/lookup.h"
 
 /* Fills in where the map came from. The file is named `noun`-ID. */
 bool export_reply(Request *request, const MapFormat *format, const char *noun, const Cached *model, Map *map);

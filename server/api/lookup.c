@@ -1,26 +1,20 @@
-#include "server/api/asking.h"
+#include "server/api/lookup.h"
 
-#include <math.h>
-
+/* A request holds a lane, and proxies give up, so longer work is not begun. */
 static const double MAX_SECONDS = 120;
 
-Cached *asking_model(Request *request, const char *id)
+Cached *lookup_model(Request *request, const char *id)
 {
     return cache_get(request->service->cache, KIND_MODEL, id, &request->fault);
 }
 
-Cached *asking_dataset(Request *request, const Cached *model)
+Cached *lookup_dataset(Request *request, const Cached *model)
 {
     const char *id = json_string_value(json_object_get(model->document, "dataset"));
     return cache_get(request->service->cache, KIND_DATASET, id, &request->fault);
 }
 
-Margin asking_margin(const Cached *model)
-{
-    return margin_of_errors(model_response(model->model, 0));
-}
-
-bool asking_afford(Request *request, double seconds, const char *way_out)
+bool check_affordable(Request *request, double seconds, const char *way_out)
 {
     return seconds <= MAX_SECONDS ||
            fault_set(

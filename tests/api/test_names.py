@@ -1,0 +1,95 @@
+"""Names that state a unit, names that are the service's own too, and many names."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+from modelling import at, grid
+from pytest import approx
+from scipy.io import loadmat
+
+NM_PER_LB_FT = 1.3558179483314004
+OWN_NAMES = ["y", "x", "nx", "quantity", "format", "baseline", "inside", "feasible", "reason", "source"]
+
+
+def strict(reply):
+    """The body, which must have no key twice."""
+
+    def unique(pairs):
+        assert len(dict(pairs)) == len(pairs)
+        return dict(pairs)
+
+    return json.loads(reply.expect(200).text, object_pairs_hook=unique)
+
+
+def test_a_name_may_state_its_unit_on_every_route(api, honda_model):
+    route, torque = f"/v1/models/{honda_model['id']}", 80 * NM_PER_LB_FT
+    bsfc = api.predict(honda_model, [at(2400, torque)])[0]["bsfc_g_kwh"]
+    point = {"speed_rev_s": 40, "torque_lb_ft": 80}
+    assert api.get(f"{route}/predict", **point, fuel_g_s=1).json["bsfc_g_kwh"] == approx(bsfc)
+    for query in ({"torque_lb_ft": 80}, {"y": "torque_lb_ft", "y_values": "80"}):
+        body = api.get(f"{route}/map", x_values="2400", **query).expect(200).json
+        assert body["bsfc_g_kwh"] == [[approx(bsfc)]]
+    for request in (
+        {"at": [point]},
+        {"at": [{}], "fixed": point},
+        {"at": [{"speed_rpm": 2400}], "bounds": {"torque_lb_ft": [None, 80]}},
+        {"grid": {name: [value] for name, value in point.items()}},
+    ):
+        (best,) = api.post(f"{route}/optimize", request).expect(200).json["points"]
+        assert (best["torque_nm"], best["bsfc_g_kwh"]) == approx((torque, bsfc))
+    assert api.post(f"{route}/cycle", "time_s\n0\n10\n", **point).json["bsfc_g_kwh"] == approx(bsfc)
+    api.get(f"{route}/predict", **point, torque_nm=3).refused(422, "twice")
+    api.post(f"{route}/cycle", "time_s,power_kw\n0,5\n10,5\n", **point).refused(422, "once")
+
+
+@pytest.mark.parametrize("name", OWN_NAMES)
+def test_an_input_may_have_one_of_our_names(api, name):
+    points = [
+        {**point, name: level, "bsfc_g_kwh": point["bsfc_g_kwh"] + (level - 2) ** 2}
+        for point in grid(torques=[40, 80, 120, 160])
+        for level in range(5)
+    ]
+    data = api.upload({"points": points, "inputs": ["speed_rpm", "torque_nm", name]})
+    model = api.train(data, method="gp", validate=False)
+    route, cell = f"/v1/models/{model['id']}", {"x_values": "2000", "y_values": "80"}
+    expected = strict(api.get(f"{route}/predict", **at(2000, 80), **{name: 4}))["bsfc_g_kwh"]
+    for spelling in (name, f"given_{name}"):
+        body = strict(api.get(f"{route}/map", **cell, **{spelling: 4}))
+        assert body["bsfc_g_kwh"] == [[approx(expected)]] and body["best"]["inside"] is True
+    request = {"grid": {"speed_rpm": [2000], "torque_nm": [80]}}
+    answer = strict(api.post(f"{route}/optimize", request))
+    (point,) = answer["points"]
+    assert point.get(f"given_{name}", point[name]) == approx(2, abs=0.1) and point["feasible"] is True
+    assert api.predict(model, [point])[0]["bsfc_g_kwh"] == approx(point["bsfc_g_kwh"])
+    header = next(csv.reader(io.StringIO(api.post(f"{route}/optimize", request, format="csv").text)))
+    assert len(set(header)) == len(header)
+    for reply in (
+        api.post(f"{route}/optimize", request, format="mat"),
+        api.get(f"{route}/map", x=name, speed_rpm=2000, format="mat"),
+    ):
+        assert "bsfc_g_kwh" in loadmat(io.BytesIO(reply.expect(200).body))
+
+
+@pytest.mark.parametrize("name", ["y", "best", "feasible", "reason"])
+def test_a_target_may_have_one_of_our_names(api, name):
+    points = [{**point, name: point["torque_nm"] * 2} for point in grid()]
+    route = f"/v1/models/{api.train(points, method='polynomial', target=name)['id']}"
+    body = strict(api.get(f"{route}/map", x_values="2000", y_values="80"))
+    assert body[body["target"]] == [[approx(160)]] and body["inside"] == [[True]]
+    answer = strict(api.post(f"{route}/optimize", {"grid": {"torque_nm": [80]}}))
+    assert list(answer["tables"].values())[1:] == [[[approx(160)]], [[True]]]
+    api.get(f"{route}/map", format="mat").expect(200)
+
+
+def test_any_number_of_unused_columns_may_come_along(api):
+    random = np.random.default_rng(0)
+    points = [{**point, **{f"sensor_{k}": random.normal() for k in range(100)}} for point in grid()]
+    model = api.train(points, method="knn", inputs=["speed_rpm", "torque_nm"], validate=False)
+    route, extra = f"/v1/models/{model['id']}", {f"sensor_{k}": 0 for k in range(100)}
+    api.get(f"{route}/map", **extra, nx=2, ny=2).expect(200)
+    api.post(f"{route}/optimize", {"at": [{**extra, "bounds": {}}], "fixed": extra}).expect(200)
+    api.get(f"{route}/map", **extra, sensor_100=0).refused(422, "sensor_100")
+    api.post(f"{route}/optimize", {"at": [{"bsfc_g_kwh": 200}]}).refused(422, "bsfc_g_kwh")

@@ -1,0 +1,125 @@
+/* From a request to a table, with no server. */
+#include "schema/operations/cycle.h"
+#include "schema/operations/map.h"
+#include "schema/operations/optimize.h"
+#include "schema/operations/predict.h"
+#include "tests/unit/synthetic.h"
+#include "tests/unit/unit.h"
+
+static const double NM_PER_LB_FT = 1.3558179483314004;
+
+static int fit_model(void **state)
+{
+    Bench *bench = bench_new(80, 2, 1);
+    *state = fit_quickly(bench, method_find("gp"), &(Context){0});
+    bench_free(bench);
+    return 0;
+}
+
+static int free_model(void **state)
+{
+    model_free(*state);
+    return 0;
+}
+
+static double cell(const Table *table, const char *name, size_t row)
+{
+    return table_find(table, name)->values[row];
+}
+
+TEST(limits_need_no_model)
+{
+    const Input inputs[] = {
+        {.name = "speed_rpm", .kind = INPUT_SPEED}, {.name = "power_kw", .kind = INPUT_POWER}, {.name = "y"}};
+    Domain domain;
+    Fault fault = {0};
+    assert_true(domain_init(&domain, inputs, COUNT_OF(inputs), &(Engine){0}, &fault));
+    domain_set_ranges(&domain,
+                      &(Query){.rows = 2, .x = {(double[]){1000, 3000}, (double[]){5, 60}, (double[]){0, 1}}},
+                      NULL);
+    g_autoptr(json_t) json =
+        json_loads("{\"fixed\": {\"given_y\": 2}, \"bounds\": {\"torque_lb_ft\": [null, 100]}}", 0, NULL);
+    Fields body = fields_of_json(json, &fault);
+    Restriction restriction;
+    Limits limits;
+    assert_true(restriction_read(&restriction, &body, &domain, NULL));
+    assert_true(restriction_limits(&restriction, &domain, "", &limits, &fault));
+    Box box = limits_box(&limits, &domain);
+    assert_true(!box.empty && box.free_count == 2 && box.load_form == INPUT_TORQUE);
+    assert_near(box.range[1].max, 100 * NM_PER_LB_FT, 1e-9);
+    assert_true(box.range[0].min == 1000 && box.range[2].min == 2 && box.range[2].max == 2);
+}
+
+static void fixed_values_fill_what_a_table_lacks(void **state)
+{
+    const Model *model = *state;
+    g_autoptr(Table) given = table_new(2);
+    memcpy(table_add(given, "torque_nm", COLUMN_NUMBER)->values, (double[]){100, NAN}, 2 * sizeof(double));
+    table_add(given, "power_kw", COLUMN_NUMBER)->values[1] = power_kw(2000, 100);
+    Values fixed = values_none();
+    fixed.of[INPUT_SPEED] = 2000;
+    SCRATCH(scratch);
+    Query query;
+    Fault fault = {0};
+    assert_true(query_of_table(model_domain(model), given, &fixed, &scratch, &query, &fault));
+    g_autoptr(Table) points = predict_table(model, &query, &(Context){0}, &fault);
+    for (size_t row = 0; row < 2; row++)
+        assert_near(cell(points, "fuel_g_h", row) / synthetic_fuel(2000, 100), 1, 0.01);
+    assert_false(query_of_table(model_domain(model), given, NULL, &scratch, &query, &fault));
+    assert_string_equal(fault.column, "speed_rpm");
+}
+
+static void a_map_holds_the_predictions(void **state)
+{
+    g_autoptr(json_t) json = json_loads("{\"x_values\": \"2000,3000\", \"y_values\": \"90,100\"}", 0, NULL);
+    Fault fault = {0};
+    Fields fields = fields_of_query(json, &fault);
+    SCRATCH(scratch);
+    MapRequest request = {.model = *state};
+    g_auto(MapAnswer) answer = {0};
+    assert_true(map_request_read(&request, &fields, SPAN_MEASURED, 2, &scratch));
+    assert_true(map_answer(&request, &answer, &(Context){0}, &fault));
+    assert_near(cell(answer.layers, "bsfc_g_kwh", 1), ASK(*state, 3000, 90).bsfc, 1e-6);
+    assert_true(cell(answer.best, "torque_nm", 0) == 100);
+}
+
+static void an_optimum_beats_its_neighbours(void **state)
+{
+    g_autoptr(json_t) json = json_loads("{\"grid\": {\"power_kw\": [20, 900]}}", 0, NULL);
+    Fault fault = {0};
+    Fields body = fields_of_json(json, &fault);
+    SCRATCH(scratch);
+    OptimizeRequest request;
+    g_auto(OptimizeAnswer) answer = {0};
+    assert_true(optimize_request_read(&request, &body, *state, NULL, NULL, &scratch));
+    assert_true(optimize_answer(&request, &answer, &(Context){0}, &fault));
+    double faster = 1.05 * cell(answer.tables, "speed_rpm", 0);
+    assert_true(cell(answer.tables, "bsfc_g_kwh", 0) < ASK(*state, faster, 20 / power_kw(faster, 1)).bsfc);
+    assert_true(cell(answer.tables, "feasible", 0) == 1 && cell(answer.tables, "feasible", 1) == 0);
+}
+
+static void a_steady_hour_burns_the_hourly_flow(void **state)
+{
+    g_autoptr(Table) trace = table_new(2);
+    memcpy(table_add(trace, "time_s", COLUMN_NUMBER)->values, (double[]){0, 3600}, 2 * sizeof(double));
+    g_autoptr(json_t) json = json_loads("{\"speed_rpm\": \"2000\", \"torque_nm\": \"100\"}", 0, NULL);
+    Fault fault = {0};
+    Fields options = fields_of_query(json, &fault);
+    SCRATCH(scratch);
+    CycleRequest request;
+    assert_true(cycle_request_read(&request, &options, *state, trace, &scratch));
+    g_autoptr(Table) totals = cycle_answer(&request, &(Context){0}, &fault);
+    assert_near(cell(totals, "fuel_g", 0), ASK(*state, 2000, 100).fuel, 1e-6);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(limits_need_no_model),
+        cmocka_unit_test(fixed_values_fill_what_a_table_lacks),
+        cmocka_unit_test(a_map_holds_the_predictions),
+        cmocka_unit_test(an_optimum_beats_its_neighbours),
+        cmocka_unit_test(a_steady_hour_burns_the_hourly_flow),
+    };
+    return cmocka_run_group_tests(tests, fit_model, free_model);
+}
