@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/numeric.h"
 #include "base/random.h"
-#include "engine/model/validation.h"
+#include "engine/model/training.h"
 
 #include <assert.h>
 #include <math.h>

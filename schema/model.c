@@ -116,40 +116,34 @@ bool model_upgrade(Model *model, const json_t *document, const Dataset *dataset,
     return model_annotate_from(model, dataset, &data, &rows, &validation, fault);
 }
 
-/* An input of the same name gives way when the table is written. */
-static double *add_column(Table *table, const char *name, ColumnType type)
+static const double *add_gathered(Table *table, const char *name, const double *column, const RowSet *rows)
 {
-    return table_add(table, name, type)->values;
+    double *values = table_add(table, name, COLUMN_NUMBER)->values;
+    for (size_t i = 0; i < rows->count; i++)
+        values[i] = column[rows->index[i]];
+    return values;
 }
 
 Table *residuals_new(const Training *training, const Assessment *assessment)
 {
-    bool own_rows = training->plan != VALIDATE_ON_OTHER;
-    const Measurements *data = own_rows ? &training->data : &training->other;
+    const Measurements *data = tested_data(training);
     const RowSet *tested = &assessment->tested;
     Table *table = table_new(tested->count);
     double *number = table_add(table, "row", COLUMN_NUMBER)->values;
-    for (size_t input = 0; input < data->inputs; input++) {
-        double *values = table_add(table, data->input[input].name, COLUMN_NUMBER)->values;
-        for (size_t i = 0; i < tested->count; i++)
-            values[i] = data->x[input][tested->index[i]];
-    }
-    double *measured = add_column(table, "measured", COLUMN_NUMBER);
-    double *predicted = add_column(table, "predicted", COLUMN_NUMBER);
-    double *low = add_column(table, "low", COLUMN_NUMBER);
-    double *high = add_column(table, "high", COLUMN_NUMBER);
-    double *error = add_column(table, "error", COLUMN_NUMBER);
-    double *error_pct = add_column(table, "error_pct", COLUMN_NUMBER);
-    double *outlier = add_column(table, "outlier", COLUMN_FLAG);
+    for (size_t input = 0; input < data->inputs; input++)
+        add_gathered(table, data->input[input].name, data->x[input], tested);
+    const double *measured = add_gathered(table, "measured", data->target, tested);
+    const double *predicted = add_gathered(table, "predicted", assessment->predicted.value, tested);
+    add_gathered(table, "low", assessment->predicted.low, tested);
+    add_gathered(table, "high", assessment->predicted.high, tested);
+    double *error = table_add(table, "error", COLUMN_NUMBER)->values;
+    double *error_pct = table_add(table, "error_pct", COLUMN_NUMBER)->values;
+    double *outlier = table_add(table, "outlier", COLUMN_FLAG)->values;
     for (size_t i = 0; i < tested->count; i++) {
         number[i] = (double)tested->index[i] + 1;
-        measured[i] = assessment->measured[i];
-        predicted[i] = assessment->predicted[i];
-        low[i] = assessment->low[i];
-        high[i] = assessment->high[i];
         error[i] = predicted[i] - measured[i];
         error_pct[i] = 100 * error[i] / fabs(measured[i]);
-        outlier[i] = own_rows && assessment->outlier[tested->index[i]];
+        outlier[i] = data == &training->data && assessment->outlier[tested->index[i]];
     }
     return table;
 }

@@ -1,7 +1,7 @@
 /* A model's document and its residuals, as users see them. */
 #pragma once
 
-#include "engine/model/validation.h"
+#include "engine/model/training.h"
 #include "schema/training.h"
 
 /* What a model shows from the start. The members that training fills in are null or empty. */

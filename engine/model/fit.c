@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MIN_POINTS = 3 }; /* two always lie on a line, and leave nothing to test it with */
 
@@ -207,21 +206,6 @@ static bool own_curves(Model *model, Fault *fault)
     return !model->arena.failed || fault_no_memory(fault);
 }
 
-static void pass_held_out(const Predictor *predictor, const Measurements *data,
-                          const Preparation *preparation, const HeldOut *held_out, const HeldOutRows *by_row)
-{
-    Query query = {.rows = data->rows};
-    memcpy(query.x, data->x, sizeof query.x);
-    for (size_t i = 0; i < preparation->chosen.rows; i++) {
-        size_t row = preparation->chosen.row[i];
-        by_row->outlier[row] = held_out->outlier[i];
-        if (preparation->measured.is_case[row])
-            predictor_interpret(predictor, &query, row, held_out->mean[i],
-                                predictor->method->has_margin ? held_out->margin[i] : NAN,
-                                &by_row->predictions);
-    }
-}
-
 static void warn_of_unused(const Predictor *predictor, const Measurements *data, const RowSet *rows,
                            const Measured *measured, Notes *notes)
 {
@@ -242,9 +226,9 @@ static bool fit_method(Predictor *predictor, const Measurements *data, Preparati
 {
     const Method *method = predictor->method;
     Arena *scratch = &preparation->arena;
-    size_t judged = by_row ? preparation->chosen.rows : 0;
-    HeldOut held_out = {ARENA_NEW(scratch, double, judged), ARENA_NEW(scratch, double, judged),
-                        ARENA_NEW(scratch, bool, judged)};
+    size_t rows = by_row ? preparation->chosen.rows : 0;
+    HeldOut held_out = {ARENA_NEW(scratch, double, rows), ARENA_NEW(scratch, double, rows),
+                        ARENA_NEW(scratch, bool, rows)};
     predictor->state = arena_zeroed(&predictor->arena, 1, method->state_size);
     const Prior *prior =
         method->needs_prior ? priors_for(&preparation->samples, &FITTED_PRIORS, scratch) : NULL;
@@ -259,8 +243,14 @@ static bool fit_method(Predictor *predictor, const Measurements *data, Preparati
                .held_out = by_row ? &held_out : NULL};
     if (!context_proceed(context, fault) || !method->fit(predictor->state, &fit, fault))
         return false;
-    if (by_row)
-        pass_held_out(predictor, data, preparation, &held_out, by_row);
+    Query query = measurements_query(data);
+    for (size_t i = 0; i < rows; i++) {
+        size_t row = preparation->chosen.row[i];
+        by_row->outlier[row] = held_out.outlier[i];
+        if (preparation->measured.is_case[row])
+            predictor_interpret(predictor, &query, row, held_out.mean[i],
+                                method->has_margin ? held_out.margin[i] : NAN, &by_row->predictions);
+    }
     return true;
 }
 

@@ -9,6 +9,13 @@ static const double NO_LOAD_EFFICIENCY = 0.015, NO_LOAD_SHARE = 0.02;
 /* Keeps sums of squares finite, in single precision too. */
 static const double LARGEST_VALUE = 1e15;
 
+Query measurements_query(const Measurements *data)
+{
+    Query query = {.rows = data->rows, .speed_rpm = data->speed_rpm, .torque_nm = data->torque_nm};
+    memcpy(query.x, data->x, sizeof query.x);
+    return query;
+}
+
 void selection_find_range(Selection *selection, size_t input)
 {
     double min = INFINITY, max = -INFINITY;
@@ -152,8 +159,7 @@ bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, M
         return fault_set(fault, FAULT_UNUSABLE,
                          "There are too few points: no row has a value for %s and for every input%s.",
                          data->target_name, data->target_is_bsfc ? ", under load" : "");
-    Query points = {.rows = data->rows, .speed_rpm = data->speed_rpm, .torque_nm = data->torque_nm};
-    memcpy(points.x, data->x, sizeof points.x);
+    Query points = measurements_query(data);
     domain_set_ranges(domain, &points, &(RowSet){all->rows, all->row});
     return true;
 }

@@ -19,6 +19,9 @@ typedef struct {
     const Engine *engine;
 } Measurements;
 
+/* All rows, some of which may be incomplete. */
+Query measurements_query(const Measurements *data);
+
 /* Chosen rows of borrowed columns. */
 typedef struct {
     size_t rows, inputs;

@@ -2,7 +2,7 @@
  * measured point is inside. The load is in its linear form. */
 #pragma once
 
-#include "engine/model/dependent.h"
+#include "engine/model/measured.h"
 #include "estimators/hull.h"
 
 typedef struct {
@@ -15,7 +15,11 @@ typedef struct {
     /* Where each speed has one load, as in a full-load pull, the region is a band around that curve. */
     Curve line;
     double line_reach;
-    DependentInputs dependent;
+    /* Inputs that follow speed and load, as an engine's own control makes spark and cams do. Hulls would
+     * admit a high load with the spark advance of another speed, so each gets a band of the values measured
+     * nearby. */
+    size_t dependents, dependent[MAX_INPUTS];
+    struct ValueBand *bands; /* [dependent input][cell of a lattice over speed and load] */
 } Region;
 
 /* Warns where the points lie on a line, and of inputs that follow speed and load. */

@@ -1,5 +1,4 @@
-#include "engine/model/validation.h"
-
+/* Fits a model, tests fits to parts of its rows on the others, and names the outliers. */
 #include "base/clock.h"
 #include "base/numeric.h"
 #include "engine/model/folds.h"
@@ -19,65 +18,34 @@ typedef struct {
     const Training *training;
     Cost fit; /* of the model's own */
     Folds folds;
-    /* Whether a point is a bad measurement does not depend on the user's method, and a rough method's errors
-     * hide it. So the default method screens small data. */
-    Recipe screen;
-    double screen_seconds;
-
-    Context context;    /* of all folds together */
-    HeldOutRows by_row; /* by row of the tested data, and of the training data */
+    bool side_by_side;
+    Context context; /* of one fit */
+    Assessment *assessment;
     Fault *fold_faults; /* [fold]: a fold may have too few points where the model had enough */
 } Validation;
 
-static const Measurements *tested_data(const Training *training)
+static bool plan(Validation *validation, uint64_t seed, Arena *arena, Fault *fault)
 {
-    return training->plan == VALIDATE_ON_OTHER ? &training->other : &training->data;
-}
-
-static bool folds_fit_side_by_side(const Validation *validation)
-{
-    return (double)validation->folds.count * validation->fit.bytes <= SIDE_BY_SIDE_BYTES;
-}
-
-static bool plan(Validation *validation, const Training *training, uint64_t seed, Arena *arena, Fault *fault)
-{
-    *validation = (Validation){.training = training};
+    const Training *training = validation->training;
     if (!model_check(&training->data, training->rows, &training->recipe, &validation->fit, fault) ||
         !folds_plan(&validation->folds, training, seed, arena, fault))
         return false;
-    if (training->plan == VALIDATE_NOT || training->recipe.method->finds_outliers)
-        return true;
-    Recipe screen = {method_at(0), method_defaults(method_at(0))};
-    Cost cost;
-    Fault refusal = {0};
-    Cases cases;
-    if (cases_find(&training->data, training->rows, arena, &cases, &refusal) &&
-        cases.groups <= MAX_SCREENED_POINTS &&
-        model_check(&training->data, training->rows, &screen, &cost, &refusal)) {
-        validation->screen = screen;
-        validation->screen_seconds = cost.seconds;
-    }
+    validation->side_by_side = (double)validation->folds.count * validation->fit.bytes <= SIDE_BY_SIDE_BYTES;
     return true;
-}
-
-static double total_seconds(const Validation *validation)
-{
-    return validation->fit.seconds * (double)(1 + validation->folds.count) + validation->screen_seconds;
 }
 
 bool training_check(const Training *training, Cost *cost, Fault *fault)
 {
     SCRATCH(scratch);
-    Validation validation;
-    if (!plan(&validation, training, 0, &scratch, fault))
+    Validation validation = {.training = training};
+    if (!plan(&validation, 0, &scratch, fault))
         return false;
-    size_t folds = validation.folds.count,
-           alive = 1 + (folds_fit_side_by_side(&validation) ? folds : folds > 0);
-    *cost = (Cost){.bytes = validation.fit.bytes * (double)alive, .seconds = total_seconds(&validation)};
+    double folds = (double)validation.folds.count, alive = 1 + (validation.side_by_side ? folds : 1);
+    *cost = (Cost){.bytes = validation.fit.bytes * alive, .seconds = validation.fit.seconds * (1 + folds)};
     return true;
 }
 
-/* Writes a model's predictions at some rows, or at an even sample of them, into `by_row`. */
+/* Writes a model's predictions at some rows, or at an even sample of them, into the assessment. */
 static bool test(const Validation *validation, const Model *model, RowSet rows, Fault *fault)
 {
     SCRATCH(scratch);
@@ -93,7 +61,7 @@ static bool test(const Validation *validation, const Model *model, RowSet rows, 
     if (!model_predict_rows(model, tested_data(validation->training), &(RowSet){count, index}, &part,
                             &validation->context, fault))
         return false;
-    const Predictions *all = &validation->by_row.predictions;
+    const Predictions *all = &validation->assessment->predicted;
     for (size_t i = 0; i < count; i++) {
         all->value[index[i]] = part.value[i];
         all->low[index[i]] = part.low[i];
@@ -106,12 +74,11 @@ static bool run_fold(void *argument, size_t fold, Fault *fault)
 {
     const Validation *validation = argument;
     const Training *training = validation->training;
-    double share = 1 / (double)validation->folds.count;
     SCRATCH(scratch);
     RowSet seen, unseen;
     if (!folds_split(&validation->folds, training, fold, &scratch, &seen, &unseen))
         return fault_no_memory(fault);
-    Context context = context_part(&validation->context, fold, share);
+    Context context = context_part(&validation->context, fold, 1);
     Fault *own = &validation->fold_faults[fold];
     Model *model = model_fit(&training->data, &seen, &training->recipe, &context, NULL, own);
     if (model)
@@ -126,7 +93,7 @@ static bool run_fold(void *argument, size_t fold, Fault *fault)
 static bool run_folds(Validation *validation, Notes *notes, Fault *fault)
 {
     Context outer = validation->context;
-    if (!folds_fit_side_by_side(validation))
+    if (!validation->side_by_side)
         outer.threads = NULL;
     if (!parallel_for(&outer, validation->folds.count, run_fold, validation, fault))
         return false;
@@ -140,29 +107,31 @@ static bool run_folds(Validation *validation, Notes *notes, Fault *fault)
     return true;
 }
 
-static bool gather_results(const Validation *validation, Assessment *assessment)
+static bool compare(const Validation *validation, Notes *notes, Fault *fault)
 {
+    Assessment *assessment = validation->assessment;
     const Measurements *data = tested_data(validation->training);
-    const Predictions *all = &validation->by_row.predictions;
-    Arena *arena = &assessment->arena;
-    size_t *index = ARENA_UNSET(arena, size_t, data->rows), count = 0;
+    SCRATCH(scratch);
+    size_t *index = ARENA_UNSET(&assessment->arena, size_t, data->rows), count = 0;
     for (size_t row = 0; index && row < data->rows; row++)
-        if (!isnan(all->value[row]))
+        if (!isnan(assessment->predicted.value[row]))
             index[count++] = row;
-    assessment->scheme = validation->folds.scheme;
-    assessment->fits = validation->folds.count;
     assessment->tested = (RowSet){count, index};
-    assessment->measured = rows_gather(data->target, &assessment->tested, arena);
-    assessment->predicted = rows_gather(all->value, &assessment->tested, arena);
-    assessment->low = rows_gather(all->low, &assessment->tested, arena);
-    assessment->high = rows_gather(all->high, &assessment->tested, arena);
-    if (!arena->failed)
-        assessment->metrics = metrics_compare(assessment->measured, assessment->predicted, count);
-    return !arena->failed;
+    const double *measured = rows_gather(data->target, &assessment->tested, &scratch);
+    const double *predicted = rows_gather(assessment->predicted.value, &assessment->tested, &scratch);
+    if (!index || scratch.failed)
+        return fault_no_memory(fault);
+    assessment->metrics = metrics_compare(measured, predicted, count);
+    if (assessment->metrics.r2 < USELESS_R2)
+        notes_warn(notes,
+                   "On points that it did not see, the model does no better than the mean, or hardly (R² is "
+                   "%.2f). Check the data, add the inputs that matter, or try another method.",
+                   assessment->metrics.r2);
+    return true;
 }
 
 /* BSFC's errors are relative; another target's are measured against its deviation. */
-static bool flag_large_errors(Assessment *assessment, bool relative, Fault *fault)
+static bool flag_large_errors(const Measurements *data, Assessment *assessment, Fault *fault)
 {
     SCRATCH(scratch);
     size_t count = assessment->tested.count;
@@ -171,8 +140,9 @@ static bool flag_large_errors(Assessment *assessment, bool relative, Fault *faul
         return fault_no_memory(fault);
     double deviation = assessment->metrics.rmse / sqrt(1 - assessment->metrics.r2);
     for (size_t i = 0; i < count; i++) {
-        double predicted = assessment->predicted[i];
-        double size = fabs(assessment->measured[i] - predicted) / (relative ? predicted : deviation);
+        size_t row = assessment->tested.index[i];
+        double predicted = assessment->predicted.value[row];
+        double size = fabs(data->target[row] - predicted) / (data->target_is_bsfc ? predicted : deviation);
         sorted[i] = error[i] = isnan(size) ? 0 : size;
     }
     double usual = count > 0 ? quantile(sorted, count, ERROR_QUANTILE) : 0;
@@ -181,42 +151,27 @@ static bool flag_large_errors(Assessment *assessment, bool relative, Fault *faul
     return true;
 }
 
-static bool find_outliers(const Validation *validation, const Context *context, Assessment *assessment,
-                          Fault *fault)
+/* Whether a point is a bad measurement does not depend on the user's method, and a rough method's errors hide
+ * it. So the default method screens small data. */
+static bool find_outliers(const Validation *validation, Fault *fault)
 {
     const Training *training = validation->training;
-    if (validation->screen.method) {
-        Context part = *context;
-        part.share *= validation->screen_seconds / total_seconds(validation);
-        HeldOutRows by_row = {.outlier = assessment->outlier};
-        Fault own = {0};
-        model_free(model_fit_holding_out(&training->data, training->rows, &validation->screen, &part, NULL,
-                                         &by_row, &own));
-        if (own.kind == FAULT_NONE)
-            return true;
-    }
-    if (training->recipe.method->finds_outliers || training->plan == VALIDATE_ON_OTHER)
-        return context_proceed(context, fault);
-    return context_proceed(context, fault) &&
-           flag_large_errors(assessment, training->data.target_is_bsfc, fault);
-}
-
-static bool assess(Validation *validation, const Model *model, const Context *context, Notes *notes,
-                   Assessment *assessment, Fault *fault)
-{
-    const Training *training = validation->training;
-    RowSet cases = {validation->folds.cases.count, validation->folds.cases.row};
-    if (training->plan == VALIDATE_ON_OTHER ? !test(validation, model, cases, fault)
-                                            : !run_folds(validation, notes, fault))
+    if (training->recipe.method->finds_outliers)
+        return true;
+    SCRATCH(scratch);
+    Cases cases;
+    if (!cases_find(&training->data, training->rows, &scratch, &cases, fault))
         return false;
-    if (!gather_results(validation, assessment))
-        return fault_no_memory(fault);
-    if (assessment->metrics.r2 < USELESS_R2)
-        notes_warn(notes,
-                   "On points that it did not see, the model does no better than the mean, or hardly (R² is "
-                   "%.2f). Check the data, add the inputs that matter, or try another method.",
-                   assessment->metrics.r2);
-    return find_outliers(validation, context, assessment, fault);
+    if (cases.groups > MAX_SCREENED_POINTS)
+        return training->plan == VALIDATE_ON_OTHER ||
+               flag_large_errors(&training->data, validation->assessment, fault);
+    Recipe screen = {.method = method_at(0), .params = method_defaults(method_at(0))};
+    Context context = validation->context;
+    context.share = 0;
+    Fault refusal = {0}; /* of data that the user's method could fit: it names none */
+    model_free(model_fit_holding_out(&training->data, training->rows, &screen, &context, NULL,
+                                     &(HeldOutRows){.outlier = validation->assessment->outlier}, &refusal));
+    return context_proceed(&context, fault);
 }
 
 static double *nulls(size_t count, Arena *arena)
@@ -227,22 +182,17 @@ static double *nulls(size_t count, Arena *arena)
     return values;
 }
 
-static Model *fit_timed(const Validation *validation, const Context *context, Notes *notes,
-                        Assessment *assessment, Fault *fault)
+static Model *fit_timed(const Validation *validation, Notes *notes, Fault *fault)
 {
     const Training *training = validation->training;
-    HeldOutRows by_row = validation->by_row;
-    if (training->plan != VALIDATE_USUAL)
-        by_row.predictions = (Predictions){0};
     const Method *method = training->recipe.method;
-    bool holds_out = training->plan == VALIDATE_USUAL
-                         ? method->holds_out
-                         : training->plan != VALIDATE_NOT && method->finds_outliers;
-    Context part = *context;
-    part.share *= validation->fit.seconds / total_seconds(validation);
+    Assessment *assessment = validation->assessment;
+    bool usual = training->plan == VALIDATE_USUAL;
+    HeldOutRows by_row = {usual ? assessment->predicted : (Predictions){0}, assessment->outlier};
+    bool holds_out = usual ? method->holds_out : training->plan != VALIDATE_NOT && method->finds_outliers;
     double start = clock_seconds();
-    Model *model = model_fit_holding_out(&training->data, training->rows, &training->recipe, &part, notes,
-                                         holds_out ? &by_row : NULL, fault);
+    Model *model = model_fit_holding_out(&training->data, training->rows, &training->recipe,
+                                         &validation->context, notes, holds_out ? &by_row : NULL, fault);
     assessment->fit_seconds = clock_seconds() - start;
     return model;
 }
@@ -251,26 +201,26 @@ Model *training_run(const Training *training, const Context *context, Notes *not
                     Fault *fault)
 {
     SCRATCH(scratch);
-    Validation validation;
-    if (!plan(&validation, training, context->seed, &scratch, fault))
+    Validation validation = {.training = training, .context = *context, .assessment = assessment};
+    if (!plan(&validation, context->seed, &scratch, fault))
         return NULL;
-    size_t rows = training->plan == VALIDATE_NOT ? 0 : tested_data(training)->rows;
-    assessment->outlier = ARENA_NEW(&assessment->arena, bool, training->data.rows);
-    validation.by_row = (HeldOutRows){
-        {.value = nulls(rows, &scratch), .low = nulls(rows, &scratch), .high = nulls(rows, &scratch)},
-        assessment->outlier};
-    validation.fold_faults = ARENA_NEW(&scratch, Fault, validation.folds.count);
-    validation.context = *context;
-    validation.context.share *=
-        validation.fit.seconds * (double)validation.folds.count / total_seconds(&validation);
-    const Predictions *all = &validation.by_row.predictions;
-    if (!all->value || !all->low || !all->high || !validation.fold_faults || !assessment->outlier) {
-        fault_no_memory(fault);
-        return NULL;
-    }
-    Model *model = fit_timed(&validation, context, notes, assessment, fault);
-    if (!model || training->plan == VALIDATE_NOT ||
-        assess(&validation, model, context, notes, assessment, fault))
+    const Folds *folds = &validation.folds;
+    Arena *arena = &assessment->arena;
+    size_t rows = folds->scheme ? tested_data(training)->rows : 0;
+    assessment->scheme = folds->scheme;
+    assessment->fits = folds->count;
+    assessment->predicted =
+        (Predictions){.value = nulls(rows, arena), .low = nulls(rows, arena), .high = nulls(rows, arena)};
+    assessment->outlier = ARENA_NEW(arena, bool, training->data.rows);
+    validation.fold_faults = ARENA_NEW(arena, Fault, folds->count);
+    validation.context.share /= (double)(1 + folds->count);
+    Model *model = !arena->failed || fault_no_memory(fault) ? fit_timed(&validation, notes, fault) : NULL;
+    if (!model || !folds->scheme)
+        return model;
+    bool tested = training->plan == VALIDATE_ON_OTHER
+                      ? test(&validation, model, (RowSet){folds->cases.count, folds->cases.row}, fault)
+                      : run_folds(&validation, notes, fault);
+    if (tested && compare(&validation, notes, fault) && find_outliers(&validation, fault))
         return model;
     model_free(model);
     return NULL;

@@ -1,7 +1,7 @@
 /* What every registered method must do. A new method is tested here by being in the registry. */
 #include "base/random.h"
 #include "base/thread_pool.h"
-#include "engine/model/validation.h"
+#include "engine/model/training.h"
 #include "tests/unit/synthetic.h"
 #include "tests/unit/unit.h"
 
