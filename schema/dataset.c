@@ -4,23 +4,44 @@
 
 #include <math.h>
 
+Dataset *dataset_new(void)
+{
+    Dataset *dataset = g_new0(Dataset, 1);
+    dataset->parts = g_array_new(FALSE, TRUE, sizeof(DatasetPart));
+    return dataset;
+}
+
 void dataset_free(Dataset *dataset)
 {
     if (!dataset)
         return;
-    g_free(dataset->name);
+    for (size_t i = 0; i < dataset->parts->len; i++)
+        table_free(dataset_part(dataset, i)->measured);
+    g_array_unref(dataset->parts);
     table_free(dataset->table);
+    g_free(dataset->name);
+    g_strfreev(dataset->stated_inputs);
     g_strfreev(dataset->inputs);
     g_strfreev(dataset->settings);
     arena_clear(&dataset->arena);
     g_free(dataset);
 }
 
+static size_t table_bytes(const Table *table)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < table->columns->len; i++)
+        bytes += sizeof(Column) + NAME_SIZE +
+                 (table_column(table, i)->borrowed ? 0 : table->rows * sizeof(double));
+    return bytes;
+}
+
 size_t dataset_bytes(const Dataset *dataset)
 {
-    const Table *table = dataset->table;
-    return sizeof *dataset + dataset->arena.bytes +
-           table->columns->len * (sizeof(Column) + NAME_SIZE + table->rows * sizeof(double));
+    size_t bytes = sizeof *dataset + dataset->arena.bytes + table_bytes(dataset->table);
+    for (size_t i = 0; i < dataset->parts->len; i++)
+        bytes += table_bytes(dataset_part(dataset, i)->measured);
+    return bytes;
 }
 
 static const QuantityId quantity_of_kind[] = {
@@ -51,29 +72,6 @@ InputKind dataset_load_form(const Dataset *dataset)
     return INPUT_OTHER;
 }
 
-/* Whether a column says which row it is, or when it was measured. Scripts leave their counter unnamed. */
-static bool is_bookkeeping(const Table *table, const Column *column)
-{
-    static const char words[] = "no nr num n id idx index number nummer numero lfd point pt punkt messpunkt "
-                                "betriebspunkt run test sample step repeat record row line source unnamed0 "
-                                "time times zeit timestamp date datum 序号 编号 时间";
-    bool has_header = table->columns->len > 1 && g_strcmp0(table_column(table, 1)->source, "") > 0;
-    return (has_header && g_str_equal(column->name, "column_1")) || heading_is_made_of(column->name, words);
-}
-
-bool dataset_may_be_setting(const Table *table, const Column *column)
-{
-    if (input_kind_of(column->name) || is_bookkeeping(table, column) ||
-        g_str_has_prefix(column->name, "bsfc_"))
-        return false;
-    /* It may hold a quantity that another column has won. */
-    Meaning meaning = heading_meaning(column->name, column->source_unit ? column->source_unit : "");
-    if (meaning.claim <= CLAIM_UNKNOWN_UNIT)
-        meaning = heading_meaning(column->name, "");
-    Family family = quantities[meaning.quantity].family;
-    return family == FAMILY_NONE || (family != FAMILY_FUEL && meaning.claim <= CLAIM_WEAK_NO_UNIT);
-}
-
 GStrv dataset_all_inputs(const Dataset *dataset)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
@@ -81,8 +79,7 @@ GStrv dataset_all_inputs(const Dataset *dataset)
     for (size_t i = 0; i < dataset->table->columns->len; i++) {
         const Column *column = table_column(dataset->table, i);
         InputKind kind = input_kind_of(column->name);
-        bool eligible =
-            kind ? kind == INPUT_SPEED || kind == load : dataset_may_be_setting(dataset->table, column);
+        bool eligible = kind ? kind == INPUT_SPEED || kind == load : column->role == ROLE_SETTING;
         if (eligible && column_varies(column, dataset->table->rows))
             g_strv_builder_add(names, column->name);
     }
@@ -104,7 +101,7 @@ Table *dataset_points(const Dataset *dataset, size_t first, size_t span, size_t 
     for (size_t column = 0; column < table->columns->len; column++) {
         const Column *from = table_column(table, column);
         Column *to = table_find(points, from->name);
-        to = to ? to : table_add(points, from->name, COLUMN_NUMBER);
+        to = to ? to : table_add_like(points, from);
         for (size_t i = 0; i < count; i++)
             to->values[i] = from->values[(size_t)rows[i] - 1];
     }

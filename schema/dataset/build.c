@@ -1,91 +1,59 @@
 #include "schema/dataset/build.h"
 
 #include "estimators/method.h"
-#include "schema/quantity.h"
+#include "schema/dataset/internal.h"
 
 #include <math.h>
 
-static const Engine default_engine = {
-    .displacement_l = NAN,
-    .strokes = 4,
-    .fuel_density_kg_l = NAN,
-    .fuel_lhv_mj_kg = 42.7,
-    .idle_rpm = NAN,
-};
-
-/* NaN if the engine never turns. */
-static double lowest_speed(const Table *table)
-{
-    const double *speed = table_numbers(table, input_kind_name(INPUT_SPEED));
-    double lowest = INFINITY;
-    for (size_t row = 0; speed && row < table->rows; row++)
-        lowest = speed[row] > 0 && speed[row] < lowest ? speed[row] : lowest;
-    return isinf(lowest) ? NAN : lowest;
-}
-
 static Curve copy_curve(const Curve *curve, Arena *arena)
 {
-    Curve copy = {curve->count, ARENA_UNSET(arena, double, curve->count),
-                  ARENA_UNSET(arena, double, curve->count)};
-    for (size_t i = 0; i < curve->count && !arena->failed; i++) {
-        copy.speed_rpm[i] = curve->speed_rpm[i];
-        copy.torque_nm[i] = curve->torque_nm[i];
-    }
+    Curve copy = curve_with_room(curve->count, arena);
+    for (size_t i = 0; i < curve->count && !arena->failed; i++)
+        curve_append(&copy, curve->speed_rpm[i], curve->torque_nm[i]);
     return copy;
+}
+
+static Facts read_facts(Fields *fields, const Facts *known)
+{
+    Facts facts = {
+        .displacement_l = fields_number(fields, "displacement_l", known->displacement_l, 1e-4, 1e5),
+        .strokes = fields_number(fields, "strokes", known->strokes, 2, 4),
+        .idle_rpm = fields_number(fields, "idle_rpm", known->idle_rpm, 1, 1e6),
+        .fuel_density_kg_l = fields_number(fields, "fuel_density_kg_l", known->fuel_density_kg_l, 1e-5, 2),
+        .fuel_lhv_mj_kg = fields_number(fields, "fuel_lhv_mj_kg", known->fuel_lhv_mj_kg, 1, 150),
+    };
+    Engine now = engine_of(&facts), before = engine_of(known);
+    if (now.strokes != 2 && now.strokes != 4)
+        fields_refuse(fields, "strokes", "must be 2 or 4.");
+    if (!isnan(before.displacement_l) &&
+        (now.displacement_l != before.displacement_l || now.strokes != before.strokes))
+        fields_refuse(fields, "extends", "names a data set of another engine, with %g L and %g strokes.",
+                      before.displacement_l, before.strokes);
+    return facts;
 }
 
 Dataset *dataset_begin(Fields *fields, const Dataset *base)
 {
-    const Engine *known = base ? &base->engine : &default_engine;
-    bool idle_stated = base && known->idle_rpm != lowest_speed(base->table);
-    Dataset *dataset = g_new0(Dataset, 1);
-    Engine *engine = &dataset->engine;
+    Dataset *dataset = dataset_new();
+    Facts facts = read_facts(fields, base ? &dataset_part(base, base->parts->len - 1)->facts
+                                          : &(Facts){NAN, NAN, NAN, NAN, NAN});
     dataset->name = g_strdup(fields_text(fields, "name", base ? base->name : NULL));
-    engine->displacement_l = fields_number(fields, "displacement_l", known->displacement_l, 1e-4, 1e5);
-    engine->strokes = fields_number(fields, "strokes", known->strokes, 2, 4);
-    engine->fuel_density_kg_l = fields_number(fields, "fuel_density_kg_l", known->fuel_density_kg_l, 1e-5, 2);
-    engine->fuel_lhv_mj_kg = fields_number(fields, "fuel_lhv_mj_kg", known->fuel_lhv_mj_kg, 1, 150);
-    engine->idle_rpm = fields_number(fields, "idle_rpm", idle_stated ? known->idle_rpm : NAN, 1, 1e6);
-    engine->full_load = copy_curve(&known->full_load, &dataset->arena);
-    engine->motoring = copy_curve(&known->motoring, &dataset->arena);
-
+    dataset->engine = engine_of(&facts);
+    dataset->stated_inputs = fields_names(fields, "inputs", MAX_INPUTS);
+    for (size_t i = 0; base && i < base->parts->len; i++) {
+        DatasetPart part = {table_view(dataset_part(base, i)->measured), dataset_part(base, i)->facts};
+        part.facts.displacement_l = facts.displacement_l;
+        part.facts.strokes = facts.strokes;
+        g_array_append_val(dataset->parts, part);
+    }
+    g_array_append_vals(dataset->parts, &(DatasetPart){.facts = facts}, 1);
+    if (base) {
+        dataset->engine.full_load = copy_curve(&base->engine.full_load, &dataset->arena);
+        dataset->engine.motoring = copy_curve(&base->engine.motoring, &dataset->arena);
+    }
     if (dataset->arena.failed)
         fault_no_memory(fields->fault);
-    if (engine->strokes != 2 && engine->strokes != 4)
-        fields_refuse(fields, "strokes", "must be 2 or 4.");
-    if (!isnan(known->displacement_l) &&
-        (engine->displacement_l != known->displacement_l || engine->strokes != known->strokes))
-        fields_refuse(fields, "extends", "names a data set of another engine, with %g L and %g strokes.",
-                      known->displacement_l, known->strokes);
     return dataset;
-}
-
-/* The rows of both, with null where only one has the column. */
-static Table *concatenate(const Table *first, const Table *second, Fault *fault)
-{
-    size_t columns = first->columns->len;
-    for (size_t i = 0; i < second->columns->len; i++)
-        columns += !table_find(first, table_column(second, i)->name);
-    if (!table_check_size(first->rows + second->rows, columns, fault))
-        return NULL;
-    Table *both = table_new(first->rows + second->rows);
-    for (int part = 0; part < 2; part++) {
-        const Table *table = part == 0 ? first : second;
-        for (size_t i = 0; i < table->columns->len; i++) {
-            const Column *from = table_column(table, i);
-            Column *to = table_find(both, from->name);
-            if (!to) {
-                to = table_add(both, from->name, COLUMN_NUMBER);
-                /* The first table's load stays the one that was given. */
-                if (part == 0 || !kind_is_load(input_kind_of(from->name))) {
-                    to->source = g_strdup(from->source);
-                    to->source_unit = g_strdup(from->source_unit);
-                }
-            }
-            memcpy(to->values + (part == 0 ? 0 : first->rows), from->values, table->rows * sizeof(double));
-        }
-    }
-    return both;
 }
 
 static bool asks_for_all(char *const *inputs)
@@ -162,8 +130,7 @@ static void choose_default_inputs(Dataset *dataset, Report *report)
 static void warn_above_full_load(const Dataset *dataset, Report *report)
 {
     const Table *table = dataset->table;
-    const double *speed = table_numbers(table, input_kind_name(INPUT_SPEED)),
-                 *torque = table_numbers(table, input_kind_name(INPUT_TORQUE));
+    const double *speed = values_of(table, QUANTITY_SPEED), *torque = values_of(table, QUANTITY_TORQUE);
     const double *lines = table_numbers(table, "source_line"), margin = 1.25;
     Mentions above = {0};
     for (size_t row = 0; speed && torque && dataset->engine.full_load.count > 0 && row < table->rows; row++)
@@ -185,28 +152,26 @@ static bool check_extension(const Table *table, const Dataset *base, char *const
     return true;
 }
 
-bool dataset_finish(Dataset *dataset, Table *table, const Dataset *base, char *const *inputs, Report *report)
+bool dataset_finish(Dataset *dataset, Table *measured, const Dataset *base, Report *report)
 {
-    dataset->table = table;
-    if (!inputs && base && base->inputs_chosen)
-        inputs = base->inputs;
-    dataset->inputs_chosen = inputs;
+    DatasetPart *last = dataset_part(dataset, dataset->parts->len - 1);
+    last->measured = measured;
+    if (!dataset->stated_inputs && base && base->stated_inputs)
+        dataset->stated_inputs = g_strdupv(base->inputs);
+    char *const *inputs = dataset->stated_inputs;
     if (inputs)
-        dataset->inputs = asks_for_all(inputs) ? g_new0(char *, 1) : resolve_headers(table, inputs);
-    if (!derive_quantities(table, &dataset->engine, dataset->inputs, base ? base->table->rows : 0, report))
+        dataset->inputs = asks_for_all(inputs) ? g_new0(char *, 1) : resolve_headers(measured, inputs);
+
+    g_auto(Report) repeated = report_new(report->fault);
+    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+    for (size_t i = 0; i + 1 < dataset->parts->len; i++)
+        g_ptr_array_add(tables, derive_part(dataset_part(dataset, i), &repeated));
+    Table *table = check_part(last, dataset->inputs, base ? base->table->rows : 0, report);
+    g_ptr_array_add(tables, table);
+    if (!table || (base && !check_extension(table, base, dataset->inputs, report)) ||
+        !derive_dataset(dataset, tables, report->fault))
         return false;
-    if (base) {
-        Table *both = check_extension(table, base, dataset->inputs, report)
-                          ? concatenate(base->table, table, report->fault)
-                          : NULL;
-        if (!both)
-            return false;
-        table_free(table);
-        dataset->table = both;
-        derive_gaps(both, &dataset->engine);
-    }
-    if (isnan(dataset->engine.idle_rpm))
-        dataset->engine.idle_rpm = lowest_speed(dataset->table);
+    roles_find(dataset->table);
     warn_above_full_load(dataset, report);
 
     if (!inputs) {

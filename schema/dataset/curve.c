@@ -1,9 +1,11 @@
 /* Full-load and motoring curves, from tables. */
 #include "schema/dataset/build.h"
 
-#include "schema/quantity.h"
+#include "schema/dataset/internal.h"
 
 #include <math.h>
+
+enum { MAX_CURVE_POINTS = 10000 };
 
 typedef struct {
     double speed_rpm, torque_nm;
@@ -21,9 +23,7 @@ static int compare_points(const void *left, const void *right)
 static bool set_curve(Dataset *dataset, const Table *table, const double *load, InputKind kind, bool motoring,
                       Report *report)
 {
-    const double *speed = table_numbers(table, input_kind_name(INPUT_SPEED)),
-                 *lines = table_numbers(table, "source_line");
-    const double largest = 1e12;
+    const double *speed = values_of(table, QUANTITY_SPEED), *lines = table_numbers(table, "source_line");
     g_autofree CurvePoint *points = g_new(CurvePoint, table->rows);
     size_t count = 0;
     for (size_t row = 0; row < table->rows; row++) {
@@ -33,7 +33,7 @@ static bool set_curve(Dataset *dataset, const Table *table, const double *load, 
             load[row] == 0 ? 0
                            : engine_convert_load(&dataset->engine, speed[row], load[row], kind, INPUT_TORQUE);
         double outward = motoring ? -torque : torque;
-        if (!(speed[row] >= 0 && speed[row] < largest && outward >= 0 && outward < largest))
+        if (!(speed[row] >= 0 && speed[row] < LARGEST_VALUE && outward >= 0 && outward < LARGEST_VALUE))
             return report_refuse_row(report, row, (size_t)lines[row], NULL,
                                      "%g Nm at %g r/min cannot be. Speeds are positive, and %s.", torque,
                                      speed[row],
@@ -42,15 +42,12 @@ static bool set_curve(Dataset *dataset, const Table *table, const double *load, 
     }
     qsort(points, count, sizeof *points, compare_points);
 
-    Curve curve = {0, ARENA_UNSET(&dataset->arena, double, count),
-                   ARENA_UNSET(&dataset->arena, double, count)};
+    Curve curve = curve_with_room(count, &dataset->arena);
     if (dataset->arena.failed)
         return fault_no_memory(report->fault);
     for (size_t i = 0; i < count; i++)
-        if (i == 0 || points[i].speed_rpm > points[i - 1].speed_rpm) {
-            curve.speed_rpm[curve.count] = points[i].speed_rpm;
-            curve.torque_nm[curve.count++] = points[i].torque_nm;
-        }
+        if (i == 0 || points[i].speed_rpm > points[i - 1].speed_rpm)
+            curve_append(&curve, points[i].speed_rpm, points[i].torque_nm);
     *(motoring ? &dataset->engine.motoring : &dataset->engine.full_load) = curve;
     return curve.count >= 2 ||
            fault_set(report->fault, FAULT_UNUSABLE, "Give torques at two speeds or more.");
@@ -61,12 +58,12 @@ bool dataset_add_curve(Dataset *dataset, const Table *table, bool motoring, Repo
     if (table->rows > MAX_CURVE_POINTS)
         return fault_set(report->fault, FAULT_UNUSABLE, "A curve has at most %d points. Thin them out.",
                          MAX_CURVE_POINTS);
-    const double *drag = table_numbers(table, quantities[QUANTITY_MOTORING].name);
-    const double *load = motoring ? drag : table_numbers(table, quantities[QUANTITY_FULL_LOAD].name);
+    const double *drag = values_of(table, QUANTITY_MOTORING);
+    const double *load = motoring ? drag : values_of(table, QUANTITY_FULL_LOAD);
     InputKind kind = INPUT_TORQUE;
     for (InputKind form = INPUT_TORQUE; !load && form <= INPUT_BMEP; form++)
         load = table_numbers(table, input_kind_name(kind = form));
-    if (!load || !table_numbers(table, input_kind_name(INPUT_SPEED)))
+    if (!load || !values_of(table, QUANTITY_SPEED))
         return report_refuse(report, motoring ? "motoring" : "full_load",
                              "No speed and torque were found. Head them speed_rpm and torque_nm.");
     if (kind == INPUT_BMEP && isnan(dataset->engine.displacement_l))

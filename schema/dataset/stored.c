@@ -1,14 +1,12 @@
-/* A data set's stored form. Storing takes longer than arithmetic, so a column that follows exactly from
- * others is left out, and rebuilt on loading. */
-#include "schema/dataset.h"
-
-#include "schema/quantity.h"
+/* A data set's stored form: its parts, what was stated, and what was concluded from them. The table is
+ * derived again on loading. Version 1, of release 1.0.0, held the table instead of the parts. */
+#include "schema/dataset/internal.h"
 
 #include <math.h>
 
-enum { FORMAT_MAGIC = 0x54455344 /* "DSET" */, FORMAT_VERSION = 1 };
-/* `rebuild` has rules for the lines, three loads, fuel flow and BSFC. */
-enum { MAX_COLUMNS = 2 * MAX_TABLE_COLUMNS, MAX_REDUNDANT = 6 };
+enum { DATASET_MAGIC = 0x54455344 /* "DSET" */, TABLE_MAGIC = 0x4c424154 /* "TABL" */, FORMAT_VERSION = 2 };
+/* With room for the derived ones. Of those that version 1 left out, there are at most six. */
+enum { MAX_COLUMNS = 2 * MAX_TABLE_COLUMNS, MAX_LEFT_OUT = 6 };
 
 /* A string on the heap, or NULL. */
 static void string_archive(char **text, Archive *archive)
@@ -26,7 +24,7 @@ static void string_archive(char **text, Archive *archive)
 static void names_archive(GStrv *names, Archive *archive)
 {
     size_t size = *names ? g_strv_length(*names) + 1 : 0;
-    archive_count(archive, &size, 0, MAX_TABLE_COLUMNS);
+    archive_count(archive, &size, 0, MAX_COLUMNS);
     if (archive->loading && size > 0)
         *names = g_new0(char *, size);
     for (size_t i = 0; *names && i + 1 < size; i++) {
@@ -36,149 +34,177 @@ static void names_archive(GStrv *names, Archive *archive)
     }
 }
 
-/* NULL unless such a column stands before the column `index`. */
-static const double *earlier(const Table *table, size_t index, QuantityId id)
+/* Whether it holds lines that follow one another, so that the first tells the rest. */
+static bool counts_lines(const Column *column, size_t rows)
 {
-    for (size_t i = 0; i < index; i++)
-        if (g_str_equal(table_column(table, i)->name, quantities[id].name))
-            return table_column(table, i)->values;
-    return NULL;
+    bool counts = rows > 0 && g_str_equal(column->name, "source_line");
+    for (size_t row = 1; counts && row < rows; row++)
+        counts = column->values[row] == column->values[0] + (double)row;
+    return counts;
 }
 
-static bool rebuild_load(const Dataset *dataset, size_t index, InputKind kind, double *values)
+/* Fills the last column from its first value, or, in version 1, from the columns before it. */
+static bool fill_in(const Table *table, Column *column, const Engine *engine)
 {
-    const Table *table = dataset->table;
-    const double *speed = earlier(table, index, QUANTITY_SPEED);
-    for (QuantityId id = QUANTITY_TORQUE; speed && id <= QUANTITY_BMEP; id++) {
-        const double *load = earlier(table, index, id);
-        InputKind given = input_kind_of(quantities[id].name);
-        for (size_t row = 0; load && row < table->rows; row++)
-            values[row] = engine_convert_load(&dataset->engine, speed[row], load[row], given, kind);
-        if (load)
-            return true;
-    }
-    return false;
-}
-
-/* What the column `index` holds as a rule, given its first value and the columns before it. False if there is
- * no such rule. These rules are part of the format. */
-static bool rebuild(const Dataset *dataset, size_t index, double first, double *values)
-{
-    const Table *table = dataset->table;
-    const char *name = table_column(table, index)->name;
-    const double *power = earlier(table, index, QUANTITY_POWER), *fuel = earlier(table, index, QUANTITY_FUEL),
-                 *bsfc = earlier(table, index, QUANTITY_BSFC);
-    if (g_str_equal(name, "source_line"))
-        for (size_t row = 0; row < table->rows; row++)
-            values[row] = first + (double)row;
-    else if (g_str_equal(name, quantities[QUANTITY_FUEL].name) && power && bsfc)
-        for (size_t row = 0; row < table->rows; row++)
+    const double *power = values_of(table, QUANTITY_POWER), *fuel = values_of(table, QUANTITY_FUEL);
+    const double *bsfc = values_of(table, QUANTITY_BSFC), *speed = values_of(table, QUANTITY_SPEED);
+    const Column *load = column;
+    for (QuantityId id = QUANTITY_TORQUE; load == column && id <= QUANTITY_BMEP; id++)
+        load = column_of(table, id) ? column_of(table, id) : load;
+    InputKind from = input_kind_of(load->name), to = input_kind_of(column->name);
+    bool is_lines = g_str_equal(column->name, "source_line");
+    double *values = column->values;
+    for (size_t row = 0; row < table->rows; row++)
+        if (is_lines)
+            values[row] = values[0] + (double)row;
+        else if (values == fuel && power && bsfc)
             values[row] = bsfc[row] * power[row];
-    else if (g_str_equal(name, quantities[QUANTITY_BSFC].name) && power && fuel)
-        for (size_t row = 0; row < table->rows; row++)
+        else if (values == bsfc && power && fuel)
             values[row] = fuel[row] > 0 && power[row] > 0 ? fuel[row] / power[row] : NAN;
-    else
-        return kind_is_load(input_kind_of(name)) && rebuild_load(dataset, index, input_kind_of(name), values);
+        else if (engine && speed && kind_is_load(from) && kind_is_load(to))
+            values[row] = engine_convert_load(engine, speed[row], load->values[row], from, to);
+        else
+            return false;
     return true;
-}
-
-/* Marks the columns that `rebuild` gives back exactly. */
-static void find_redundant(const Dataset *dataset, bool *redundant)
-{
-    const Table *table = dataset->table;
-    g_autofree double *rebuilt = g_new(double, table->rows);
-    for (size_t i = 0; i < table->columns->len && table->rows > 0; i++) {
-        const double *values = table_column(table, i)->values;
-        redundant[i] = rebuild(dataset, i, values[0], rebuilt);
-        for (size_t row = 0; redundant[i] && row < table->rows; row++)
-            redundant[i] = values[row] == rebuilt[row] ? !signbit(values[row]) == !signbit(rebuilt[row])
-                                                       : isnan(values[row]) && isnan(rebuilt[row]);
-    }
 }
 
 static void heading_archive(Column *column, Archive *archive)
 {
     bool is_flag = column->type == COLUMN_FLAG;
     archive_flag(archive, &is_flag);
-    if (archive->loading && is_flag)
-        column->type = COLUMN_FLAG;
     string_archive(&column->name, archive);
     string_archive(&column->source, archive);
     string_archive(&column->source_unit, archive);
-    if (archive_require(archive, column->name && strlen(column->name) < NAME_SIZE) && archive->loading &&
-        quantity_named(column->name).claim != CLAIM_CANONICAL)
+    if (!archive_require(archive, column->name && strlen(column->name) < NAME_SIZE) || !archive->loading)
+        return;
+    column->type = is_flag ? COLUMN_FLAG : COLUMN_NUMBER;
+    if (quantity_named(column->name).claim != CLAIM_CANONICAL)
         column->unit = g_strdup(column->source_unit);
 }
 
-/* Column by column, as little-endian float64. Of a redundant column, only the first value is kept. */
-static void table_archive(Dataset *dataset, bool consume, Archive *archive)
+/* Column by column, as little-endian float64. `engine` is version 1's, or NULL. */
+static void table_archive(Table *table, const Engine *engine, Archive *archive)
 {
-    Table *table = dataset->table;
-    size_t columns = table->columns->len, rebuilt = 0;
+    size_t columns = table->columns->len, left_out = 0;
     archive_count(archive, &table->rows, 0, MAX_TABLE_ROWS);
     archive_count(archive, &columns, 1, MAX_COLUMNS);
-    bool redundant[MAX_COLUMNS] = {0};
-    if (!archive->loading && !archive->failed)
-        find_redundant(dataset, redundant);
     for (size_t i = 0; i < columns && !archive->failed; i++) {
-        archive_flag(archive, &redundant[i]);
-        rebuilt += redundant[i];
-        size_t bytes = (redundant[i] ? 1 : table->rows) * sizeof(double);
+        bool first_only = !archive->loading && counts_lines(table_column(table, i), table->rows);
+        archive_flag(archive, &first_only);
+        left_out += first_only;
+        size_t bytes = (first_only ? 1 : table->rows) * sizeof(double);
         if (!archive_require(archive,
-                             !archive->loading || (bytes <= archive->size && rebuilt <= MAX_REDUNDANT)))
+                             !archive->loading || (bytes <= archive->size && left_out <= MAX_LEFT_OUT)))
             return;
         Column *column = archive->loading ? table_add(table, NULL, COLUMN_NUMBER) : table_column(table, i);
         heading_archive(column, archive);
         archive_bytes(archive, column->values, bytes);
-        if (archive->loading && redundant[i] && !archive->failed)
-            archive_require(archive, rebuild(dataset, i, column->values[0], column->values));
-        if (consume)
-            g_clear_pointer(&column->values, g_free);
+        if (archive->loading && first_only && !archive->failed)
+            archive_require(archive, fill_in(table, column, engine));
     }
 }
 
-static void dataset_archive(Dataset *dataset, bool consume, Archive *archive)
+/* Its one part is the whole table. It does not say which facts were stated, but only those differ from their
+ * defaults. */
+static void load_version_1(Dataset *dataset, Archive *archive)
 {
-    uint32_t magic = FORMAT_MAGIC, version = FORMAT_VERSION;
-    ARCHIVE_VALUE(archive, magic);
-    ARCHIVE_VALUE(archive, version);
-    archive_require(archive, magic == FORMAT_MAGIC && version == FORMAT_VERSION);
+    const Engine *engine = &dataset->engine;
+    bool inputs_stated = false;
     string_archive(&dataset->name, archive);
     engine_archive(&dataset->engine, archive);
     names_archive(&dataset->inputs, archive);
     names_archive(&dataset->settings, archive);
-    archive_flag(archive, &dataset->inputs_chosen);
-    table_archive(dataset, consume, archive);
+    archive_flag(archive, &inputs_stated);
+    table_archive(dataset->table = table_new(0), engine, archive);
+    if (archive->failed)
+        return;
+    const double *speed = values_of(dataset->table, QUANTITY_SPEED);
+    double lowest = INFINITY;
+    for (size_t row = 0; speed && row < dataset->table->rows; row++)
+        lowest = speed[row] > 0 ? fmin(lowest, speed[row]) : lowest;
+    DatasetPart part = {table_view(dataset->table),
+                        {engine->displacement_l, engine->strokes,
+                         engine->idle_rpm == lowest ? NAN : engine->idle_rpm, engine->fuel_density_kg_l,
+                         engine->fuel_lhv_mj_kg}};
+    g_array_append_val(dataset->parts, part);
+    dataset->stated_inputs = inputs_stated ? g_strdupv(dataset->inputs) : NULL;
 }
 
-static GBytes *save(Dataset *dataset, bool consume)
+static void dataset_archive(Dataset *dataset, Archive *archive)
+{
+    string_archive(&dataset->name, archive);
+    curve_archive(&dataset->engine.full_load, archive);
+    curve_archive(&dataset->engine.motoring, archive);
+    names_archive(&dataset->stated_inputs, archive);
+    names_archive(&dataset->inputs, archive);
+    names_archive(&dataset->settings, archive);
+    size_t parts = dataset->parts->len;
+    archive_count(archive, &parts, 1, MAX_TABLE_ROWS);
+    for (size_t i = 0; i < parts && !archive->failed; i++) {
+        if (archive->loading)
+            g_array_append_vals(dataset->parts, &(DatasetPart){.measured = table_new(0)}, 1);
+        DatasetPart *part = dataset_part(dataset, i);
+        ARCHIVE_VALUE(archive, part->facts);
+        table_archive(part->measured, NULL, archive);
+        archive_require(archive, archive->failed || table_numbers(part->measured, "source_line"));
+    }
+}
+
+static Archive begin_saving(uint32_t magic)
 {
     Archive archive = archive_for_saving();
-    dataset_archive(dataset, consume, &archive);
-    g_autoptr(GBytes) bytes = g_bytes_new_with_free_func(archive.output, archive.size, free, archive.output);
-    return archive.failed ? NULL : g_steal_pointer(&bytes);
+    archive_bytes(&archive, (uint32_t[]){magic, FORMAT_VERSION}, 2 * sizeof magic);
+    return archive;
+}
+
+static GBytes *saved_bytes(const Archive *archive)
+{
+    g_autoptr(GBytes) bytes =
+        g_bytes_new_with_free_func(archive->output, archive->size, free, archive->output);
+    return archive->failed ? NULL : g_steal_pointer(&bytes);
 }
 
 GBytes *dataset_save(const Dataset *dataset)
 {
-    return save((Dataset *)dataset, false);
+    Archive archive = begin_saving(DATASET_MAGIC);
+    dataset_archive((Dataset *)dataset, &archive);
+    return saved_bytes(&archive);
 }
 
-GBytes *dataset_save_and_free(Dataset *dataset)
+GBytes *table_save(const Table *table)
 {
-    GBytes *bytes = save(dataset, true);
-    dataset_free(dataset);
-    return bytes;
+    Archive archive = begin_saving(TABLE_MAGIC);
+    table_archive((Table *)table, NULL, &archive);
+    return saved_bytes(&archive);
 }
 
-Dataset *dataset_load(GBytes *bytes, Fault *fault)
+static bool derive_again(Dataset *dataset)
 {
-    g_autoptr(Dataset) dataset = g_new0(Dataset, 1);
-    dataset->table = table_new(0);
+    Fault fault = {0};
+    g_auto(Report) repeated = report_new(&fault);
+    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+    for (size_t i = 0; i < dataset->parts->len; i++)
+        g_ptr_array_add(tables, derive_part(dataset_part(dataset, i), &repeated));
+    return derive_dataset(dataset, tables, &fault);
+}
+
+/* Release 1.0.0 stored a table as a data set. */
+static Dataset *load(GBytes *bytes, uint32_t expected_magic, Fault *fault)
+{
+    g_autoptr(Dataset) dataset = dataset_new();
     Archive archive =
         archive_for_loading(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &dataset->arena);
-    dataset_archive(dataset, false, &archive);
-    bool valid = archive_require(&archive, archive.size == 0);
+    uint32_t magic = 0, version = 0;
+    ARCHIVE_VALUE(&archive, magic);
+    ARCHIVE_VALUE(&archive, version);
+    if (version == 1 && magic == DATASET_MAGIC)
+        load_version_1(dataset, &archive);
+    else if (archive_require(&archive, version == FORMAT_VERSION && magic == expected_magic) &&
+             magic == TABLE_MAGIC)
+        table_archive(dataset->table = table_new(0), NULL, &archive);
+    else
+        dataset_archive(dataset, &archive);
+    bool valid = archive_require(&archive, archive.size == 0) && (dataset->table || derive_again(dataset));
     for (char **input = dataset->inputs; valid && input && *input; input++)
         valid = table_numbers(dataset->table, *input);
     if (valid)
@@ -188,13 +214,16 @@ Dataset *dataset_load(GBytes *bytes, Fault *fault)
     return NULL;
 }
 
-GBytes *table_save(const Table *table)
+Dataset *dataset_load(GBytes *bytes, Fault *fault)
 {
-    return dataset_save(&(Dataset){.name = "", .table = (Table *)table});
+    Dataset *dataset = load(bytes, DATASET_MAGIC, fault);
+    if (dataset)
+        roles_find(dataset->table);
+    return dataset;
 }
 
 Table *table_load(GBytes *bytes, Fault *fault)
 {
-    g_autoptr(Dataset) dataset = dataset_load(bytes, fault);
+    g_autoptr(Dataset) dataset = load(bytes, TABLE_MAGIC, fault);
     return dataset ? g_steal_pointer(&dataset->table) : NULL;
 }

@@ -71,7 +71,8 @@ static bool store(Request *request, Dataset *dataset, const char *base_id, const
 {
     g_autoptr(json_t) document = dataset_document(dataset, report);
     json_object_set_new(document, "extends", json_text_or_null(base_id));
-    g_autoptr(GBytes) content = dataset_save_and_free(dataset);
+    g_autoptr(GBytes) content = dataset_save(dataset);
+    dataset_free(dataset);
     if (!content)
         return fault_no_memory(&request->fault);
     return resource_submit(request,
@@ -90,9 +91,8 @@ bool datasets_create(Request *request)
         base_id ? cache_get(request->service->cache, KIND_DATASET, base_id, &request->fault) : NULL;
     const Dataset *base = cached ? cached->dataset : NULL;
     g_autoptr(Dataset) dataset = dataset_begin(fields, base);
-    g_auto(GStrv) inputs = fields_names(fields, "inputs", MAX_INPUTS);
     upload.reading.measurements = true;
-    upload.reading.inputs = inputs;
+    upload.reading.inputs = dataset->stated_inputs;
     for (FileKind kind = FILE_FULL_LOAD; kind <= FILE_MOTORING; kind++)
         add_curve(dataset, kind, files[kind], fields, upload.reading.decimal, &upload.report);
     if (!fields_finish(fields) || !upload_read_table(request, &upload))
@@ -100,7 +100,7 @@ bool datasets_create(Request *request)
 
     if (!dataset->name && files[FILE_TABLE])
         dataset->name = g_strdup(files[FILE_TABLE]->filename);
-    if (!dataset_finish(dataset, g_steal_pointer(&upload.table), base, inputs, &upload.report))
+    if (!dataset_finish(dataset, g_steal_pointer(&upload.table), base, &upload.report))
         return upload_refuse(request, &upload.report);
     return store(request, g_steal_pointer(&dataset), base_id, &upload.report);
 }

@@ -13,6 +13,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     table_free(dataset_points(dataset, 0, dataset->table->rows, dataset->table->rows));
     curve_torque_nm(&dataset->engine.full_load, 2000);
     g_autoptr(GBytes) again = dataset_save(dataset);
-    require(again && g_bytes_get_size(again) <= size);
+    require(again);
     return 0;
 }

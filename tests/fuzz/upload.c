@@ -40,12 +40,11 @@ static Dataset *build(const char *bytes, size_t size, const char *option_set, co
     g_autoptr(json_t) members = json_loads(option_set, 0, NULL);
     Fields fields = fields_of_json(members, &fault);
     g_autoptr(Dataset) dataset = dataset_begin(&fields, base);
-    g_auto(GStrv) inputs = fields_names(&fields, "inputs", MAX_INPUTS);
-    g_auto(ReadOptions) options = {.measurements = true, .inputs = inputs};
+    g_auto(ReadOptions) options = {.measurements = true, .inputs = dataset->stated_inputs};
     read_options_take(&options, &fields);
     g_auto(Report) report = report_new(&fault);
     Table *table = read_file(bytes, size, &options, &report);
-    bool built = table && dataset_finish(dataset, table, base, inputs, &report);
+    bool built = table && dataset_finish(dataset, table, base, &report);
     require(built == (fault.kind == FAULT_NONE) && fault.kind != FAULT_INTERNAL);
     if (!built)
         return NULL;
