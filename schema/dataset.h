@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "schema/report.h"
 #include "schema/table.h"
 
 /* What the user said of an engine and its bench. NaN was not stated. */
@@ -58,3 +59,19 @@ Table *dataset_points(const Dataset *dataset, size_t first, size_t span, size_t 
 /* From a canonical column name to what it is to the physics, and back (NULL for INPUT_OTHER). */
 InputKind input_kind_of(const char *name);
 const char *input_kind_name(InputKind kind);
+
+/* Making one. */
+
+/* A data set with what the options state, and a last part that has no rows yet. It borrows the parts of
+ * `base`, which may be NULL. Faults are left in `fields`. */
+Dataset *dataset_begin(Fields *fields, const Dataset *base);
+
+/* Sets the full-load or the motoring curve from its table. A full-load table that has motoring torques too
+ * sets both. */
+bool dataset_add_curve(Dataset *dataset, const Table *table, bool motoring, Report *report);
+
+/* Takes over the table as the last part's, checks it, and derives the rest. */
+bool dataset_finish(Dataset *dataset, Table *measured, const Dataset *base, Report *report);
+
+/* What GET shows. */
+json_t *dataset_document(const Dataset *dataset, const Report *report);

@@ -1,5 +1,4 @@
-#include "schema/dataset/build.h"
-
+/* From a table as it was read, and the options beside it, to a data set. */
 #include "estimators/method.h"
 #include "schema/dataset/internal.h"
 

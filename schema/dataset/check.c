@@ -109,7 +109,7 @@ static bool fuel_contradicts_bsfc(const Table *measured, const Table *derived, c
 {
     const double *fuel = values_of(derived, QUANTITY_FUEL), *bsfc = values_of(measured, QUANTITY_BSFC);
     size_t compared = 0, apart = 0;
-    for (size_t row = 0; fuel && bsfc && power && row < table->rows; row++) {
+    for (size_t row = 0; fuel && bsfc && power && row < derived->rows; row++) {
         double ratio = fuel[row] / (bsfc[row] * power[row]);
         if (power[row] > 0 && ratio > 0 && isfinite(ratio)) {
             compared++;

@@ -1,6 +1,4 @@
 /* Full-load and motoring curves, from tables. */
-#include "schema/dataset/build.h"
-
 #include "schema/dataset/internal.h"
 
 #include <math.h>

@@ -3,7 +3,6 @@
 
 #include "schema/dataset.h"
 #include "schema/quantity.h"
-#include "schema/report.h"
 
 /* Far above any engine in any unit, and far below what overflows. */
 #define LARGEST_VALUE 1e12

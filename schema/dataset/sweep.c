@@ -3,13 +3,12 @@
 #include "base/random.h"
 #include "estimators/least_squares.h"
 #include "estimators/method.h"
+#include "estimators/repeats.h"
 #include "schema/dataset/internal.h"
 
 #include <math.h>
 
 enum { MAX_SAMPLES = 4000, RUN_ROWS = 4, SETTING_TERMS = 4, MAX_TERMS = 2 + SETTING_TERMS * MAX_INPUTS };
-/* How far, relatively, a bench strays while settings move the torque: further than between plain repeats. */
-static const double SAME_SPEED = 0.01, SAME_LOAD = 0.03;
 /* Averaging over less scatter than this misleads nobody. */
 static const double MIN_SCATTER = 0.003;
 /* No bench repeats a point as badly as the first, and no steady reading wanders as far as the second. */
@@ -20,15 +19,11 @@ static const double MIN_EVIDENCE = 10;
 static const double FEW_REPEATS = 30;
 
 typedef struct {
-    double speed, load;
-    size_t row, first; /* of the table, and the first sample of its group */
-} Sample;
-
-typedef struct {
-    Sample *samples; /* group after group */
     size_t count, groups, terms;
-    double *y, *term[MAX_TERMS]; /* [sample] */
-    double *residual;            /* of the latest fit */
+    size_t row[MAX_SAMPLES], group[MAX_SAMPLES + 2];
+    double y[MAX_SAMPLES], residual[MAX_SAMPLES]; /* the residual is the latest fit's */
+    double place[2][MAX_SAMPLES + 2];             /* the logarithms of speed and load */
+    double term[MAX_TERMS][MAX_SAMPLES];
 } Regression;
 
 /* What a fit leaves unexplained. */
@@ -36,70 +31,54 @@ typedef struct {
     double squares, freedom;
 } Scatter;
 
-static int by_speed(const void *left, const void *right)
-{
-    const Sample *a = left, *b = right;
-    return (a->speed > b->speed) - (a->speed < b->speed);
-}
-
-static int by_load(const void *left, const void *right)
-{
-    const Sample *a = left, *b = right;
-    return (a->load > b->load) - (a->load < b->load);
-}
-
 /* Loaded rows: a short run from each stretch of the table, as repeats often follow one another. */
-static size_t take_samples(const Dataset *dataset, const double *bsfc, Sample *samples)
+static void take_samples(Regression *regression, const Dataset *dataset)
 {
     const Table *table = dataset->table;
-    const double *speed = values_of(table, QUANTITY_SPEED);
+    const double *bsfc = values_of(table, QUANTITY_BSFC), *speed = values_of(table, QUANTITY_SPEED);
     const double *load = table_numbers(table, input_kind_name(dataset_load_form(dataset)));
-    size_t stretch = RUN_ROWS * ((table->rows + MAX_SAMPLES - 1) / MAX_SAMPLES), count = 0;
+    size_t stretch = RUN_ROWS * ((table->rows + MAX_SAMPLES - 1) / MAX_SAMPLES);
     Random random = {0};
     for (size_t start = 0; start < table->rows; start += stretch) {
         size_t first = start + random_below(&random, stretch - RUN_ROWS + 1);
         for (size_t row = first; row < MIN(first + RUN_ROWS, table->rows); row++) {
-            Sample sample = {speed ? speed[row] : 1, load ? load[row] : 1, row, 0};
-            if (bsfc[row] > 0 && sample.speed > 0 && sample.load > 0)
-                samples[count++] = sample;
+            size_t i = regression->count;
+            regression->row[i] = row;
+            regression->y[i] = log(bsfc[row]);
+            regression->place[0][i] = speed ? log(speed[row]) : 0;
+            regression->place[1][i] = load ? log(load[row]) : 0;
+            regression->count +=
+                isfinite(regression->y[i] + regression->place[0][i] + regression->place[1][i]);
         }
     }
-    return count;
 }
 
-/* Sorts the samples into groups, and keeps those with repeats. */
-static void find_groups(Regression *regression, size_t count)
+/* Repeats are told by a share of the range. Two more points widen the range, so that this comes to about 1 %
+ * of the value, even where all rows are of one operating point. */
+static bool find_groups(Regression *regression)
 {
-    Sample *samples = regression->samples;
-    qsort(samples, count, sizeof *samples, by_speed);
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && samples[end].speed <= samples[start].speed * (1 + SAME_SPEED))
-            end++;
-        qsort(samples + start, end - start, sizeof *samples, by_load);
-        for (size_t first = start, last = start; first < end; first = last) {
-            while (last < end && samples[last].load <= samples[first].load * (1 + SAME_LOAD))
-                samples[last++].first = regression->count;
-            if (last - first == 1)
-                continue;
-            memmove(samples + regression->count, samples + first, (last - first) * sizeof *samples);
-            regression->count += last - first;
-            regression->groups++;
-        }
+    size_t count = regression->count;
+    for (size_t axis = 0; axis < 2; axis++) {
+        regression->place[axis][count] = regression->place[axis][0] - 5;
+        regression->place[axis][count + 1] = regression->place[axis][0] + 5;
     }
+    const double *x[] = {regression->place[0], regression->place[1]};
+    regression->groups = repeats_group(x, 2, count + 2, regression->group) - 2;
+    /* A few neighbours among scattered points are no repeats. */
+    return regression->groups < count && 5 * (count - regression->groups) >= count;
 }
 
 /* Subtracts each group's mean, and returns the sum of squares. Blanks and equal values become exactly 0. */
 static double centre(const Regression *regression, double *values)
 {
+    g_autofree double *mean = g_new0(double, regression->count), *known = g_new0(double, regression->count);
+    const size_t *group = regression->group;
     double squares = 0;
-    for (size_t start = 0, end = 0; start < regression->count; start = end) {
-        double mean = 0, known = 0;
-        for (; end < regression->count && regression->samples[end].first == start; end++)
-            mean += isfinite(values[end]) ? (values[end] - mean) / ++known : 0;
-        for (size_t i = start; i < end; i++) {
-            values[i] = isfinite(values[i]) ? values[i] - mean : 0;
-            squares += values[i] * values[i];
-        }
+    for (size_t i = 0; i < regression->count; i++)
+        mean[group[i]] += isfinite(values[i]) ? (values[i] - mean[group[i]]) / ++known[group[i]] : 0;
+    for (size_t i = 0; i < regression->count; i++) {
+        values[i] = isfinite(values[i]) ? values[i] - mean[group[i]] : 0;
+        squares += values[i] * values[i];
     }
     return squares;
 }
@@ -110,9 +89,10 @@ static Scatter fit(const Regression *regression, size_t first, const double *y, 
     double coefficient[MAX_TERMS] = {0};
     size_t freedom = regression->count - regression->groups,
            terms = MIN(regression->terms - first, freedom - 1);
-    double *const *x = regression->term + first;
-    Scatter left = {least_squares_fit((const double **)x, terms, y, NULL, regression->count, coefficient),
-                    (double)freedom};
+    const double *x[MAX_TERMS] = {0};
+    for (size_t term = 0; term < terms; term++)
+        x[term] = regression->term[first + term];
+    Scatter left = {least_squares_fit(x, terms, y, NULL, regression->count, coefficient), (double)freedom};
     if (residual)
         memcpy(residual, y, regression->count * sizeof *y);
     for (size_t term = 0; term < terms; term++) {
@@ -132,11 +112,10 @@ static double variance(Scatter scatter)
  * far it moves within the groups, relative to its size. */
 static double add_setting(Regression *regression, const double *values)
 {
-    double **term = regression->term + regression->terms, size = 0, steps = 0;
+    double(*term)[MAX_SAMPLES] = regression->term + regression->terms, size = 0, steps = 0;
     for (size_t i = 0; i < regression->count; i++) {
-        const Sample *sample = &regression->samples[i], *group = &regression->samples[sample->first];
-        double value = values[sample->row];
-        const double factors[SETTING_TERMS] = {1, value, group->speed, group->load};
+        double value = values[regression->row[i]];
+        const double factors[SETTING_TERMS] = {1, value, regression->place[0][i], regression->place[1][i]};
         for (size_t kind = 0; kind < SETTING_TERMS; kind++)
             term[kind][i] = value * factors[kind];
         size += isnan(value) ? 0 : value * value;
@@ -149,12 +128,12 @@ static double add_setting(Regression *regression, const double *values)
 
 /* Whether a column is the fuel under another name, such as CO₂ or fuel per stroke: in each group, within a
  * tenth of the scatter of being in proportion to BSFC, or to its inverse. */
-static bool restates_fuel(const Regression *regression, const double *values, Scatter scatter)
+static bool restates_fuel(Regression *regression, const double *values, Scatter scatter)
 {
     double *ratio = regression->term[regression->terms];
     for (int sign = -1; sign <= 1; sign += 2) {
         for (size_t i = 0; i < regression->count; i++)
-            ratio[i] = log(values[regression->samples[i].row]) + sign * regression->y[i];
+            ratio[i] = log(values[regression->row[i]]) + sign * regression->y[i];
         centre(regression, ratio);
         if (fit(regression, 0, ratio, NULL).squares < 0.01 * scatter.squares)
             return true;
@@ -207,40 +186,25 @@ static void select_evident(Regression *regression, const GPtrArray *candidates, 
 GStrv sweep_settings(const Dataset *dataset)
 {
     const Table *table = dataset->table;
-    const double *bsfc = values_of(table, QUANTITY_BSFC);
-    g_autofree Sample *samples = g_new(Sample, MAX_SAMPLES);
-    Regression regression = {.samples = samples};
-    size_t loaded = take_samples(dataset, bsfc, samples);
-    find_groups(&regression, loaded);
-    /* A few neighbours among scattered points are no repeats. */
-    size_t count = regression.count;
-    if (count == 0 || 3 * count < loaded)
+    g_autofree Regression *regression = g_new0(Regression, 1);
+    take_samples(regression, dataset);
+    if (!find_groups(regression))
         return NULL;
-    g_autofree double *arrays = g_new(double, (2 + MAX_TERMS) * count);
-    regression.y = arrays;
-    regression.residual = arrays + count;
-    for (size_t term = 0; term < MAX_TERMS; term++)
-        regression.term[term] = arrays + (2 + term) * count;
+    centre(regression, regression->y);
     /* The first terms allow for the groups' own spread of speed and load. */
-    for (size_t i = 0; i < count; i++) {
-        regression.y[i] = log(bsfc[samples[i].row]);
-        regression.term[0][i] = log(samples[i].speed);
-        regression.term[1][i] = log(samples[i].load);
-    }
-    centre(&regression, regression.y);
-    for (; regression.terms < 2; regression.terms++)
-        centre(&regression, regression.term[regression.terms]);
-
-    Scatter total = fit(&regression, 0, regression.y, NULL);
+    for (size_t axis = 0; axis < 2; axis++)
+        centre(regression, memcpy(regression->term[regression->terms++], regression->place[axis],
+                                  regression->count * sizeof(double)));
+    Scatter total = fit(regression, 0, regression->y, NULL);
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     for (size_t i = 0; i < table->columns->len; i++) {
         Column *column = table_column(table, i);
-        if (column->role == ROLE_SETTING && !restates_fuel(&regression, column->values, total))
+        if (column->role == ROLE_SETTING && !restates_fuel(regression, column->values, total))
             g_ptr_array_add(candidates, column);
     }
     bool chosen[2 * MAX_TABLE_COLUMNS] = {0};
-    if (!select_settings(&regression, candidates, chosen))
-        select_evident(&regression, candidates, chosen);
+    if (!select_settings(regression, candidates, chosen))
+        select_evident(regression, candidates, chosen);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (size_t i = 0; i < candidates->len; i++)
         if (chosen[i])

@@ -1,6 +1,6 @@
 /* Uploading a data set, and reading its points. */
 #include "formats/write/points.h"
-#include "schema/dataset/build.h"
+#include "schema/dataset.h"
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
 #include "server/api/upload.h"

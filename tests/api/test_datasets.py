@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 
 import numpy as np
 import pytest
@@ -364,3 +365,19 @@ def test_a_fuel_flow_far_from_the_bsfc_is_refused(api):
     text = f"Fuel B [g/h],{HEADER}{250 * POWER / 2},2000,100,250\n"
     api.post("/v1/datasets", text).refused(422, "Fuel B", "col.unused")
     assert points(api, api.upload(text, **{"col.unused": 1}))[0]["bsfc_g_kwh"] == 250
+
+
+def test_a_stated_idle_speed_survives_extends(api):
+    slower = [{**POINT, "speed_rpm": 700}]
+    assert api.upload(slower, extends=api.upload([POINT], idle_rpm=2000)["id"])["idle_rpm"] == 2000
+    assert api.upload(slower, extends=api.upload([POINT])["id"])["idle_rpm"] == 700
+
+
+def test_a_header_gives_its_unit_to_a_calibration_file(api):
+    spark, rail = np.mgrid[5:30:5, 60:160:20].reshape(2, -1)
+    text = table(
+        **{"ZZP [°KW]": spark, "p_rail [MPa]": rail, "bsfc_g_kwh": 250 + (spark - 20) ** 2 - rail / 9}
+    )
+    model = api.train(api.upload(text, inputs="all"), method="knn", validate=False)
+    dcm = api.get(f"/v1/models/{model['id']}/map", format="dcm", x="zzp_kw", y="p_rail_mpa").expect(200).body
+    assert re.search(rb'EINHEIT_X "(deg|\xb0)KW"\s+EINHEIT_Y "MPa"\s+EINHEIT_W "g/kWh"', dcm), dcm[:600]

@@ -1,7 +1,7 @@
 /* What the fuzzers share. A broken promise aborts, which libFuzzer reports like a crash. */
 #pragma once
 
-#include "schema/dataset/build.h"
+#include "schema/dataset.h"
 
 #include <math.h>
 
