@@ -1,7 +1,6 @@
 #include "formats/read/read.h"
 
 #include "formats/read/blocks.h"
-#include "formats/read/delimited.h"
 #include "formats/read/json.h"
 #include "formats/read/naming.h"
 #include "formats/read/text.h"

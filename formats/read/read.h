@@ -1,6 +1,6 @@
 /* Bytes to a table with canonical names and units:
  *
- *   text, delimited, workbook, json   a format's bytes → a sheet of cells
+ *   text, workbook, json              a format's bytes → a sheet of cells
  *   layout, list, matrix, blocks      where the table is in it → a frame
  *   naming                            what each column is
  *   values                            the decimal mark, and the numbers → a table

@@ -1,9 +1,21 @@
 #include "formats/read/workbook.h"
 
 #include "formats/read/blocks.h"
-#include "formats/read/worksheet.h"
+#include "formats/read/number.h"
+#include "formats/read/package.h"
+
+/* A percentage is stored as a fraction, and a date as a count of days, which is no measurement. */
+typedef enum { SHOWN_PLAIN, SHOWN_PERCENT, SHOWN_DATE } Shown;
+/* A longer text is cut, as any number of cells may refer to it. */
+enum { FORMAT_IDS = 1 << 12, LONGEST_CELL = 256 };
 
 enum { MAX_SHEETS = 128, LONGEST_NAME = 200 };
+
+/* A string's runs of text, less their phonetic guides. */
+typedef struct {
+    GString *text;
+    bool in_guide;
+} RichText;
 
 typedef struct {
     char *name, *id;
@@ -12,36 +24,265 @@ typedef struct {
 } Tab;
 
 typedef struct {
+    Package *package;
+    GString *pool;
+    Report *report; /* a number's format may name its unit */
     Tab tabs[MAX_SHEETS];
     size_t count;
     char *strings_path, *styles_path; /* or NULL */
-    Fault *fault;
-} Contents;
+    GArray *strings;                  /* of Cell */
+    GByteArray *styles;               /* how each shows a number */
+    RichText runs;                    /* of the string that is being read */
+} Workbook;
 
-static void contents_clear(Contents *contents)
+static void workbook_clear(Workbook *book)
 {
-    for (Tab *tab = contents->tabs; tab < contents->tabs + contents->count; tab++) {
+    for (Tab *tab = book->tabs; tab < book->tabs + book->count; tab++) {
         g_free(tab->name);
         g_free(tab->id);
         g_free(tab->path);
     }
-    g_free(contents->strings_path);
-    g_free(contents->styles_path);
+    g_free(book->strings_path);
+    g_free(book->styles_path);
+    g_array_unref(book->strings);
+    g_byte_array_unref(book->styles);
+    g_string_free(book->runs.text, TRUE);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Contents, contents_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workbook, workbook_clear)
+
+static size_t whole_number(const char *text)
+{
+    return strtoul(text, NULL, 10);
+}
+
+static void runs_start(RichText *runs, const char *name)
+{
+    runs->in_guide |= g_str_equal(name, "rPh");
+}
+
+static void runs_end(RichText *runs, const char *name, const GString *text)
+{
+    if (g_str_equal(name, "rPh"))
+        runs->in_guide = false;
+    else if (g_str_equal(name, "t") && !runs->in_guide && runs->text->len < LONGEST_CELL)
+        g_string_append_len(runs->text, text->str, (gssize)text->len);
+}
+
+static Cell runs_take(RichText *runs, GString *pool)
+{
+    /* Excel's escape for the carriage return in a cell of two lines. */
+    g_string_replace(runs->text, "_x000D_", " ", 1);
+    const char *end = NULL;
+    g_utf8_validate_len(runs->text->str, MIN(runs->text->len, LONGEST_CELL), &end);
+    Cell cell = cell_of_text(pool, runs->text->str, (size_t)(end - runs->text->str));
+    g_string_truncate(runs->text, 0);
+    return cell;
+}
+
+static void on_string_start(void *data, const char *name, G_GNUC_UNUSED const char **attributes)
+{
+    runs_start(&((Workbook *)data)->runs, name);
+}
+
+static void on_string_end(void *data, const char *name, const GString *text)
+{
+    Workbook *book = data;
+    runs_end(&book->runs, name, text);
+    if (g_str_equal(name, "si")) {
+        Cell cell = runs_take(&book->runs, book->pool);
+        g_array_append_val(book->strings, cell);
+    }
+}
+
+/* What is quoted, escaped or bracketed in a format's code, such as 0.0 "Nm" or [Red], does not count. */
+static Shown shown_by_code(const char *code)
+{
+    if (g_ascii_strncasecmp(code, "General", strlen("General")) == 0)
+        return SHOWN_PLAIN;
+    bool has_digits = false, has_date = false;
+    for (const char *at = code; *at; at++) {
+        if (*at == '"' || *at == '[')
+            at = strchr(at + 1, *at == '"' ? '"' : ']');
+        else if (strchr("\\_*", *at) && at[1])
+            at++;
+        else if (*at == '%')
+            return SHOWN_PERCENT;
+        else if (strchr("dmyhs", g_ascii_tolower(*at)))
+            has_date |= !has_digits;
+        else
+            has_digits |= *at == '0' || *at == '#';
+        if (!at)
+            break;
+    }
+    return has_date ? SHOWN_DATE : SHOWN_PLAIN;
+}
+
+typedef struct {
+    Workbook *book;
+    uint8_t formats[FORMAT_IDS]; /* of Shown */
+    bool in_cell_styles;
+} StyleReader;
+
+static void on_style_start(void *data, const char *name, const char **attributes)
+{
+    StyleReader *reader = data;
+    size_t id = whole_number(xml_attribute(attributes, "numFmtId"));
+    id = id < FORMAT_IDS ? id : 0;
+    const char *code = xml_attribute(attributes, "formatCode");
+    report_note(reader->book->report, code);
+    if (g_str_equal(name, "numFmt") && !reader->in_cell_styles)
+        reader->formats[id] = shown_by_code(code);
+    else if (g_str_equal(name, "xf") && reader->in_cell_styles)
+        g_byte_array_append(reader->book->styles, &reader->formats[id], 1);
+    reader->in_cell_styles |= g_str_equal(name, "cellXfs");
+}
+
+static bool read_styles(Workbook *book)
+{
+    /* The built-in formats, from ECMA-376 part 1, 18.8.30. */
+    StyleReader reader = {.book = book, .formats = {[9] = SHOWN_PERCENT, [10] = SHOWN_PERCENT}};
+    for (size_t id = 14; id <= 47; id++)
+        reader.formats[id] = id <= 22 || id >= 45 ? SHOWN_DATE : SHOWN_PLAIN;
+    return package_visit(book->package, book->styles_path, (XmlVisitor){on_style_start, NULL, &reader});
+}
+
+typedef enum { STORED_NUMBER, STORED_SHARED, STORED_FLAG, STORED_TEXT } Stored;
+
+typedef struct {
+    Workbook *book;
+    Sheet *sheet;
+    Cell date, unsaved; /* what stands for a date, and for a formula that was never calculated */
+    size_t line, next_column;
+    /* Of the open cell. */
+    Stored stored;
+    Shown shown;
+    Cell content;
+} CellReader;
+
+/* Moves past the letters of a reference such as "AB12", and returns their column, from 1. */
+static size_t take_column(const char **reference)
+{
+    size_t column = 0;
+    for (; g_ascii_isupper(**reference) && column <= MAX_TABLE_COLUMNS; ++*reference)
+        column = 26 * column + (size_t)(**reference - 'A' + 1);
+    return column;
+}
+
+/* A number that is merged down a column, such as a load sweep's speed, stands in each of those rows. */
+static void merge_down(Sheet *sheet, const char *range)
+{
+    const char *colon = strchr(range, ':'), *last = colon ? colon + 1 : "";
+    size_t column = take_column(&range) - 1, top = whole_number(range), row = 0;
+    if (!colon || take_column(&last) != column + 1)
+        return;
+    for (size_t end = sheet->row_count; row < end;) {
+        size_t middle = (row + end) / 2;
+        if (sheet->rows[middle].line < top)
+            row = middle + 1;
+        else
+            end = middle;
+    }
+    Cell cell = row < sheet->row_count && sheet->rows[row].line == top ? sheet_cell(sheet, row, column) : 0;
+    size_t bottom = whole_number(last);
+    while (cell & CELL_NUMBER && ++row < sheet->row_count && sheet->rows[row].line <= bottom &&
+           column < sheet->rows[row].width && !sheet_cell(sheet, row, column))
+        sheet->cells[sheet->rows[row].first + column] = cell;
+}
+
+static void start_cell(CellReader *reader, const char **attributes)
+{
+    const char *reference = xml_attribute(attributes, "r");
+    size_t column = take_column(&reference);
+    reader->next_column = column > 0 ? column : reader->next_column + 1;
+    const char *type = xml_attribute(attributes, "t");
+    reader->stored = !*type || *type == 'n'   ? STORED_NUMBER
+                     : g_str_equal(type, "s") ? STORED_SHARED
+                     : *type == 'b'           ? STORED_FLAG
+                                              : STORED_TEXT;
+    const GByteArray *styles = reader->book->styles;
+    size_t style = whole_number(xml_attribute(attributes, "s"));
+    reader->shown = style < styles->len ? styles->data[style] : SHOWN_PLAIN;
+    reader->content = 0;
+}
+
+static void on_cell_start(void *data, const char *name, const char **attributes)
+{
+    CellReader *reader = data;
+    if (g_str_equal(name, "c")) {
+        start_cell(reader, attributes);
+    } else if (g_str_equal(name, "row")) {
+        size_t line = whole_number(xml_attribute(attributes, "r"));
+        reader->line = line > 0 ? line : reader->line + 1;
+        reader->next_column = 0;
+    } else if (g_str_equal(name, "f") && reader->stored == STORED_NUMBER) {
+        reader->content = reader->unsaved;
+    } else if (g_str_equal(name, "mergeCell")) {
+        merge_down(reader->sheet, xml_attribute(attributes, "ref"));
+    } else {
+        runs_start(&reader->book->runs, name);
+    }
+}
+
+static Cell cell_of_value(const CellReader *reader, const GString *text)
+{
+    GString *pool = reader->book->pool;
+    double number = 0;
+    if (reader->stored == STORED_SHARED) {
+        const GArray *strings = reader->book->strings;
+        size_t index = whole_number(text->str);
+        if (index < strings->len)
+            return g_array_index(strings, Cell, index);
+        fault_set(reader->sheet->fault, FAULT_UNREADABLE,
+                  "The workbook lacks a text that its row %zu refers to. Save it again.", reader->line);
+        return 0;
+    }
+    if (reader->stored == STORED_FLAG) {
+        const char *flag = whole_number(text->str) ? "true" : "false";
+        return cell_of_text(pool, flag, strlen(flag));
+    }
+    if (reader->stored == STORED_TEXT || !number_parse(text->str, '.', &number))
+        return cell_of_text(pool, text->str, text->len);
+    if (reader->shown == SHOWN_DATE)
+        return reader->date;
+    return cell_of_number(pool, reader->shown == SHOWN_PERCENT ? 100 * number : number);
+}
+
+static void on_cell_end(void *data, const char *name, const GString *text)
+{
+    CellReader *reader = data;
+    if (g_str_equal(name, "v") && text->len > 0)
+        reader->content = cell_of_value(reader, text);
+    else if (g_str_equal(name, "c"))
+        sheet_put(reader->sheet, reader->next_column - 1, reader->content);
+    else if (g_str_equal(name, "row"))
+        sheet_end_line(reader->sheet, reader->line, 0);
+    else if (g_str_equal(name, "is"))
+        reader->content = runs_take(&reader->book->runs, reader->book->pool);
+    else
+        runs_end(&reader->book->runs, name, text);
+}
+
+static bool read_sheet(Workbook *book, const char *path, Sheet *sheet)
+{
+    static const char date[] = "(a date or time)", unsaved[] = "(a formula without a saved value)";
+    CellReader reader = {.book = book, .sheet = sheet};
+    reader.date = cell_of_text(book->pool, date, strlen(date));
+    reader.unsaved = cell_of_text(book->pool, unsaved, strlen(unsaved));
+    return package_visit(book->package, path, (XmlVisitor){on_cell_start, on_cell_end, &reader});
+}
 
 static void on_tab(void *data, const char *name, const char **attributes)
 {
-    Contents *contents = data;
+    Workbook *book = data;
     if (!g_str_equal(name, "sheet"))
         return;
-    if (contents->count == MAX_SHEETS) {
-        fault_set(contents->fault, FAULT_UNUSABLE,
+    if (book->count == MAX_SHEETS) {
+        fault_set(book->report->fault, FAULT_UNUSABLE,
                   "The workbook has more than %d sheets. Save the table on its own.", MAX_SHEETS);
         return;
     }
     const char *title = xml_attribute(attributes, "name"), *state = xml_attribute(attributes, "state");
-    contents->tabs[contents->count++] = (Tab){
+    book->tabs[book->count++] = (Tab){
         .name = g_utf8_make_valid(title, (gssize)strnlen(title, LONGEST_NAME)),
         .id = g_strndup(xml_attribute(attributes, "id"), LONGEST_NAME),
         .hidden = *state && !g_str_equal(state, "visible"),
@@ -50,38 +291,38 @@ static void on_tab(void *data, const char *name, const char **attributes)
 
 static void on_relationship(void *data, G_GNUC_UNUSED const char *name, const char **attributes)
 {
-    Contents *contents = data;
+    Workbook *book = data;
     const char *type = xml_attribute(attributes, "Type"), *target = xml_attribute(attributes, "Target");
     char **path = NULL;
     if (g_str_has_suffix(type, "/sharedStrings"))
-        path = &contents->strings_path;
+        path = &book->strings_path;
     else if (g_str_has_suffix(type, "/styles"))
-        path = &contents->styles_path;
+        path = &book->styles_path;
     else if (g_str_has_suffix(type, "/worksheet"))
-        for (size_t i = 0; i < contents->count && !path; i++)
-            path = g_str_equal(contents->tabs[i].id, xml_attribute(attributes, "Id"))
-                       ? &contents->tabs[i].path
-                       : NULL;
+        for (size_t i = 0; i < book->count && !path; i++)
+            path =
+                g_str_equal(book->tabs[i].id, xml_attribute(attributes, "Id")) ? &book->tabs[i].path : NULL;
     if (path && !*path)
         *path = *target == '/' ? g_strdup(target + 1) : g_strconcat("xl/", target, NULL);
 }
 
-static bool read_contents(Package *package, Contents *contents, SharedParts *shared)
+static bool read_contents(Workbook *book)
 {
-    return package_visit(package, "xl/workbook.xml", (XmlVisitor){on_tab, NULL, contents}) &&
-           package_visit(package, "xl/_rels/workbook.xml.rels",
-                         (XmlVisitor){on_relationship, NULL, contents}) &&
-           (!contents->strings_path || shared_parts_read_strings(shared, package, contents->strings_path)) &&
-           (!contents->styles_path || shared_parts_read_styles(shared, package, contents->styles_path));
+    return package_visit(book->package, "xl/workbook.xml", (XmlVisitor){on_tab, NULL, book}) &&
+           package_visit(book->package, "xl/_rels/workbook.xml.rels",
+                         (XmlVisitor){on_relationship, NULL, book}) &&
+           (!book->strings_path || package_visit(book->package, book->strings_path,
+                                                 (XmlVisitor){on_string_start, on_string_end, book})) &&
+           (!book->styles_path || read_styles(book));
 }
 
-static bool refuse_sheets(const Contents *contents, const char *reason, Report *report)
+static bool refuse_sheets(const Workbook *book, const char *reason, Report *report)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     json_t *names = json_array();
-    for (size_t i = 0; i < contents->count; i++) {
-        g_string_append_printf(list, "%s\"%s\"", i > 0 ? ", " : "", contents->tabs[i].name);
-        json_array_append_new(names, json_text_or_null(contents->tabs[i].name));
+    for (size_t i = 0; i < book->count; i++) {
+        g_string_append_printf(list, "%s\"%s\"", i > 0 ? ", " : "", book->tabs[i].name);
+        json_array_append_new(names, json_text_or_null(book->tabs[i].name));
     }
     report_refuse(report, "sheet", "%s Choose one with sheet=NAME, or by its number, from: %.600s.", reason,
                   list->str);
@@ -89,16 +330,15 @@ static bool refuse_sheets(const Contents *contents, const char *reason, Report *
     return false;
 }
 
-static const Tab *find_tab(const Contents *contents, const char *wanted)
+static const Tab *find_tab(const Workbook *book, const char *wanted)
 {
     for (int exactly = 1; exactly >= 0; exactly--)
-        for (const Tab *tab = contents->tabs; tab < contents->tabs + contents->count; tab++)
+        for (const Tab *tab = book->tabs; tab < book->tabs + book->count; tab++)
             if (exactly ? g_str_equal(tab->name, wanted) : heading_is_called(tab->name, wanted))
                 return tab;
     guint64 number = 0;
-    bool numbered =
-        contents->count > 0 && g_ascii_string_to_unsigned(wanted, 10, 1, contents->count, &number, NULL);
-    return numbered ? &contents->tabs[number - 1] : NULL;
+    bool numbered = book->count > 0 && g_ascii_string_to_unsigned(wanted, 10, 1, book->count, &number, NULL);
+    return numbered ? &book->tabs[number - 1] : NULL;
 }
 
 /* The sheet that is most like a table of measurements, so far. */
@@ -133,14 +373,14 @@ static void consider(Choice *choice, const Tab *tab, Sheet *sheet, const ReadOpt
     sheet_free(sheet);
 }
 
-static bool check_choice(const Choice *choice, const Contents *contents, Report *report)
+static bool check_choice(const Choice *choice, const Workbook *book, Report *report)
 {
     if (!choice->tab)
-        return refuse_sheets(contents, "No rows of numbers were found on the sheets that were read.", report);
+        return refuse_sheets(book, "No rows of numbers were found on the sheets that were read.", report);
     if (choice->rival) {
         g_autofree char *reason = g_strdup_printf("The sheets \"%.60s\" and \"%.60s\" both hold a table.",
                                                   choice->tab->name, choice->rival->name);
-        return refuse_sheets(contents, reason, report);
+        return refuse_sheets(book, reason, report);
     }
     if (choice->also)
         report_warn(report,
@@ -155,26 +395,30 @@ Frame *workbook_frame(const char *bytes, size_t size, GString *pool, const ReadO
 {
     report_dialect(report, "format", "xlsx");
     g_autoptr(Package) package = package_open(bytes, size, report->fault);
-    g_auto(Contents) contents = {.fault = report->fault};
-    g_auto(SharedParts) shared = shared_parts_new(pool, report);
-    if (!package || !read_contents(package, &contents, &shared))
+    g_auto(Workbook) book = {package,
+                             pool,
+                             report,
+                             .strings = g_array_new(FALSE, FALSE, sizeof(Cell)),
+                             .styles = g_byte_array_new(),
+                             .runs.text = g_string_new(NULL)};
+    if (!package || !read_contents(&book))
         return NULL;
-    const Tab *wanted = options->sheet ? find_tab(&contents, options->sheet) : NULL;
+    const Tab *wanted = options->sheet ? find_tab(&book, options->sheet) : NULL;
     if (options->sheet && !wanted) {
-        refuse_sheets(&contents, "The workbook has no such sheet.", report);
+        refuse_sheets(&book, "The workbook has no such sheet.", report);
         return NULL;
     }
 
     Choice choice = {0};
-    for (const Tab *tab = contents.tabs; tab < contents.tabs + contents.count; tab++) {
+    for (const Tab *tab = book.tabs; tab < book.tabs + book.count; tab++) {
         if (!tab->path || (wanted ? tab != wanted : tab->hidden) || report->fault->kind != FAULT_NONE)
             continue;
         g_autoptr(Sheet) sheet = sheet_new(pool, report->fault);
-        if (worksheet_read(package, tab->path, &shared, sheet))
+        if (read_sheet(&book, tab->path, sheet))
             consider(&choice, tab, g_steal_pointer(&sheet), options, report);
     }
     g_autoptr(Sheet) chosen = choice.sheet;
-    if (report->fault->kind == FAULT_NONE && check_choice(&choice, &contents, report) && choice.tab)
+    if (report->fault->kind == FAULT_NONE && check_choice(&choice, &book, report) && choice.tab)
         return frame_of_sheet(chosen, &choice.layout, choice.tab->name, options, report);
     return NULL;
 }
