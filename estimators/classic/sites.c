@@ -7,7 +7,6 @@
 
 enum {
     LARGEST_DIVIDED_GROUP = 64, /* rows; a larger one is a log of one operating point */
-    HOLD_OUT_BLOCK = 256,       /* sites; enough to outweigh handing them to a thread */
     /* With many inputs a k-d tree prunes little, and a search reads most of the sites. */
     FEW_INPUTS = 10,
     MAX_SITES_IN_MANY_INPUTS = 50000,
@@ -141,57 +140,4 @@ void sites_point_of(const Points *points, size_t row, double point[MAX_INPUTS])
 {
     for (size_t input = 0; input < points->inputs; input++)
         point[input] = points->unit[input][row];
-}
-
-void sites_predict(Interpolant *interpolant, const void *state, const Points *at, double *mean)
-{
-    for (size_t row = 0; row < at->rows; row++) {
-        double point[MAX_INPUTS];
-        sites_point_of(at, row, point);
-        mean[row] = interpolant(state, point, NULL);
-    }
-}
-
-typedef struct {
-    Interpolant *interpolant;
-    const void *state;
-    const DataSites *sites;
-    const SiteMembership *membership;
-    const Context *context;
-    double *value; /* [site] */
-} HoldOutJob;
-
-static bool hold_out_block(void *argument, size_t block, Fault *fault)
-{
-    (void)fault;
-    const HoldOutJob *job = argument;
-    size_t first = block * HOLD_OUT_BLOCK, site = first;
-    for (; site < job->sites->tree.count && site < first + HOLD_OUT_BLOCK; site++) {
-        double point[MAX_INPUTS];
-        kdtree_point(&job->sites->tree, site, point);
-        ExcludedGroup own_group = {job->membership->group_of, job->membership->group_of[site]};
-        job->value[site] = job->interpolant(job->state, point, &own_group);
-    }
-    context_advance(job->context, (double)(site - first) / (double)job->sites->tree.count);
-    return true;
-}
-
-bool sites_hold_out(Interpolant *interpolant, const void *state, const DataSites *sites,
-                    const SiteMembership *membership, const Fit *fit, Fault *fault)
-{
-    if (!fit->held_out) {
-        context_advance(fit->context, 1);
-        return true;
-    }
-    SCRATCH(scratch);
-    HoldOutJob job = {interpolant, state,        sites,
-                      membership,  fit->context, ARENA_UNSET(&scratch, double, sites->tree.count)};
-    if (!job.value)
-        return fault_no_memory(fault);
-    if (!parallel_for(fit->context, (sites->tree.count - 1) / HOLD_OUT_BLOCK + 1, hold_out_block, &job,
-                      fault))
-        return false;
-    for (size_t row = 0; row < fit->samples->points.rows; row++)
-        fit->held_out->mean[row] = job.value[membership->site_of[row]];
-    return true;
 }

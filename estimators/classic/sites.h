@@ -28,11 +28,3 @@ void sites_archive(DataSites *sites, size_t inputs, Archive *archive);
 
 /* The scaled inputs of one row. */
 void sites_point_of(const Points *points, size_t row, double point[MAX_INPUTS]);
-
-/* A method's value at a point, from all the sites but those excluded. */
-typedef double Interpolant(const void *state, const double *point, const ExcludedGroup *without);
-
-void sites_predict(Interpolant *interpolant, const void *state, const Points *at, double *mean);
-/* Ends a fit: fills in its HeldOut, if it has one, and reports all its progress. */
-bool sites_hold_out(Interpolant *interpolant, const void *state, const DataSites *sites,
-                    const SiteMembership *membership, const Fit *fit, Fault *fault);

@@ -3,8 +3,7 @@
 #include <assert.h>
 #include <float.h>
 #include <math.h>
-
-enum { DIGIT_BITS = 8, DIGITS = 32 / DIGIT_BITS, RADIX = 1 << DIGIT_BITS };
+#include <stdlib.h>
 
 FeatureMap feature_map_for(const Points *points, size_t degree)
 {
@@ -52,38 +51,18 @@ static SortEntry entry_for(FeatureKey key, size_t row)
     return (SortEntry)((int64_t)key - INT32_MIN) << 32 | row;
 }
 
-static size_t digit_of(SortEntry entry, size_t digit)
+static int compare_entries(const void *a, const void *b)
 {
-    return (entry >> (32 + digit * DIGIT_BITS)) % RADIX;
-}
-
-/* Stable. An even number of passes leaves the result in `entries`. */
-static void radix_sort(SortEntry *entries, SortEntry *spare, size_t count)
-{
-    uint32_t place[DIGITS][RADIX + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        for (size_t digit = 0; digit < DIGITS; digit++)
-            place[digit][digit_of(entries[i], digit) + 1]++;
-    for (size_t bucket = 1; bucket < RADIX; bucket++)
-        for (size_t digit = 0; digit < DIGITS; digit++)
-            place[digit][bucket] += place[digit][bucket - 1];
-    for (size_t digit = 0; digit < DIGITS; digit++) {
-        SortEntry *from = digit % 2 ? spare : entries, *to = digit % 2 ? entries : spare;
-        for (size_t i = 0; i < count; i++)
-            to[place[digit][digit_of(from[i], digit)]++] = from[i];
-    }
+    return (*(const SortEntry *)a > *(const SortEntry *)b) - (*(const SortEntry *)a < *(const SortEntry *)b);
 }
 
 static bool sort_feature(void *argument, size_t feature, Fault *fault)
 {
+    (void)fault;
     SortedFeatures *features = argument;
-    SCRATCH(scratch);
-    SortEntry *entries = features->order[feature], *spare = ARENA_UNSET(&scratch, SortEntry, features->rows);
-    if (!spare)
-        return fault_no_memory(fault);
     for (size_t row = 0; row < features->rows; row++)
-        entries[row] = entry_for(features->key[row * features->count + feature], row);
-    radix_sort(entries, spare, features->rows);
+        features->order[feature][row] = entry_for(features->key[row * features->count + feature], row);
+    qsort(features->order[feature], features->rows, sizeof(SortEntry), compare_entries);
     return true;
 }
 

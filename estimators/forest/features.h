@@ -7,7 +7,7 @@
 
 enum { MAX_FEATURES = 256 /* a byte names one */, MAX_FOREST_DEGREE = 12 };
 
-/* A feature's value, as the integer that sorts as its float does. Integers compare sooner, sort by radix, and
+/* A feature's value, as the integer that sorts as its float does. Integers compare sooner, and
  * leave room above infinity for marking leaves. */
 typedef int32_t FeatureKey;
 

@@ -14,7 +14,6 @@ typedef struct {
 
 /* How many of the features a split tries: at least one. */
 size_t forest_features_tried(size_t features, double fraction);
-bool forest_check_rows(const Samples *samples, Fault *fault);
 Cost forest_cost(size_t rows, size_t trees, const TreeRules *rules);
 
 /* Grows `forest->trees` trees into the fit's arena, and notes their size. */
@@ -26,6 +25,7 @@ bool forest_error(const SortedFeatures *features, const TreeRules *rules, size_t
                   const Context *context, double *error, Fault *fault);
 
 /* As in Method. */
+bool forest_check(const Samples *samples, const Params *params, Fault *fault);
 bool forest_predict(const void *state, const Points *at, double *mean, double *margin, Arena *scratch);
 double forest_predict_seconds(const void *state, bool margin);
 void forest_archive(void *state, size_t inputs, Archive *archive);

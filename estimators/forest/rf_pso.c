@@ -112,12 +112,6 @@ static size_t max_degree_for(size_t inputs, const Params *params)
     return monomials_highest_degree(inputs, (size_t)params->at[MAX_DEGREE].number, MAX_FEATURES);
 }
 
-static bool pso_check(const Samples *samples, const Params *params, Fault *fault)
-{
-    (void)params;
-    return forest_check_rows(samples, fault);
-}
-
 static Cost pso_cost(size_t rows, size_t groups, size_t inputs, const Params *params)
 {
     (void)groups;
@@ -186,7 +180,7 @@ const Method rf_pso_method = {
     .param_count = COUNT_OF(pso_params),
     .state_size = sizeof(Forest),
     .likes_neighbours = true,
-    .check = pso_check,
+    .check = forest_check,
     .cost = pso_cost,
     .fit = pso_fit,
     .predict = forest_predict,
