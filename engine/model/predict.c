@@ -260,14 +260,6 @@ double model_predict_seconds(const Model *model, bool intervals)
     return seconds;
 }
 
-bool model_points(const Model *model, const Query *query, Arena *arena, Points *points)
-{
-    double *room = ARENA_UNSET(arena, double, 2 * model->predictor[0]->axis_count * query->rows);
-    if (room)
-        *points = points_at(model->predictor[0], query, NULL, 0, query->rows, false, room);
-    return room != NULL;
-}
-
 /* The method's points for a query, and how much the value or the fuel flow at each changes with the method's
  * answer. NULL without memory. */
 static const double *linearise(const Predictor *predictor, const Query *query, bool of_fuel_flow,

@@ -64,16 +64,6 @@ const TrainingPoints *model_training_points(const Model *model, size_t response)
     return &model->predictor[response]->training;
 }
 
-const void *model_state(const Model *model)
-{
-    return model->predictor[0]->state;
-}
-
-bool model_is_fuel(const Model *model)
-{
-    return model->predictor[0]->is_fuel;
-}
-
 bool model_is_annotated(const Model *model)
 {
     return model->domain.columns > 0;

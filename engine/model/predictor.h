@@ -1,8 +1,8 @@
 /* The inside of a model, for the files of this folder. */
 #pragma once
 
+#include "engine/model/model.h"
 #include "engine/model/no_load.h"
-#include "engine/model/points.h"
 #include "engine/model/region.h"
 
 /* One of the inputs that the method sees, which are those that vary. */

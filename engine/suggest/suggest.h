@@ -8,19 +8,17 @@ enum { MAX_SUGGESTIONS = 200 };
 
 typedef struct {
     const Model *model;
-    const Measurements *data; /* that the model was trained on */
-    const bool *excluded;     /* [row] of that */
     size_t count;
     Limits limits;
     Query candidates; /* without rows: anywhere in the operating region */
     Query focus;      /* without rows: accuracy matters everywhere within the limits */
-} Wish;
+} SuggestRequest;
 
 typedef struct {
-    Query points;     /* best first; fewer than wished for if the candidates run out */
+    Query points;     /* best first; fewer than asked for if the candidates run out */
     double *gain_pct; /* [point]: by how much it lowers the present uncertainty, given the others before it */
 } Suggestions;
 
-/* The same wish always gets the same answer. The arena owns it. */
-bool suggest_measurements(const Wish *wish, Suggestions *suggestions, const Context *context, Arena *arena,
-                          Fault *fault);
+/* The same request always gets the same answer. The arena owns it. */
+bool suggest_measurements(const SuggestRequest *asked, Suggestions *suggestions, const Context *context,
+                          Arena *arena, Fault *fault);

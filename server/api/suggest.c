@@ -1,7 +1,6 @@
 /* POST /v1/models/{id}/suggest */
 #include "engine/suggest/suggest.h"
 #include "formats/read/read.h"
-#include "schema/measurements.h"
 #include "schema/operations/predict.h"
 #include "server/api/handlers.h"
 #include "server/api/lookup.h"
@@ -30,40 +29,12 @@ static bool read_list(Fields *body, const char *name, const Model *model, const 
     return false;
 }
 
-static bool find_measurements(const Cached *model, const Dataset *dataset, Measurements *data, Fault *fault)
-{
-    const Domain *domain = model_domain(model->model);
-    char *inputs[MAX_INPUTS + 1] = {0};
-    for (size_t input = 0; input < domain->inputs; input++)
-        inputs[input] = (char *)domain->input[input].name;
-    return measurements_of(dataset, inputs, model_response(model->model, 0)->name, data, fault);
-}
-
-static bool *excluded_rows(const Cached *model, size_t rows)
-{
-    bool *excluded = g_new0(bool, rows);
-    const json_t *numbers = json_object_get(model->document, "exclude");
-    for (size_t index = 0; index < json_array_size(numbers); index++) {
-        size_t row = (size_t)json_integer_value(json_array_get(numbers, index)) - 1;
-        if (row < rows)
-            excluded[row] = true;
-    }
-    return excluded;
-}
-
-static Table *answer(Request *request, const Cached *model, Wish wish)
+static Table *answer(Request *request, const Cached *model, SuggestRequest asked)
 {
     Fault *fault = &request->fault;
-    g_autoptr(Cached) dataset = lookup_dataset(request, model);
-    Measurements data;
-    if (!dataset || !find_measurements(model, dataset->dataset, &data, fault))
-        return NULL;
-    g_autofree bool *excluded = excluded_rows(model, data.rows);
-    wish.data = &data;
-    wish.excluded = excluded;
     SCRATCH(scratch);
     Suggestions found;
-    if (!suggest_measurements(&wish, &found, &request->context, &scratch, fault))
+    if (!suggest_measurements(&asked, &found, &request->context, &scratch, fault))
         return NULL;
     Table *points = predict_table(model->model, &found.points, &request->context, fault);
     if (points)
@@ -82,21 +53,21 @@ bool suggest_points(Request *request)
 
     SCRATCH(scratch);
     Fields body = fields_of_json(json, &request->fault);
-    Wish wish = {.model = model->model,
-                 .count = fields_integer(&body, "count", USUAL_COUNT, 1, MAX_SUGGESTIONS)};
+    SuggestRequest asked = {.model = model->model,
+                            .count = fields_integer(&body, "count", USUAL_COUNT, 1, MAX_SUGGESTIONS)};
     g_autoptr(Table) candidates = NULL;
     g_autoptr(Table) focus = NULL;
     const Domain *domain = model_domain(model->model);
     Restriction common;
     if (!restriction_read(&common, &body, domain, model->model) ||
-        !restriction_limits(&common, domain, "/fixed", &wish.limits, &request->fault) ||
-        !read_list(&body, "candidates", model->model, &common.fixed, &candidates, &wish.candidates,
+        !restriction_limits(&common, domain, "/fixed", &asked.limits, &request->fault) ||
+        !read_list(&body, "candidates", model->model, &common.fixed, &candidates, &asked.candidates,
                    &scratch) ||
-        !read_list(&body, "focus", model->model, &common.fixed, &focus, &wish.focus, &scratch) ||
+        !read_list(&body, "focus", model->model, &common.fixed, &focus, &asked.focus, &scratch) ||
         !fields_finish(&body))
         return false;
 
-    g_autoptr(Table) points = answer(request, model, wish);
+    g_autoptr(Table) points = answer(request, model, asked);
     return points && (format == FORMAT_CSV ? reply_points_csv(request, "suggestions", points)
                                            : reply_points_json(request, "points", points));
 }
