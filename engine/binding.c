@@ -46,6 +46,12 @@ void query_bind(Query *query, const Domain *domain, size_t variable, const doubl
         query->load_form = (InputKind)variable;
 }
 
+double query_value(const Domain *domain, const Query *query, size_t variable, size_t row)
+{
+    return variable_is_load(variable) ? query_load(domain, query, row, (InputKind)variable)
+                                      : query->x[variable_input(domain, variable)][row];
+}
+
 Query query_rebind(const Query *query, const Domain *from, const Domain *to)
 {
     Query same = {.rows = query->rows};
@@ -96,22 +102,16 @@ Limits limits_none(void)
     return limits;
 }
 
-static bool within(Limit limit, double value)
-{
-    double slack = ROUNDING * fabs(value);
-    return limit.min - slack <= value && value <= limit.max + slack;
-}
-
 bool limits_admit(const Limits *limits, const Domain *domain, const Query *query, size_t row)
 {
-    for (size_t input = 0; input < domain->inputs; input++)
-        if ((int)input != domain->load_input &&
-            !within(limits->of[variable_of_input(domain, input)], query->x[input][row]))
+    for (size_t variable = INPUT_SPEED; variable < FIRST_SETTING + domain->inputs; variable++) {
+        Limit limit = limits->of[variable];
+        if (limit_is_open(limit) || variable_input(domain, variable) == NO_INPUT)
+            continue;
+        double value = query_value(domain, query, variable, row), slack = ROUNDING * fabs(value);
+        if (!(limit.min - slack <= value && value <= limit.max + slack))
             return false;
-    for (InputKind form = INPUT_TORQUE; domain->load_input != NO_INPUT && variable_is_load(form); form++)
-        if (!limit_is_open(limits->of[form]) &&
-            !within(limits->of[form], query_load(domain, query, row, form)))
-            return false;
+    }
     return true;
 }
 

@@ -29,6 +29,8 @@ int variable_input(const Domain *domain, size_t variable);
 
 /* Makes a column the values of a variable. NO_VARIABLE is passed over. */
 void query_bind(Query *query, const Domain *domain, size_t variable, const double *column);
+/* The value of an input, or of any form of the load, in a row. */
+double query_value(const Domain *domain, const Query *query, size_t variable, size_t row);
 /* The same points in another domain, which has no inputs that theirs lacks. */
 Query query_rebind(const Query *query, const Domain *from, const Domain *to);
 

@@ -74,18 +74,6 @@ Query grid_query(const Grid *grid, const Domain *domain, const RowSet *cells, Ar
     return query;
 }
 
-/* Moves the first `kept` values back to the cells that they came from. */
-static void spread_inside(double *values, size_t kept, const double *inside, size_t rows)
-{
-    for (size_t row = rows; values && row-- > 0;)
-        values[row] = inside[row] != 0 ? values[--kept] : NAN;
-}
-
-static double *from_cell(double *cells, size_t first)
-{
-    return cells ? cells + first : NULL;
-}
-
 static bool predict_cells(const Mapping *mapping, const RowSet *cells, const Predictions *out, Fault *fault)
 {
     SCRATCH(scratch);
@@ -104,22 +92,23 @@ static bool predict_strip(void *argument, size_t strip, Fault *fault)
         index[row] = first + row;
     Predictions region = {.response = cells->response,
                           .inside = cells->inside + first,
-                          .reachable = from_cell(cells->reachable, first)};
-    Predictions out = {.response = cells->response,
-                       .value = from_cell(cells->value, first),
-                       .low = from_cell(cells->low, first),
-                       .high = from_cell(cells->high, first),
-                       .fuel_g_h = from_cell(cells->fuel_g_h, first)};
+                          .reachable = cells->reachable ? cells->reachable + first : NULL};
     if (!predict_cells(mapping, &(RowSet){rows, index}, &region, fault))
         return false;
     for (size_t row = 0; row < rows; row++)
         if (mapping->fill || region.inside[row] != 0)
             index[kept++] = first + row;
+    /* The kept cells are predicted at the strip's start, and then moved back to where they came from. */
+    Predictions out = *cells;
+    out.inside = out.reachable = NULL;
+    double **arrays[] = {&out.value, &out.low, &out.high, &out.fuel_g_h};
+    for (size_t array = 0; array < COUNT_OF(arrays); array++)
+        *arrays[array] = *arrays[array] ? *arrays[array] + first : NULL;
     if (!predict_cells(mapping, &(RowSet){kept, index}, &out, fault))
         return false;
-    double *const predicted[] = {out.value, out.low, out.high, out.fuel_g_h};
-    for (size_t array = 0; kept < rows && array < COUNT_OF(predicted); array++)
-        spread_inside(predicted[array], kept, region.inside, rows);
+    for (size_t array = 0; kept < rows && array < COUNT_OF(arrays); array++)
+        for (size_t row = rows, from = kept; *arrays[array] && row-- > 0;)
+            (*arrays[array])[row] = region.inside[row] != 0 ? (*arrays[array])[--from] : NAN;
     return true;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     const Domain *domain;
     const Limits *limits;
     Box box;
+    Candidate aim;
     QueryBuffer batch;
     Candidate *source[EVOLUTION_BATCH]; /* [row of the batch] */
 } Search;
@@ -116,24 +117,11 @@ static Candidate candidate_at(const Search *search, const double *x)
     return candidate;
 }
 
-/* An input of a row of the batch, in the model's own form. */
-static double own_value(const Search *search, size_t input, size_t row)
-{
-    const Domain *domain = search->domain;
-    return (int)input == domain->load_input
-               ? query_load(domain, &search->batch.query, row, domain_load_form(domain))
-               : search->batch.column[input][row];
-}
-
-static double distance_to_aim(const Search *search, size_t row)
+static double distance_to_aim(const Search *search, const Candidate *candidate)
 {
     double squares = 0;
-    for (size_t free = 0; free < search->box.free_count; free++) {
-        size_t input = search->box.free_input[free];
-        squares += pow((own_value(search, input, row) - search->goal->aim[input]) /
-                           (search->domain->max[input] - search->domain->min[input]),
-                       2);
-    }
+    for (size_t free = 0; free < search->box.free_count; free++)
+        squares += pow(candidate->unit[free] - search->aim.unit[free], 2);
     return sqrt(squares);
 }
 
@@ -149,7 +137,7 @@ static bool evaluate(void *argument, Candidate *candidates, const Candidate *riv
         !model_predict(search->problem->model, batch, &(Predictions){.value = value}, &(Context){0}, fault))
         return false;
     for (size_t row = 0; row < batch->rows; row++) {
-        double score = search->goal->has_aim ? distance_to_aim(search, row) : value[row];
+        double score = search->goal->has_aim ? distance_to_aim(search, search->source[row]) : value[row];
         const Candidate *rival = rivals ? &rivals[search->source[row] - candidates] : NULL;
         if (isnan(score) || (rival && rival->violation == 0 && rival->score < score))
             search->source[row]->violation = INFINITY;
@@ -166,7 +154,7 @@ static bool find_best(Search *search, const Optimum *so_far, Candidate *best, Fa
                            search};
     Candidate starts[2];
     if (search->goal->has_aim) {
-        starts[0] = candidate_at(search, search->goal->aim);
+        starts[0] = search->aim = candidate_at(search, search->goal->aim);
         starts[1] = candidate_at(search, so_far->x);
         if (!evaluate(search, starts, NULL, COUNT_OF(starts), fault))
             return false;
@@ -181,9 +169,9 @@ static bool find_best(Search *search, const Optimum *so_far, Candidate *best, Fa
 static bool describe_optimum(Search *search, Candidate *best, Optimum *optimum, Fault *fault)
 {
     *optimum = (Optimum){.outcome = OUTCOME_FOUND};
-    gather(search, best, 1);
+    const Query *point = gather(search, best, 1);
     for (size_t input = 0; input < search->domain->inputs; input++)
-        optimum->x[input] = own_value(search, input, 0);
+        optimum->x[input] = query_value(search->domain, point, variable_of_input(search->domain, input), 0);
     Candidate probes[2 * MAX_INPUTS];
     size_t count = 2 * search->box.free_count;
     for (size_t probe = 0; probe < count; probe++) {

@@ -1,7 +1,7 @@
 /* Totals over a cycle. */
 #pragma once
 
-#include "schema/operations/points.h"
+#include "schema/operations/predict.h"
 
 typedef struct {
     const Model *model;

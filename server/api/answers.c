@@ -1,0 +1,203 @@
+/* What is asked of a model: /v1/models/{id}/predict, map, optimize and cycle. */
+#include "formats/write/json.h"
+#include "formats/write/points.h"
+#include "schema/operations/cycle.h"
+#include "schema/operations/map.h"
+#include "schema/operations/optimize.h"
+#include "server/api/export.h"
+#include "server/api/handlers.h"
+#include "server/api/upload.h"
+
+bool predict_point(Request *request)
+{
+    Fault *fault = &request->fault;
+    g_autoptr(Cached) model = lookup_model(request, request->id);
+    if (!model)
+        return false;
+    const Domain *domain = model_domain(model->model);
+    SCRATCH(scratch);
+    Values values = values_none();
+    Query query;
+    if (!values_read(&values, &request->query, domain) ||
+        !query_of_table(domain, NULL, &values, &scratch, &query, fault))
+        return false;
+    json_t *others = request->query.object;
+    for (void *at = json_object_iter(others); at; at = json_object_iter_next(others, at))
+        if (!point_check_name(domain, model->model, json_object_iter_key(at), fault))
+            return false;
+    g_autoptr(Table) answer = table_new(1);
+    if (!predict_into(answer, model->model, &query, &request->context, fault))
+        return false;
+    GString *body = g_string_new(NULL);
+    point_append_json(body, answer, 0);
+    return reply_text(request, TYPE_JSON, g_string_append_c(body, '\n'));
+}
+
+bool predict_batch(Request *request)
+{
+    static const char *const formats[] = {"json", "csv", NULL};
+    Fault *fault = &request->fault;
+    g_autoptr(Cached) model = lookup_model(request, request->id);
+    g_auto(TableUpload) upload = {0};
+    if (!model || !upload_read(request, &upload))
+        return false;
+    const Domain *domain = model_domain(model->model);
+    bool as_csv = fields_choice(&upload.options, "format", formats, upload.file != NULL) == 1;
+    Table *given = upload.table;
+    SCRATCH(scratch);
+    Query query;
+    if (!fields_finish(&upload.options) || !query_of_table(domain, given, NULL, &scratch, &query, fault) ||
+        (!upload.file && !points_check_names(domain, model->model, given, fault)) ||
+        !check_affordable(request, (double)given->rows * model_predict_seconds(model->model, true),
+                          "Send fewer points at a time."))
+        return false;
+    g_autoptr(Table) alone = table_new(given->rows);
+    table_remove(given, "source_line");
+    if (!predict_into(as_csv ? given : alone, model->model, &query, &request->context, fault))
+        return false;
+    return as_csv ? reply_points_csv(request, "predictions", given)
+                  : reply_points_json(request, "predictions", alone);
+}
+
+/* Enough for smooth contours on a screen, and in a report that is printed. */
+enum { BREAKPOINTS = 50, REPORT_BREAKPOINTS = 100 };
+
+bool map_show(Request *request)
+{
+    Fields *query = &request->query;
+    Fault *fault = &request->fault;
+    g_autoptr(Cached) model = lookup_model(request, request->id);
+    MapRequest asked = {.model = model ? model->model : NULL};
+    if (!model || !grid_read_fixed(&asked.grid, query, model_domain(asked.model)))
+        return false;
+    const char *baseline_id = fields_text(query, "baseline", NULL);
+    g_autoptr(Cached) baseline = baseline_id ? lookup_model(request, baseline_id) : NULL;
+    if (baseline_id && (!baseline || !grid_read_fixed(&asked.grid, query, model_domain(baseline->model))))
+        return false;
+    const MapFormat *format = map_format_read(query);
+    const char *label = map_label_read(query);
+    asked.baseline = baseline ? baseline->model : NULL;
+    asked.fill = format->filled;
+    asked.intervals = format->is_report;
+
+    SCRATCH(scratch);
+    g_auto(MapAnswer) answer = {0};
+    size_t breakpoints = format->is_report ? REPORT_BREAKPOINTS : BREAKPOINTS;
+    if (!map_request_read(&asked, query, format->span, breakpoints, &scratch) ||
+        (format->adapt_grid && !format->adapt_grid(&asked.grid, asked.model, &scratch, fault)) ||
+        !check_affordable(request, map_seconds(&asked),
+                          "Ask for fewer cells, or for no intervals or baseline.") ||
+        !map_answer(&asked, &answer, &request->context, fault))
+        return false;
+    Map map = {.grid = &asked.grid,
+               .layers = answer.layers,
+               .shown_count = 1,
+               .shown = {answer.shown},
+               .valid = answer.inside,
+               .invalid = "extrapolated beyond the measured region",
+               .baseline = baseline_id,
+               .best = answer.best,
+               .label = label};
+    return export_reply(request, format, "map", model, &map);
+}
+
+typedef struct {
+    Request *request;
+    GPtrArray *models; /* of Cached */
+} HeldModels;
+
+static const Model *hold_model(void *argument, const char *id)
+{
+    HeldModels *held = argument;
+    Cached *cached = lookup_model(held->request, id);
+    if (cached)
+        g_ptr_array_add(held->models, cached);
+    return cached ? cached->model : NULL;
+}
+
+static bool reply_with_json(Request *request, const Grid *grid, const OptimizeAnswer *answer)
+{
+    GString *body = g_string_new("{");
+    if (grid) {
+        grid_append_json(body, grid);
+        g_string_append_c(json_key(body, "tables"), '{');
+        for (size_t index = 0; index < answer->tables->columns->len; index++)
+            layer_append_json(body, grid, table_column(answer->tables, index));
+        g_string_append_c(body, '}');
+    }
+    points_append_json(json_key(body, "points"), answer->points, 0, answer->points->rows);
+    return reply_text(request, TYPE_JSON, g_string_append_c(body, '}'));
+}
+
+static bool reply_with_tables(Request *request, const MapFormat *format, const Cached *model,
+                              const OptimizeAnswer *answer, Map *map)
+{
+    map->layers = answer->tables;
+    map->valid = table_find(map->layers, "feasible")->values;
+    map->invalid = "not feasible and copied from the nearest that is";
+    map->shown_count = answer->settings;
+    if (map->shown_count == 0)
+        return fault_set(&request->fault, FAULT_UNUSABLE,
+                         "No setting is left to make a table of: every input is in \"grid\" or \"fixed\".");
+    for (size_t index = 0; index < map->shown_count; index++) {
+        map->shown[index] = table_column(map->layers, index);
+        if (!grid_fill_from_nearest(map->grid, map->valid, map->shown[index]->values))
+            return fault_set(&request->fault, FAULT_UNUSABLE,
+                             "No cell of the grid is feasible. Ask without format to see the reasons.");
+    }
+    return export_reply(request, format, "calibration", model, map);
+}
+
+bool optimize_points(Request *request)
+{
+    enum { FORMAT_JSON, FORMAT_CSV, FORMAT_DCM, FORMAT_MAT };
+    static const char *const formats[] = {"json", "csv", "dcm", "mat", NULL};
+    int format = fields_choice(&request->query, "format", formats, FORMAT_JSON);
+    const char *label = map_label_read(&request->query);
+    g_autoptr(Cached) model = fields_finish(&request->query) ? lookup_model(request, request->id) : NULL;
+    g_autoptr(json_t) json = model ? request_json(request) : NULL;
+    if (!json)
+        return false;
+
+    SCRATCH(scratch);
+    Fields body = fields_of_json(json, &request->fault);
+    g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)cached_release);
+    OptimizeRequest asked;
+    if (!optimize_request_read(&asked, &body, model->model, hold_model, &(HeldModels){request, models},
+                               &scratch))
+        return false;
+    const Grid *grid = asked.problem.grid;
+    if (format >= FORMAT_DCM && !grid)
+        return fields_refuse(&request->query, "format", "cannot be %s without a \"grid\".", formats[format]);
+
+    g_auto(OptimizeAnswer) answer = {0};
+    if (!check_affordable(request, optimize_seconds(&asked.problem), "Ask for fewer entries at a time.") ||
+        !optimize_answer(&asked, &answer, &request->context, &request->fault))
+        return false;
+    if (format == FORMAT_JSON)
+        return reply_with_json(request, grid, &answer);
+    if (format == FORMAT_CSV)
+        return reply_points_csv(request, "calibration", answer.points);
+    return reply_with_tables(request, map_format_named(formats[format]), model, &answer,
+                             &(Map){.grid = grid, .label = label});
+}
+
+bool cycle_run(Request *request)
+{
+    g_autoptr(Cached) model = lookup_model(request, request->id);
+    g_auto(TableUpload) upload = {0};
+    SCRATCH(scratch);
+    CycleRequest asked;
+    if (!model || !upload_read(request, &upload) ||
+        !cycle_request_read(&asked, &upload.options, model->model, upload.table, &scratch) ||
+        !check_affordable(request, (double)asked.trace.rows * model_predict_seconds(model->model, false),
+                          "Send the cycle in parts."))
+        return false;
+    g_autoptr(Table) totals = cycle_answer(&asked, &request->context, &request->fault);
+    if (!totals)
+        return false;
+    GString *body = g_string_new(NULL);
+    point_append_json(body, totals, 0);
+    json_append(json_key(g_string_truncate(body, body->len - 1), "warnings"), upload.report.warnings);
+    return reply_text(request, TYPE_JSON, g_string_append(body, "}\n"));
+}
