@@ -49,6 +49,16 @@ typedef struct {
     const double *unit[MAX_INPUTS]; /* the same, with the training range scaled to 0..1 */
 } Points;
 
+/* Those from `first` on, but at most PREDICT_BLOCK. */
+static inline Points points_block(const Points *points, size_t first)
+{
+    Points block = *points;
+    block.rows = block.rows - first < PREDICT_BLOCK ? block.rows - first : PREDICT_BLOCK;
+    for (size_t input = 0; input < block.inputs; input++)
+        block.x[input] += first, block.unit[input] += first;
+    return block;
+}
+
 typedef struct {
     Points points;
     const double *y;

@@ -189,15 +189,17 @@ static void add_engine(Statistics *sums, const EnginePriors *table, const Sample
             "there is too little", "memory");
     for (size_t row = 0; row < rows; row++)
         value[row] = map->y[row] / prior->basis.scale - feature_column(&sites.features, FEATURE_MEAN)[row];
-    for (size_t k = 0; k < MAX_KERNELS; k++) {
-        Fault fault = {0};
+    Fault fault = {0};
+    Tuner *first = tuner_new(prior, 0, &sites, &whole, &scratch);
+    require(first && tuner_run_first(first, true, &(Context){0}, &fault), "there is too little", "memory");
+    add_hyperparameters(sums->moments.kernel[0], first);
+    add_trends(sums, table->trend, first);
+    sites.excluded = first->patch->sites.excluded;
+    for (size_t k = 1; k < MAX_KERNELS; k++) {
         Tuner *tuner = tuner_new(prior, k, &sites, &whole, &scratch);
-        require(tuner && (k ? tuner_run : tuner_run_robustly)(tuner, &(Context){0}, &fault),
-                "there is too little", "memory");
-        memcpy(excluded, tuner->patch->sites.excluded, rows * sizeof *excluded);
+        require(tuner && tuner_run_after(tuner, first, &(Context){0}, &fault), "there is too little",
+                "memory");
         add_hyperparameters(sums->moments.kernel[k], tuner);
-        if (k == 0)
-            add_trends(sums, table->trend, tuner);
     }
 }
 

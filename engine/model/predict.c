@@ -273,10 +273,7 @@ static const double *linearise(const Predictor *predictor, const Query *query, b
     *points = points_at(predictor, query, NULL, 0, rows, false, slope + rows);
     for (size_t first = 0; first < rows; first += PREDICT_BLOCK) {
         SCRATCH(scratch);
-        Points block = *points;
-        block.rows = rows - first < PREDICT_BLOCK ? rows - first : PREDICT_BLOCK;
-        for (size_t a = 0; a < block.inputs; a++)
-            block.x[a] += first, block.unit[a] += first;
+        Points block = points_block(points, first);
         if (!predictor->method->predict(predictor->state, &block, mean + first, NULL, &scratch))
             return NULL;
     }

@@ -130,12 +130,7 @@ static bool predict_block(void *argument, size_t block, Fault *fault)
 {
     const BlockPrediction *job = argument;
     size_t first = block * PREDICT_BLOCK;
-    Points at = *job->points;
-    at.rows = at.rows - first < PREDICT_BLOCK ? at.rows - first : PREDICT_BLOCK;
-    for (size_t input = 0; input < at.inputs; input++) {
-        at.x[input] += first;
-        at.unit[input] += first;
-    }
+    Points at = points_block(job->points, first);
     SCRATCH(scratch);
     return ensemble_predict(job->ensemble, &at, job->values + first, NULL, &scratch) ||
            fault_no_memory(fault);

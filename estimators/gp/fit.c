@@ -37,13 +37,11 @@ typedef struct {
     Pooling pooling;
     Partition patches;
     Tuner *tuner[MAX_KERNELS];
-} FitState;
-
-typedef struct {
+    /* Set by `solve`. */
     Ensemble *ensemble;
     size_t kernel[MAX_KERNELS]; /* [member] */
     LooResidual *residual;      /* [site]: the ensemble's error, and the first member's variance */
-} Solution;
+} FitState;
 
 static bool ensemble_fit(Ensemble *ensemble, size_t kernels, const Fit *fit, Fault *fault);
 
@@ -62,9 +60,9 @@ static double patch_error(Tuner *tuner)
     return sum;
 }
 
-static void choose_members(const FitState *state, size_t kernels, Solution *solution)
+static void choose_members(FitState *state, size_t kernels)
 {
-    Ensemble *ensemble = solution->ensemble;
+    Ensemble *ensemble = state->ensemble;
     double error[MAX_KERNELS], total = 0, power = DECISIVENESS * sqrt(ensemble->sites.rows);
     size_t best = 0;
     for (size_t kernel = 0; kernel < kernels; kernel++) {
@@ -74,7 +72,7 @@ static void choose_members(const FitState *state, size_t kernels, Solution *solu
     for (size_t kernel = 0; kernel < kernels; kernel++) {
         double share = kernel == best ? 1 : pow(error[best] / error[kernel], power);
         if (share >= MIN_SHARE) {
-            solution->kernel[ensemble->members] = kernel;
+            state->kernel[ensemble->members] = kernel;
             ensemble->member[ensemble->members++] =
                 (EnsembleMember){state->tuner[kernel]->hyperparameters.kernel, .share = share};
             total += share;
@@ -84,10 +82,10 @@ static void choose_members(const FitState *state, size_t kernels, Solution *solu
         ensemble->member[e].share /= total;
 }
 
-static bool condition_member(const FitState *state, Solution *solution, size_t e, Arena *arena, Fault *fault)
+static bool condition_member(FitState *state, size_t e, Arena *arena, Fault *fault)
 {
     SCRATCH(scratch);
-    Ensemble *ensemble = solution->ensemble;
+    Ensemble *ensemble = state->ensemble;
     EnsembleMember *member = &ensemble->member[e];
     Process process;
     member->weight = ARENA_NEW(arena, double, ensemble->sites.stride);
@@ -102,56 +100,54 @@ static bool condition_member(const FitState *state, Solution *solution, size_t e
     for (size_t site = 0; site < ensemble->sites.rows; site++) {
         LooResidual residual = process_residual(&process, site);
         member->weight[site] = process.weight[site];
-        solution->residual[site].error += member->share * residual.error;
+        state->residual[site].error += member->share * residual.error;
         if (e == 0)
-            solution->residual[site].variance = residual.variance;
+            state->residual[site].variance = residual.variance;
     }
     if (e == 0)
         ensemble->whitener = process.matrix;
     return ensemble_prepare(ensemble, member, arena) || fault_no_memory(fault);
 }
 
-static bool solve(const FitState *state, size_t kernels, Solution *solution, Arena *arena, Fault *fault)
+static bool solve(FitState *state, size_t kernels, Ensemble *ensemble, Arena *arena, Fault *fault)
 {
     const Pooling *pooling = &state->pooling;
-    *solution->ensemble = (Ensemble){.basis = state->prior->basis, .scatter = pooling->scatter};
-    solution->residual = ARENA_NEW(state->scratch, LooResidual, pooling->centres.rows);
-    if (!solution->residual ||
-        !features_at(&solution->ensemble->sites, &solution->ensemble->basis, &pooling->centres, arena))
+    state->ensemble = ensemble;
+    *ensemble = (Ensemble){.basis = state->prior->basis, .scatter = pooling->scatter};
+    state->residual = ARENA_NEW(state->scratch, LooResidual, pooling->centres.rows);
+    if (!state->residual || !features_at(&ensemble->sites, &ensemble->basis, &pooling->centres, arena))
         return fault_no_memory(fault);
-    choose_members(state, kernels, solution);
-    for (size_t e = 0; e < solution->ensemble->members; e++)
-        if (!context_proceed(state->fit->context, fault) ||
-            !condition_member(state, solution, e, arena, fault))
+    choose_members(state, kernels);
+    for (size_t e = 0; e < ensemble->members; e++)
+        if (!context_proceed(state->fit->context, fault) || !condition_member(state, e, arena, fault))
             return false;
     return true;
 }
 
-static bool calibrate(const FitState *state, Solution *solution, Fault *fault)
+static bool calibrate(const FitState *state, Fault *fault)
 {
-    size_t used = 0, sites = solution->ensemble->sites.rows;
+    size_t used = 0, sites = state->ensemble->sites.rows;
     double *deviations = ARENA_UNSET(state->scratch, double, sites);
     if (!deviations)
         return fault_no_memory(fault);
     for (size_t site = 0; site < sites; site++)
         if (!state->pooling.sites.excluded[site])
-            deviations[used++] =
-                fabs(solution->residual[site].error) / sqrt(solution->residual[site].variance);
+            deviations[used++] = fabs(state->residual[site].error) / sqrt(state->residual[site].variance);
     double trust = used / (used + TELLING_SITES);
     double covering = trust * quantile(deviations, used, 0.95) + (1 - trust) * NORMAL_95;
     if (state->prior->may_be_computed)
         covering = fmax(covering, NORMAL_95);
-    solution->ensemble->scatter = fmax(solution->ensemble->scatter, pow(state->prior->min_noise, 2));
-    solution->ensemble->widening = covering * (1 + OPTIMISM / pow(used, FADING));
+    state->ensemble->scatter = fmax(state->ensemble->scatter, pow(state->prior->min_noise, 2));
+    state->ensemble->widening = covering * (1 + OPTIMISM / pow(used, FADING));
     return true;
 }
 
 /* A row's prediction is that for its site's centre by the other sites, plus the way from there to the row. */
-static bool report_residuals(const FitState *state, const Solution *solution, HeldOut *out, Fault *fault)
+static bool report_residuals(const FitState *state, HeldOut *out, Fault *fault)
 {
     SCRATCH(scratch);
     const Samples *samples = state->fit->samples;
-    const Ensemble *ensemble = solution->ensemble;
+    const Ensemble *ensemble = state->ensemble;
     const Pooling *pooling = &state->pooling;
     const double *at_sites =
         ensemble_values(ensemble, &pooling->centres, state->fit->context, &scratch, fault);
@@ -163,7 +159,7 @@ static bool report_residuals(const FitState *state, const Solution *solution, He
     const Basis *basis = &ensemble->basis;
     for (size_t row = 0; row < samples->points.rows; row++) {
         size_t site = pooling->site_of[row];
-        LooResidual residual = solution->residual[site];
+        LooResidual residual = state->residual[site];
         double centre = prior[site] + pooling->sites.value[site] - residual.error;
         double variance = fmax(residual.variance - pooling->sites.scatter[site], 0);
         out->mean[row] = basis->offset + basis->scale * centre + (at_rows[row] - at_sites[site]);
@@ -273,14 +269,6 @@ static bool add_tuner(FitState *state, size_t kernel, Fault *fault)
     return state->tuner[kernel] || fault_no_memory(fault);
 }
 
-/* Noise explains anything, so it is held back until the surface has explained what it can. */
-static bool tune_first_kernel(Tuner *tuner, bool (*tune)(Tuner *, const Context *, Fault *),
-                              const Context *context, Fault *fault)
-{
-    tuner_limit_noise(tuner, &tuner->hyperparameters.kernel);
-    return tune(tuner, context, fault) && (!tuner_free_noise(tuner) || tuner_run(tuner, context, fault));
-}
-
 /* The first kernel decides what is excluded. */
 static bool tune_robustly(FitState *state, Fault *fault)
 {
@@ -292,7 +280,7 @@ static bool tune_robustly(FitState *state, Fault *fault)
     Tuner *tuner = state->tuner[0];
     if (earlier)
         hyperparameters_set(&tuner->hyperparameters, earlier->hyperparameters.score);
-    if (!tune_first_kernel(tuner, tuner_run_robustly, state->fit->context, fault))
+    if (!tuner_run_first(tuner, true, state->fit->context, fault))
         return false;
     for (const Patch *patch = tuner->patch; patch < tuner->patch + tuner->patches; patch++)
         for (size_t i = 0; i < patch->sites.features.rows; i++)
@@ -306,16 +294,14 @@ static bool refine_cells(FitState *state, Fault *fault)
 {
     SCRATCH(scratch);
     Ensemble pilot;
-    Solution solution = {.ensemble = &pilot};
-    return solve(state, 1, &solution, &scratch, fault) && average_rows(state, &pilot, fault) &&
+    return solve(state, 1, &pilot, &scratch, fault) && average_rows(state, &pilot, fault) &&
            tune_robustly(state, fault);
 }
 
 static bool tune_further_kernel(void *argument, size_t index, Fault *fault)
 {
     FitState *state = argument;
-    tuner_limit_noise(state->tuner[1 + index], &state->tuner[0]->hyperparameters.kernel);
-    return tuner_run(state->tuner[1 + index], state->fit->context, fault);
+    return tuner_run_after(state->tuner[1 + index], state->tuner[0], state->fit->context, fault);
 }
 
 static bool tune_further_kernels(FitState *state, Fault *fault)
@@ -338,57 +324,40 @@ static bool try_alternative(FitState *state, Fault *fault)
     return true;
 }
 
-typedef struct {
-    const FitState *state;
-    LooResidual *residual;
-} NestedValidation;
-
 /* Tunes afresh without a fold's sites, and then leaves out each of them in turn. */
 static bool validate_fold(void *argument, size_t fold, Fault *fault)
 {
     SCRATCH(scratch);
-    const NestedValidation *nested = argument;
-    FitState state = *nested->state;
+    const FitState *whole = argument;
+    FitState state = *whole;
     size_t sites = state.pooling.sites.features.rows;
     bool *outlier = state.pooling.sites.excluded, unseen[MAX_NESTED_SITES];
     for (size_t site = 0; site < sites; site++)
         unseen[site] = outlier[site] || site % NESTED_FOLDS == fold;
     state.scratch = &scratch;
     state.pooling.sites.excluded = unseen;
-    if (!add_tuner(&state, 0, fault) ||
-        !tune_first_kernel(state.tuner[0], tuner_run, state.fit->context, fault) ||
+    if (!add_tuner(&state, 0, fault) || !tuner_run_first(state.tuner[0], false, state.fit->context, fault) ||
         !tune_further_kernels(&state, fault))
         return false;
 
     Ensemble ensemble;
-    Solution solution = {.ensemble = &ensemble};
     state.pooling.sites.excluded = outlier;
-    if (!solve(&state, state.kernels, &solution, &scratch, fault))
+    if (!solve(&state, state.kernels, &ensemble, &scratch, fault))
         return false;
     for (size_t site = fold; site < sites; site += NESTED_FOLDS)
-        nested->residual[site].error = solution.residual[site].error;
+        whole->residual[site].error = state.residual[site].error;
     return true;
 }
 
-/* Among few sites each one sways the tuning, so that closed-form errors would flatter the model. */
-static bool hold_out(const FitState *state, Solution *solution, Fault *fault)
-{
-    NestedValidation nested = {state, solution->residual};
-    if (solution->ensemble->sites.rows <= MAX_NESTED_SITES &&
-        !parallel_for(state->fit->context, NESTED_FOLDS, validate_fold, &nested, fault))
-        return false;
-    return report_residuals(state, solution, state->fit->held_out, fault);
-}
-
-static void report(const FitState *state, const Solution *solution)
+static void report(const FitState *state)
 {
     Notes *notes = state->fit->notes;
-    const Ensemble *ensemble = solution->ensemble;
+    const Ensemble *ensemble = state->ensemble;
     size_t sites = ensemble->sites.rows;
     notes_text(notes, "model", "%s on %s",
                ensemble->members > 1 ? "Gaussian processes" : "a Gaussian process", state->prior->subject);
     for (size_t e = 0; e < ensemble->members; e++)
-        notes_number(notes, state->prior->kernel[solution->kernel[e]].share_name, ensemble->member[e].share);
+        notes_number(notes, state->prior->kernel[state->kernel[e]].share_name, ensemble->member[e].share);
     notes_number(notes, "sites", sites);
     if (state->in_cells)
         notes_text(notes, "approximation", "all %zu rows count, averaged in %zu cells of neighbours",
@@ -415,12 +384,14 @@ static bool ensemble_fit(Ensemble *ensemble, size_t kernels, const Fit *fit, Fau
         return false;
     context_advance(fit->context, 1.0 / STAGES);
 
-    Solution solution = {.ensemble = ensemble};
-    if (!solve(&state, state.kernels, &solution, fit->arena, fault) || !calibrate(&state, &solution, fault))
+    if (!solve(&state, state.kernels, ensemble, fit->arena, fault) || !calibrate(&state, fault))
         return false;
     context_advance(fit->context, 1.0 / STAGES);
-    report(&state, &solution);
-    return !fit->held_out || hold_out(&state, &solution, fault);
+    report(&state);
+    /* Among few sites each one sways the tuning, so that closed-form errors would flatter the model. */
+    bool nests = fit->held_out && ensemble->sites.rows <= MAX_NESTED_SITES;
+    return parallel_for(fit->context, nests ? NESTED_FOLDS : 0, validate_fold, &state, fault) &&
+           (!fit->held_out || report_residuals(&state, fit->held_out, fault));
 }
 
 /* Rough times on one core: a multiplication in BLAS, and one component's covariance of two points. */
@@ -483,7 +454,7 @@ static bool auto_fit(void *state, const Fit *fit, Fault *fault)
 
 const Method gp_method = {
     .name = "gp",
-    .help = "One Gaussian process on fuel per revolution. Nearly as accurate as auto, and faster.",
+    .help = "One Gaussian process. Nearly as accurate as auto, and faster.",
     .cost = gp_cost,
     .fit = gp_fit,
     ENSEMBLE_METHOD,
@@ -491,7 +462,7 @@ const Method gp_method = {
 
 const Method auto_method = {
     .name = "auto",
-    .help = "Several kernels of Gaussian process, weighted by their held-out errors. The most accurate.",
+    .help = "Several kinds of Gaussian process, weighted by their held-out errors. The most accurate.",
     .cost = auto_cost,
     .fit = auto_fit,
     ENSEMBLE_METHOD,

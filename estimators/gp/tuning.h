@@ -18,7 +18,7 @@ typedef struct {
     size_t count;
     Hyperparameter at[MAX_HYPERPARAMETERS];
     /* Standard scores: in deviations from the prior's mean. */
-    double score[MAX_HYPERPARAMETERS], min[MAX_HYPERPARAMETERS], max[MAX_HYPERPARAMETERS];
+    double score[MAX_HYPERPARAMETERS], max[MAX_HYPERPARAMETERS];
     Kernel kernel; /* as the scores make it */
 } Hyperparameters;
 
@@ -45,14 +45,9 @@ typedef struct {
 /* For one of the prior's kernels. Copies the sites. NULL if the arena fails. */
 Tuner *tuner_new(const Prior *prior, size_t kernel, const Observations *sites, const Partition *patches,
                  Arena *arena);
-/* Keeps the noise within what is plausible, or else what another kernel found. A smooth surface would
- * otherwise take a real step for noise. */
-void tuner_limit_noise(Tuner *tuner, const Kernel *other);
-/* Lifts that limit, and returns whether it held the noise back. */
-bool tuner_free_noise(Tuner *tuner);
 /* Minus the log posterior, but for a constant, and its derivatives by the scores. */
 bool tuner_loss(Tuner *tuner, const Context *context, double *loss, double *gradient, Fault *fault);
-/* Starts from the present scores. */
-bool tuner_run(Tuner *tuner, const Context *context, Fault *fault);
-/* The same, but finds the outliers too, and leaves them excluded in its patches. */
-bool tuner_run_robustly(Tuner *tuner, const Context *context, Fault *fault);
+/* These start from the present scores. The first may find outliers too, and leaves them excluded in its
+ * patches. The second is for a further kernel, whose noise stays near the first's. */
+bool tuner_run_first(Tuner *tuner, bool finds_outliers, const Context *context, Fault *fault);
+bool tuner_run_after(Tuner *tuner, const Tuner *first, const Context *context, Fault *fault);
