@@ -12,11 +12,10 @@ static json_t *await_document(Request *request, Kind kind, const char *id)
     unsigned seconds = request_wait_seconds(request);
     double deadline = clock_seconds() + seconds;
     request_leave_lane(request);
-    Waiter waiter;
-    waiter_join(&waiter, request->service->waiters, id);
+    unsigned mark = waiters_mark(&request->service->waiters, id);
     json_t *document = store_describe(request->service->database, kind, id, &request->fault);
     for (bool waiting = seconds > 0; waiting && document_is_unfinished(document);) {
-        waiting = waiter_sleep(&waiter, deadline, &request->context);
+        waiting = waiters_sleep(&request->service->waiters, id, &mark, deadline, &request->context);
         Fault fault = {0};
         json_t *newer = store_describe(request->service->database, kind, id, &fault);
         if (fault.kind == FAULT_UNAVAILABLE)
@@ -25,7 +24,6 @@ static json_t *await_document(Request *request, Kind kind, const char *id)
         document = newer;
         request->fault = fault;
     }
-    waiter_leave(&waiter);
     g_autofree char *applied = g_strdup_printf("wait=%u", seconds);
     if (seconds > 0)
         reply_header(request, "Preference-Applied", applied);

@@ -1,7 +1,6 @@
 #include "server/api/service.h"
 
 #include "base/thread_pool.h"
-#include "server/store/migrate.h"
 
 enum { POOLED_CONNECTIONS = 8 };
 
@@ -14,7 +13,7 @@ static bool on_event(void *argument, Event event, const char *id)
         break;
     case EVENT_ENDED:
         jobs_cancel(service->jobs, id);
-        waiters_wake(service->waiters, id);
+        waiters_wake(&service->waiters, id);
         break;
     case EVENT_DELETED:
         cache_drop(service->cache, id);
@@ -32,7 +31,7 @@ static bool on_event(void *argument, Event event, const char *id)
         service->database_away = false;
         keyring_forget(service->keyring);
         keyring_set_informed(service->keyring, true);
-        waiters_wake(service->waiters, NULL);
+        waiters_wake(&service->waiters, NULL);
         jobs_wake(service->jobs);
         return cache_revalidate(service->cache);
     }
@@ -45,7 +44,7 @@ Service *service_start(const Settings *settings, const char *database_url, const
     Service *service = g_new0(Service, 1);
     Database *database =
         database_new(database_url, POOLED_CONNECTIONS, COMMIT_DURABLY, &service->database_away);
-    if (!migrate(database, fault)) {
+    if (!database_migrate(database, fault)) {
         database_free(database);
         g_free(service);
         return NULL;
@@ -56,7 +55,6 @@ Service *service_start(const Settings *settings, const char *database_url, const
         .cache = cache_new(database, settings->cache_mib << 20),
         .keyring = keyring_new(database, admin_key),
         .route_counts = route_counts_new(routes),
-        .waiters = waiters_new(),
         .threads = thread_pool_new(settings->workers > 0 ? settings->workers : settings->cores),
     };
     if (settings->workers > 0)
@@ -69,7 +67,8 @@ void service_drain(Service *service)
 {
     atomic_store(&service->draining, true);
     jobs_stop(service->jobs);
-    waiters_close(service->waiters);
+    service->waiters.closed = true;
+    waiters_wake(&service->waiters, NULL);
 }
 
 void service_free(Service *service)
@@ -78,7 +77,6 @@ void service_free(Service *service)
     jobs_free(service->jobs);
     thread_pool_free(service->threads);
     g_free(service->route_counts);
-    waiters_free(service->waiters);
     keyring_free(service->keyring);
     cache_free(service->cache);
     database_free(service->database);

@@ -13,7 +13,7 @@ typedef struct Service {
     Listener *listener;
     Cache *cache;
     Keyring *keyring;
-    Waiters *waiters;
+    Waiters waiters;
     Threads *threads;
     RouteCounts *route_counts;
     Jobs *jobs; /* NULL without workers */

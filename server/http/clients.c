@@ -39,11 +39,6 @@ Clients *clients_new(size_t limit, double patience_seconds)
     return clients;
 }
 
-void clients_free(Clients *clients)
-{
-    g_free(clients);
-}
-
 void clients_sweep(Clients *clients)
 {
     double now = clock_seconds();

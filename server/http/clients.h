@@ -9,8 +9,8 @@
 typedef struct Clients Clients;
 typedef struct Client Client;
 
+/* Free them with g_free. */
 Clients *clients_new(size_t limit, double patience_seconds);
-void clients_free(Clients *clients);
 /* Disconnects those whose deadline has passed, and cancels the work of those that have hung up. */
 void clients_sweep(Clients *clients);
 void clients_cancel_all(Clients *clients);

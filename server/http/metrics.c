@@ -1,5 +1,8 @@
 #include "server/http/metrics.h"
 
+#define REQUESTS "bsfcd_http_requests_total"
+#define DURATION "bsfcd_http_request_duration_seconds"
+
 enum { FIRST_STATUS = 200, STATUSES = 400 };
 static const double bucket_seconds[] = {0.0001, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60};
 
@@ -45,46 +48,34 @@ void metric_append(GString *out, const char *name, const char *type, const char 
     g_string_append_printf(out, "%s %.15g\n", name, value);
 }
 
-static void append_statuses(GString *out, const char *name, const char *labels, RouteCounts *counts)
-{
-    for (int i = 0; i < STATUSES; i++) {
-        unsigned long count = counts->by_status[i];
-        if (count > 0)
-            g_string_append_printf(out, "%s{%s,status=\"%d\"} %lu\n", name, labels, FIRST_STATUS + i, count);
-    }
-}
-
-static void append_histogram(GString *out, const char *name, const char *labels, RouteCounts *counts)
+static void append_histogram(GString *out, const char *labels, RouteCounts *counts)
 {
     unsigned long total = 0;
     for (size_t i = 0; i < COUNT_OF(bucket_seconds); i++) {
         total += counts->by_bucket[i];
-        g_string_append_printf(out, "%s_bucket{%s,le=\"%g\"} %lu\n", name, labels, bucket_seconds[i], total);
+        g_string_append_printf(out, DURATION "_bucket{%s,le=\"%g\"} %lu\n", labels, bucket_seconds[i], total);
     }
     total += counts->by_bucket[COUNT_OF(bucket_seconds)];
-    g_string_append_printf(out, "%s_bucket{%s,le=\"+Inf\"} %lu\n", name, labels, total);
-    g_string_append_printf(out, "%s_count{%s} %lu\n", name, labels, total);
-    g_string_append_printf(out, "%s_sum{%s} %.6f\n", name, labels, (double)counts->microseconds / 1e6);
-}
-
-static void append_by_route(RouteCounts *counts, GString *out, const char *name, const char *type,
-                            const char *help,
-                            void (*append)(GString *, const char *, const char *, RouteCounts *))
-{
-    metric_append_heading(out, name, type, help);
-    do {
-        const Route *route = counts->route;
-        g_autofree char *labels = g_strdup_printf("method=\"%s\",route=\"%s\"", route ? route->method : "",
-                                                  route ? route->path : "");
-        if (counts->microseconds > 0)
-            append(out, name, labels, counts);
-    } while ((counts++)->route);
+    g_string_append_printf(out, DURATION "_bucket{%s,le=\"+Inf\"} %lu\n", labels, total);
+    g_string_append_printf(out, DURATION "_count{%s} %lu\n", labels, total);
+    g_string_append_printf(out, DURATION "_sum{%s} %.6f\n", labels, (double)counts->microseconds / 1e6);
 }
 
 void route_counts_append(RouteCounts *counts, GString *out)
 {
-    append_by_route(counts, out, "bsfcd_http_requests_total", "counter", "Requests answered.",
-                    append_statuses);
-    append_by_route(counts, out, "bsfcd_http_request_duration_seconds", "histogram",
-                    "Time from a request's headers to its answer.", append_histogram);
+    g_autoptr(GString) times = g_string_new(NULL);
+    metric_append_heading(out, REQUESTS, "counter", "Requests answered.");
+    metric_append_heading(times, DURATION, "histogram", "Time from a request's headers to its answer.");
+    do {
+        const Route *route = counts->route;
+        g_autofree char *labels = g_strdup_printf("method=\"%s\",route=\"%s\"", route ? route->method : "",
+                                                  route ? route->path : "");
+        for (int i = 0; i < STATUSES; i++)
+            if (counts->by_status[i] > 0)
+                g_string_append_printf(out, REQUESTS "{%s,status=\"%d\"} %lu\n", labels, FIRST_STATUS + i,
+                                       atomic_load(&counts->by_status[i]));
+        if (counts->microseconds > 0)
+            append_histogram(times, labels, counts);
+    } while ((counts++)->route);
+    g_string_append(out, times->str);
 }

@@ -155,7 +155,7 @@ void http_stop(HttpServer *server)
 {
     clients_cancel_all(server->clients);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
-    clients_free(server->clients);
+    g_free(server->clients);
     g_strfreev(server->transport.origins);
     g_free(server->url);
     g_free(server->certificate);

@@ -4,67 +4,27 @@
 
 enum { GLANCE_SECONDS = 1 }; /* at whether the client is still there */
 
-struct Waiters {
-    pthread_mutex_t lock;
-    GQueue all;
-    bool closed;
-};
-
-Waiters *waiters_new(void)
-{
-    Waiters *waiters = g_new(Waiters, 1);
-    *waiters = (Waiters){.lock = PTHREAD_MUTEX_INITIALIZER};
-    return waiters;
-}
-
-void waiters_free(Waiters *waiters)
-{
-    g_free(waiters);
-}
-
 void waiters_wake(Waiters *waiters, const char *id)
 {
     LOCKED(&waiters->lock);
-    for (GList *link = waiters->all.head; link; link = link->next) {
-        Waiter *waiter = link->data;
-        if (!id || g_str_equal(id, waiter->id)) {
-            waiter->woken = true;
-            pthread_cond_signal(&waiter->wake);
-        }
-    }
+    for (size_t i = 0; i < (id ? 1 : ENDING_COUNTS); i++)
+        waiters->endings[id ? g_str_hash(id) % ENDING_COUNTS : i]++;
+    pthread_cond_broadcast(&waiters->changed);
 }
 
-void waiters_close(Waiters *waiters)
+unsigned waiters_mark(Waiters *waiters, const char *id)
 {
-    pthread_mutex_lock(&waiters->lock);
-    waiters->closed = true;
-    pthread_mutex_unlock(&waiters->lock);
-    waiters_wake(waiters, NULL);
+    return waiters->endings[g_str_hash(id) % ENDING_COUNTS];
 }
 
-void waiter_join(Waiter *waiter, Waiters *waiters, const char *id)
+bool waiters_sleep(Waiters *waiters, const char *id, unsigned *mark, double deadline, const Context *context)
 {
-    *waiter = (Waiter){.waiters = waiters, .id = id, .wake = PTHREAD_COND_INITIALIZER, .link.data = waiter};
     LOCKED(&waiters->lock);
-    g_queue_push_tail_link(&waiters->all, &waiter->link);
-}
-
-bool waiter_sleep(Waiter *waiter, double deadline, const Context *context)
-{
-    Waiters *waiters = waiter->waiters;
-    LOCKED(&waiters->lock);
-    while (!waiters->closed && !context_cancelled(context) && clock_seconds() < deadline) {
-        if (waiter->woken) {
-            waiter->woken = false;
+    for (unsigned seen = *mark;
+         !waiters->closed && !context_cancelled(context) && clock_seconds() < deadline;) {
+        if ((*mark = waiters_mark(waiters, id)) != seen)
             return true;
-        }
-        wait_until(&waiter->wake, &waiters->lock, fmin(deadline, clock_seconds() + GLANCE_SECONDS));
+        wait_until(&waiters->changed, &waiters->lock, fmin(deadline, clock_seconds() + GLANCE_SECONDS));
     }
     return false;
-}
-
-void waiter_leave(Waiter *waiter)
-{
-    LOCKED(&waiter->waiters->lock);
-    g_queue_unlink(&waiter->waiters->all, &waiter->link);
 }

@@ -4,25 +4,21 @@
 #include "base/context.h"
 #include "server/system/sync.h"
 
-typedef struct Waiters Waiters;
+/* Jobs share a count by their ids' hashes. With this many, few requests look at their job in vain. */
+enum { ENDING_COUNTS = 1024 };
 
+/* Starts zeroed. */
 typedef struct {
-    Waiters *waiters;
-    const char *id;
-    pthread_cond_t wake;
-    bool woken;
-    GList link;
-} Waiter;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    atomic_uint endings[ENDING_COUNTS];
+    atomic_bool closed; /* ends all waits, now and to come */
+} Waiters;
 
-Waiters *waiters_new(void);
-void waiters_free(Waiters *waiters);
 /* Wakes those that wait for this job; for NULL, all. */
 void waiters_wake(Waiters *waiters, const char *id);
-/* Ends all waits, now and to come. */
-void waiters_close(Waiters *waiters);
-
-/* Join before looking at the job, or its end could be missed. */
-void waiter_join(Waiter *waiter, Waiters *waiters, const char *id);
-/* Whether to go on waiting if the job turns out not to have ended. */
-bool waiter_sleep(Waiter *waiter, double deadline, const Context *context);
-void waiter_leave(Waiter *waiter);
+/* Read it before looking at the job, or its end could be missed. */
+unsigned waiters_mark(Waiters *waiters, const char *id);
+/* Sleeps until the job may have ended since the mark, which it renews. Returns whether to go on waiting if
+ * it turns out not to have. */
+bool waiters_sleep(Waiters *waiters, const char *id, unsigned *mark, double deadline, const Context *context);

@@ -31,3 +31,7 @@ bool database_execute(Database *database, const char *sql, const SqlValue *value
 /* Commits unless `work` leaves a fault. After a deadlock, `work` runs again. */
 bool database_transact(Database *database, void (*work)(Transaction *transaction, void *argument),
                        void *argument, Fault *fault);
+
+/* Applies the built-in migrations that the database lacks: all or none, and one replica at a time.
+ * A database from a newer release is refused untouched. */
+bool database_migrate(Database *database, Fault *fault);

@@ -1,7 +1,7 @@
 /* Files that are built into the binary; cmake/Embed.cmake generates the table. */
 #pragma once
 
-#include <stddef.h>
+#include <string.h>
 
 typedef struct {
     const char *name;
@@ -13,4 +13,10 @@ typedef struct {
 extern const Embedded embedded_files[];
 
 /* NULL if there is none of that name. */
-const Embedded *embedded_find(const char *name);
+static inline const Embedded *embedded_find(const char *name)
+{
+    for (const Embedded *file = embedded_files; file->name; file++)
+        if (strcmp(file->name, name) == 0)
+            return file;
+    return NULL;
+}

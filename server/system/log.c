@@ -16,32 +16,19 @@ static void format_time(char text[TIME_SIZE])
     snprintf(text + length, TIME_SIZE - length, ".%03dZ", (int)(now.tv_nsec / 1000000));
 }
 
-static void log_message(const char *level, const char *format, va_list arguments)
+void log_message(const char *level, const char *format, ...)
 {
     char time[TIME_SIZE];
     format_time(time);
+    va_list arguments;
+    va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     g_autoptr(json_t) record = json_pack("{ss ss so}", "time", time, "level", level, "message",
                                          json_text_or_null(g_strchomp(message)));
     g_autoptr(GString) line = g_string_new(NULL);
     json_append(line, record);
     fputs(g_string_append_c(line, '\n')->str, stderr);
-}
-
-void log_info(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    log_message("info", format, arguments);
-    va_end(arguments);
-}
-
-void log_error(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    log_message("error", format, arguments);
-    va_end(arguments);
 }
 
 void log_request(const RequestRecord *record)

@@ -3,8 +3,9 @@
 
 #include "base/fault.h"
 
-PRINTF_LIKE(1) void log_info(const char *format, ...);
-PRINTF_LIKE(1) void log_error(const char *format, ...);
+PRINTF_LIKE(2) void log_message(const char *level, const char *format, ...);
+#define log_info(...) log_message("info", __VA_ARGS__)
+#define log_error(...) log_message("error", __VA_ARGS__)
 
 /* None of its strings may need escaping; so none can forge a line. */
 typedef struct {

@@ -7,24 +7,15 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-typedef struct {
-    pthread_mutex_t *mutex;
-} Hold;
-
-static inline Hold hold_begin(pthread_mutex_t *mutex)
+static inline void unlock_at_exit(pthread_mutex_t **mutex)
 {
-    pthread_mutex_lock(mutex);
-    return (Hold){mutex};
-}
-
-static inline void hold_end(const Hold *hold)
-{
-    pthread_mutex_unlock(hold->mutex);
+    pthread_mutex_unlock(*mutex);
 }
 
 /* Holds the mutex until the end of the scope. */
 #define LOCKED(mutex)                                                                                        \
-    __attribute__((cleanup(hold_end), unused)) Hold G_PASTE(hold_, __LINE__) = hold_begin(mutex)
+    __attribute__((cleanup(unlock_at_exit), unused)) pthread_mutex_t *G_PASTE(held_, __LINE__) =             \
+        (pthread_mutex_lock(mutex), (mutex))
 
 static inline struct timespec clock_timespec(double time)
 {
