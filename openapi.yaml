@@ -12,7 +12,7 @@ info:
       set has a displacement, BMEP.
     - An unknown member or parameter is an error. A null member counts as absent.
     - A body's kind is told by its content, whatever its `Content-Type`. It may have 64 MiB, or 16 MiB as JSON.
-    - Data sets and models never change once made.
+    - Data sets and models never change once made, but for their names and tags.
     - Every response has an `X-Request-Id`, which the log repeats. A request may bring its own.
 servers: [{url: .}]
 security: [{key: []}]
@@ -103,6 +103,12 @@ paths:
       tags: [Data sets]
       summary: List data sets
       parameters:
+        - $ref: "#/components/parameters/Search"
+        - name: latest
+          in: query
+          description: Leaves out those that were revised or extended.
+          schema: {type: boolean, default: false}
+        - {name: dataset, in: query, description: Only those that revise or extend this one., schema: {type: string}}
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -130,6 +136,21 @@ paths:
           description: What was read, and how.
           content: {application/json: {schema: {$ref: "#/components/schemas/Dataset"}}}
         default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: renameDataset
+      tags: [Data sets]
+      summary: Change a data set's name or tags
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Labels"}
+            example: {name: After the new turbocharger, tags: [E10, cell 4]}
+      responses:
+        "200":
+          description: Changed.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Dataset"}}}
+        default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteDataset
       tags: [Data sets]
@@ -137,7 +158,7 @@ paths:
       parameters:
         - name: cascade
           in: query
-          description: Deletes the models and benchmarks that use it too. Without this, they make it a 409.
+          description: Deletes the models and benchmarks that were trained or tested on it too. Without this, a 409 lists them.
           schema: {type: boolean, default: false}
       responses:
         "204": {description: Deleted.}
@@ -251,6 +272,7 @@ paths:
       tags: [Models]
       summary: List models
       parameters:
+        - $ref: "#/components/parameters/Search"
         - $ref: "#/components/parameters/OfDataset"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -278,6 +300,21 @@ paths:
       responses:
         "200":
           description: The model, in any status.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: renameModel
+      tags: [Models]
+      summary: Change a model's name or tags
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Labels"}
+            example: {name: After the new turbocharger, tags: [E10, cell 4]}
+      responses:
+        "200":
+          description: Changed.
           content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}
         default: {$ref: "#/components/responses/Problem"}
     delete:
@@ -590,6 +627,7 @@ paths:
       tags: [Benchmarks]
       summary: List benchmarks
       parameters:
+        - $ref: "#/components/parameters/Search"
         - $ref: "#/components/parameters/OfDataset"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -627,6 +665,21 @@ paths:
             text/csv: {schema: {type: string}}
             text/html: {schema: {type: string}}
         "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: renameBenchmark
+      tags: [Benchmarks]
+      summary: Change a benchmark's name or tags
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Labels"}
+            example: {name: After the new turbocharger, tags: [E10, cell 4]}
+      responses:
+        "200":
+          description: Changed.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Benchmark"}}}
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteBenchmark
@@ -810,6 +863,7 @@ components:
       description: The administrator's key (`BSFCD_API_KEY`, or `api-key` in the data directory), or one of `/v1/keys`.
 
   parameters:
+    Search: {name: q, in: query, description: "Text in the name or a tag, ignoring case.", schema: {type: string}}
     Id: {name: id, in: path, required: true, schema: {type: string}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     Cursor: {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
@@ -870,6 +924,14 @@ components:
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
 
   schemas:
+    Tags: {type: array, maxItems: 32, items: {type: string, minLength: 1, maxLength: 100}}
+    Labels:
+      type: object
+      description: What is absent stays as it is. `tags` replaces the whole list.
+      additionalProperties: false
+      properties:
+        name: {$ref: "#/components/schemas/Text"}
+        tags: {$ref: "#/components/schemas/Tags"}
     # Shared by many
     Text: {type: string, maxLength: 1000}
     File: {type: string, format: binary}
@@ -915,6 +977,17 @@ components:
       additionalProperties: false
       required: [type, title, status, detail]
       properties:
+        used_by:
+          type: array
+          description: Of a data set that cannot be deleted, all that `cascade=true` would delete with it.
+          items:
+            type: object
+            required: [id, kind, name, dataset]
+            properties:
+              id: {type: string}
+              kind: {enum: [model, benchmark]}
+              name: {type: [string, "null"]}
+              dataset: {type: [string, "null"], description: That it was trained on.}
         type: {type: string}
         title: {type: string}
         status: {type: integer, minimum: 400, maximum: 599}
@@ -969,10 +1042,14 @@ components:
     Dataset:
       type: object
       additionalProperties: false
-      required: [id, created_at, name, rows, inputs, settings, columns, headers, ignored_columns, dialect,
+      required: [revision, superseded_by, tags,
+                 id, created_at, name, rows, inputs, settings, columns, headers, ignored_columns, dialect,
                  displacement_l, strokes, fuel_density_kg_l, fuel_lhv_mj_kg, idle_rpm, full_load, motoring,
                  extends, warnings]
       properties:
+        revision: {type: integer, description: "Counted from 1 along `revises` and `extends`."}
+        superseded_by: {type: [string, "null"], description: The newest data set that revises or extends this one.}
+        tags: {$ref: "#/components/schemas/Tags"}
         id: {type: string}
         created_at: {$ref: "#/components/schemas/Time"}
         name: {type: [string, "null"], description: By default the file's name in a form.}
@@ -1081,6 +1158,8 @@ components:
       additionalProperties: false
       required: [dataset]
       properties:
+        name: {$ref: "#/components/schemas/Text", description: By default the data set's.}
+        tags: {$ref: "#/components/schemas/Tags"}
         dataset: {type: string}
         method: {$ref: "#/components/schemas/MethodName", default: auto}
         params: {$ref: "#/components/schemas/Params"}
@@ -1104,10 +1183,12 @@ components:
       description: What training finds is null until the model is ready.
       type: object
       additionalProperties: false
-      required: [id, status, progress, created_at, dataset, name, method, params, target, inputs,
+      required: [tags,
+                 id, status, progress, created_at, dataset, name, method, params, target, inputs,
                  unused_columns, dataset_columns, seed, exclude, ranges, fitted, fit_seconds, warnings,
                  validation]
       properties:
+        tags: {$ref: "#/components/schemas/Tags"}
         id: {type: string}
         status: {$ref: "#/components/schemas/Status"}
         progress: {$ref: "#/components/schemas/Progress"}
@@ -1347,6 +1428,8 @@ components:
       additionalProperties: false
       required: [dataset]
       properties:
+        name: {$ref: "#/components/schemas/Text", description: By default the data set's.}
+        tags: {$ref: "#/components/schemas/Tags"}
         dataset: {type: string}
         test_dataset: {type: string, description: Scores on this in place of splitting.}
         preset: {$ref: "#/components/schemas/Preset"}
@@ -1382,9 +1465,11 @@ components:
       description: It has `results` and `splits` once it is ready.
       type: object
       additionalProperties: false
-      required: [id, status, progress, created_at, dataset, name, test_dataset, preset, inputs, seed, holdout,
+      required: [tags,
+                 id, status, progress, created_at, dataset, name, test_dataset, preset, inputs, seed, holdout,
                  repeats, methods, warnings]
       properties:
+        tags: {$ref: "#/components/schemas/Tags"}
         id: {type: string}
         status: {$ref: "#/components/schemas/Status"}
         progress: {$ref: "#/components/schemas/Progress"}

@@ -25,9 +25,10 @@ bool benchmarks_create(Request *request)
         return false;
     const char *dataset = text_in(body, "dataset"), *test = text_in(body, "test_dataset");
     g_autoptr(json_t) document =
-        json_pack("{so ss ss?}", "name", json_text_or_null(benchmark.dataset->dataset->name), "dataset",
+        json_pack("{so ss ss?}", "name", json_text_or_null(cached_name(benchmark.dataset)), "dataset",
                   dataset, "test_dataset", test);
     json_object_update_new(document, benchmark_json(benchmark.plan));
+    json_object_update(document, benchmark.labels);
     json_object_set(document, "warnings", warnings);
     size_t trials = benchmark_trials(benchmark.plan);
     benchmark_close(&benchmark); /* a long wait should not keep the data in memory */

@@ -75,8 +75,9 @@ static bool store(Request *request, Dataset *dataset, const char *base_id, const
     dataset_free(dataset);
     if (!content)
         return fault_no_memory(&request->fault);
-    return resource_submit(request,
-                           &(Submission){.kind = KIND_DATASET, .document = document, .content = content});
+    return resource_submit(
+        request,
+        &(Submission){.kind = KIND_DATASET, .supersedes = base_id, .document = document, .content = content});
 }
 
 bool datasets_create(Request *request)

@@ -13,7 +13,7 @@ bool export_reply(Request *request, const MapFormat *format, const char *noun, c
         if (!source)
             return false;
         map->dataset_id = json_string_value(json_object_get(source->document, "id"));
-        map->dataset_name = source->dataset->name;
+        map->dataset_name = cached_name(source);
         map->measurements = source->dataset->table;
     }
     g_autoptr(GString) body = g_string_new(NULL);

@@ -9,16 +9,14 @@ bool keys_create(Request *request)
     fields_require(&fields, "role");
     const char *name = fields_text(&fields, "name", NULL);
     const char *role = key_roles[fields_choice(&fields, "role", key_roles, 0)];
-    Retry retry;
-    bool retriable = request_retry(request, &retry);
+    const Retry *retry = request_retry(request);
     if (!fields_finish(&fields))
         return false;
 
     char key[KEY_SIZE];
     key_generate(key);
     Hash hash = hash_of(key, strlen(key));
-    json_t *created = store_key_insert(request->service->database, name, role, &hash,
-                                       retriable ? &retry : NULL, &request->fault);
+    json_t *created = store_key_insert(request->service->database, name, role, &hash, retry, &request->fault);
     if (!created)
         return false;
     json_object_set_new(created, "key", json_string(key));

@@ -12,6 +12,8 @@ bool models_create(Request *request)
         !training_check(&order.request.training, &submission.cost, &request->fault))
         return false;
     g_autoptr(json_t) document = submission.document = model_document_new(&order.request);
+    json_object_set_new(document, "name", json_text_or_null(cached_name(order.dataset)));
+    json_object_update(document, order.labels);
     submission.uses[0] = order.request.dataset_id;
     if (g_strcmp0(order.request.other_id, order.request.dataset_id) != 0)
         submission.uses[1] = order.request.other_id;

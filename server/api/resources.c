@@ -1,6 +1,7 @@
 #include "server/api/resources.h"
 
 #include "base/clock.h"
+#include "schema/labels.h"
 #include "server/api/handlers.h"
 #include "server/store/private_postgres.h"
 
@@ -32,37 +33,47 @@ static json_t *await_document(Request *request, Kind kind, const char *id)
     return document;
 }
 
-static bool check_room(Request *request, const Submission *submission)
+/* `queued` says that this request made it, as a job. */
+static bool reply_created(Request *request, Kind kind, const char *id, bool queued)
 {
-    const Settings *settings = request->service->settings;
-    size_t stored = submission->content ? g_bytes_get_size(submission->content) : 0;
-    return jobs_can_afford(settings, submission->cost.bytes, &request->fault) &&
-           private_postgres_has_room(settings, stored, &request->fault);
+    json_t *document = await_document(request, kind, id);
+    if (!document)
+        return false;
+    g_autofree char *location = g_strdup_printf("%s/%s", kind_names[kind].path, id);
+    reply_header(request, "Location", location);
+    /* Without a wait, the status does not depend on how quick the job happened to be. */
+    bool accepted = document_is_unfinished(document) || (queued && request_wait_seconds(request) == 0);
+    if (accepted)
+        reply_header(request, "Retry-After", "1");
+    return reply_json(request, accepted ? 202 : 201, document);
+}
+
+bool resource_create_once(Request *request, Handler *create)
+{
+    const Retry *retry = request_retry(request);
+    char id[ID_SIZE];
+    if (retry && store_find_retry(request->service->database, retry, id, &request->fault))
+        return reply_created(request, request->route->kind, id, false);
+    return request->fault.kind == FAULT_NONE && create(request);
+}
+
+static size_t size_of(GBytes *bytes)
+{
+    return bytes ? g_bytes_get_size(bytes) : 0;
 }
 
 bool resource_submit(Request *request, const Submission *submission)
 {
-    Service *service = request->service;
-    Retry retry;
-    Insertion insertion = {
-        .submission = submission,
-        .retry = request_retry(request, &retry) ? &retry : NULL,
-        .max_queued_jobs = service->settings->max_queued_jobs,
-    };
-    if (request->fault.kind != FAULT_NONE || !check_room(request, submission) ||
-        !store_insert(service->database, &insertion, &request->fault))
-        return false;
-    json_t *document = await_document(request, submission->kind, insertion.id);
-    if (!document)
-        return false;
-    g_autofree char *location = g_strdup_printf("%s/%s", kind_names[submission->kind].path, insertion.id);
-    reply_header(request, "Location", location);
-    /* Without a wait, the status does not depend on how quick the job happened to be. */
-    bool accepted = document_is_unfinished(document) ||
-                    (submission->order && !insertion.repeated && request_wait_seconds(request) == 0);
-    if (accepted)
-        reply_header(request, "Retry-After", "1");
-    return reply_json(request, accepted ? 202 : 201, document);
+    const Settings *settings = request->service->settings;
+    Insertion insertion = {.submission = submission,
+                           .retry = request_retry(request),
+                           .max_queued_jobs = settings->max_queued_jobs};
+    Fault *fault = &request->fault;
+    return fault->kind == FAULT_NONE && jobs_can_afford(settings, submission->cost.bytes, fault) &&
+           private_postgres_has_room(settings, size_of(submission->content) + size_of(submission->details),
+                                     fault) &&
+           store_insert(request->service->database, &insertion, fault) &&
+           reply_created(request, submission->kind, insertion.id, submission->order && !insertion.repeated);
 }
 
 json_t *resource_document(Request *request, Kind kind)
@@ -87,8 +98,9 @@ bool resources_list(Request *request)
 {
     Kind kind = request->route->kind;
     Page page = page_read(&request->query);
-    if (kind != KIND_DATASET)
-        page.dataset = fields_text(&request->query, "dataset", NULL);
+    page.dataset = fields_text(&request->query, "dataset", NULL);
+    page.text = fields_text(&request->query, "q", NULL);
+    page.latest = kind == KIND_DATASET && fields_flag(&request->query, "latest", false);
     if (!fields_finish(&request->query))
         return false;
     json_t *list = store_list(request->service->database, kind, &page, &request->fault);
@@ -101,19 +113,34 @@ bool resources_show(Request *request)
     return document && reply_json(request, 200, document);
 }
 
+bool resources_relabel(Request *request)
+{
+    g_autoptr(json_t) body = request_json(request);
+    Fields fields = fields_of_json(body, &request->fault);
+    g_autoptr(json_t) labels = labels_read(&fields);
+    if (!fields_finish(&fields) || !store_relabel(request->service->database, request->route->kind,
+                                                  request->id, labels, &request->fault))
+        return false;
+    /* The announcement reaches this replica too, but perhaps after the client's next request. */
+    cache_drop(request->service->cache, request->id);
+    return resources_show(request);
+}
+
 bool resources_delete(Request *request)
 {
     Service *service = request->service;
     bool cascade = fields_flag(&request->query, "cascade", false);
     if (!fields_finish(&request->query))
         return false;
-    g_auto(GStrv) users =
-        store_delete(service->database, request->route->kind, request->id, cascade, &request->fault);
-    if (!users)
+    g_autoptr(json_t) users = NULL;
+    if (!store_delete(service->database, request->route->kind, request->id, cascade, &users,
+                      &request->fault)) {
+        if (request->fault.kind == FAULT_CONFLICT)
+            request->fault_members = json_pack("{sO}", "used_by", users);
         return false;
-    /* The announcement reaches this replica too, but perhaps after the client's next request. */
+    }
     cache_drop(service->cache, request->id);
-    for (char **id = users; *id; id++)
-        cache_drop(service->cache, *id);
+    for (size_t i = 0; i < json_array_size(users); i++)
+        cache_drop(service->cache, json_string_value(json_object_get(json_array_get(users, i), "id")));
     return reply_no_content(request);
 }

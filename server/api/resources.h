@@ -7,7 +7,10 @@
 /* The `limit` and `cursor` of a list. */
 Page page_read(Fields *query);
 
-/* Stores a resource, queues it if it is a job, honours Prefer and Idempotency-Key, and replies. */
+/* Replies with what an earlier request with this Idempotency-Key made, if there is such a thing; else calls
+ * `create`. So a retry succeeds whatever has changed since. */
+bool resource_create_once(Request *request, Handler *create);
+/* Stores a resource, queues it if it is a job, honours Prefer, and replies. */
 bool resource_submit(Request *request, const Submission *submission);
 /* The resource that the path names, as GET shows it, after any wait that the client prefers. */
 json_t *resource_document(Request *request, Kind kind);

@@ -16,6 +16,7 @@ static bool on_event(void *argument, Event event, const char *id)
         waiters_wake(&service->waiters, id);
         break;
     case EVENT_DELETED:
+    case EVENT_RENAMED:
         cache_drop(service->cache, id);
         break;
     case EVENT_REVOKED:
@@ -44,7 +45,7 @@ Service *service_start(const Settings *settings, const char *database_url, const
     Service *service = g_new0(Service, 1);
     Database *database =
         database_new(database_url, POOLED_CONNECTIONS, COMMIT_DURABLY, &service->database_away);
-    if (!database_migrate(database, fault)) {
+    if (!database_migrate(database, fault) || !store_index_labels(database, fault)) {
         database_free(database);
         g_free(service);
         return NULL;

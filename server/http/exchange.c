@@ -122,7 +122,7 @@ static bool admit(Exchange *exchange)
 
 static void reply_preflight(Request *request)
 {
-    reply_header(request, "Access-Control-Allow-Methods", "GET, POST, DELETE");
+    reply_header(request, "Access-Control-Allow-Methods", "GET, POST, PATCH, DELETE");
     reply_header(request, "Access-Control-Allow-Headers",
                  "Authorization, Content-Type, Prefer, Idempotency-Key, If-None-Match, X-Request-Id");
     reply_header(request, "Access-Control-Max-Age", "7200");

@@ -47,14 +47,19 @@ static Hash hash_text(Hash hash, const char *text)
     return hash_extend(hash, text, strlen(text));
 }
 
-bool request_retry(Request *request, Retry *retry)
+const Retry *request_retry(Request *request)
 {
+    Retry *retry = &request->retry;
+    if (request->has_retry)
+        return retry;
     const char *key = request_header(request, "Idempotency-Key");
     if (!key || !*key)
-        return false;
-    if (strlen(key) > LONGEST_IDEMPOTENCY_KEY)
-        return fault_set(&request->fault, FAULT_UNUSABLE, "An Idempotency-Key has at most %d bytes.",
-                         LONGEST_IDEMPOTENCY_KEY);
+        return NULL;
+    if (strlen(key) > LONGEST_IDEMPOTENCY_KEY) {
+        fault_set(&request->fault, FAULT_UNUSABLE, "An Idempotency-Key has at most %d bytes.",
+                  LONGEST_IDEMPOTENCY_KEY);
+        return NULL;
+    }
     retry->key = hash_text(hash_text((Hash){0}, request->caller.id), key);
 
     g_autofree char *query = json_dumps(request->query.object, JSON_SORT_KEYS);
@@ -64,7 +69,8 @@ bool request_retry(Request *request, Retry *retry)
         retry->fingerprint =
             hash_extend(hash_text(retry->fingerprint, upload->field), upload->bytes->str, upload->bytes->len);
     }
-    return true;
+    request->has_retry = true;
+    return retry;
 }
 
 bool request_add_parameter(Request *request, const char *name, size_t name_size, const char *value,

@@ -42,6 +42,8 @@ typedef struct Request {
     struct MHD_Connection *connection;
     char trace_id[REQUEST_ID_SIZE];
     Caller caller;
+    Retry retry;
+    bool has_retry;
     Gate *lane;       /* in which it holds a place, or NULL */
     unsigned refusal; /* the status of a fault that only HTTP knows, or 0 */
     Reply reply;
@@ -56,8 +58,9 @@ bool request_accepts_gzip(const Request *request);
 json_t *request_json(Request *request);
 /* From `Prefer: wait=SECONDS`, capped; 0 without it. */
 unsigned request_wait_seconds(const Request *request);
-/* False if there is no Idempotency-Key or, with a fault, if it is invalid. */
-bool request_retry(Request *request, Retry *retry);
+/* NULL if there is no Idempotency-Key or, with a fault, if it is invalid. The first call, which must come
+ * before anything changes the query, fixes the fingerprint. */
+const Retry *request_retry(Request *request);
 /* Adds a query parameter or a form's text field. */
 bool request_add_parameter(Request *request, const char *name, size_t name_size, const char *value,
                            size_t value_size);

@@ -2,11 +2,13 @@
 #include "server/jobs/benchmark.h"
 
 #include "schema/benchmark/results.h"
+#include "schema/labels.h"
 #include "server/jobs/task.h"
 
 bool benchmark_open(Benchmark *benchmark, Cache *cache, json_t *request, Fault *fault)
 {
     Fields fields = fields_of_json(request, fault);
+    benchmark->labels = labels_read(&fields);
     fields_require(&fields, "dataset");
     const char *id = fields_text(&fields, "dataset", NULL),
                *test_id = fields_text(&fields, "test_dataset", NULL);
@@ -24,6 +26,7 @@ void benchmark_close(Benchmark *benchmark)
 {
     g_clear_pointer(&benchmark->plan, benchmark_free);
     g_clear_pointer(&benchmark->dataset, cached_release);
+    g_clear_pointer(&benchmark->labels, json_decref);
     g_clear_pointer(&benchmark->test, cached_release);
 }
 

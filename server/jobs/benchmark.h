@@ -8,6 +8,7 @@
 typedef struct {
     Cached *dataset, *test; /* `test` may be NULL */
     BenchmarkPlan *plan;
+    json_t *labels;
 } Benchmark;
 
 /* Fills in a zeroed benchmark, which must be closed even if this fails. */

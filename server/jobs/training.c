@@ -1,5 +1,6 @@
 #include "server/jobs/training.h"
 
+#include "schema/labels.h"
 #include "schema/model.h"
 #include "server/jobs/task.h"
 
@@ -17,7 +18,7 @@ bool training_order_read(TrainingOrder *order, json_t *body, Cache *cache, Fault
     return training_request_begin(request, body, fault) &&
            fetch(cache, request->dataset_id, &order->dataset, &request->dataset, fault) &&
            fetch(cache, request->other_id, &order->other, &request->other, fault) &&
-           training_request_finish(request);
+           (order->labels = labels_read(&request->fields)) && training_request_finish(request);
 }
 
 void training_order_clear(TrainingOrder *order)
@@ -25,6 +26,7 @@ void training_order_clear(TrainingOrder *order)
     training_request_clear(&order->request);
     cached_release(order->dataset);
     cached_release(order->other);
+    json_decref(order->labels);
 }
 
 static bool train(const Task *task, TaskResult *result, Fault *fault)

@@ -8,6 +8,7 @@
 typedef struct {
     TrainingRequest request;
     Cached *dataset, *other;
+    json_t *labels;
 } TrainingOrder;
 
 bool training_order_read(TrainingOrder *order, json_t *body, Cache *cache, Fault *fault);

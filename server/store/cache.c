@@ -50,6 +50,11 @@ void cached_release(Cached *cached)
     g_free(entry);
 }
 
+const char *cached_name(const Cached *cached)
+{
+    return json_string_value(json_object_get(cached->document, "name"));
+}
+
 static void evict(Cache *cache, CacheEntry *entry)
 {
     g_hash_table_remove(cache->by_id, entry->id);
@@ -125,6 +130,7 @@ static CacheEntry *load(Database *database, Kind kind, const char *id, Fault *fa
         cached.dataset = dataset_load(content, fault);
     if (!cached.model && !cached.dataset)
         return NULL;
+    json_object_del(document, "superseded_by"); /* which changes unannounced */
     cached.document = g_steal_pointer(&document);
 
     CacheEntry *entry = g_new(CacheEntry, 1);
@@ -161,24 +167,39 @@ void cache_drop(Cache *cache, const char *id)
         evict(cache, entry);
 }
 
-/* Also makes the loads under way void, since they are not among the ids. */
-static GStrv ids_to_check(Cache *cache)
+/* Holds every entry. Also makes the loads under way void, since they are not among them. */
+static GPtrArray *entries_to_check(Cache *cache)
 {
     LOCKED(&cache->lock);
     for (size_t i = 0; i < LOADING_LOCKS; i++)
         cache->drops[i]++;
-    g_autofree char **ids = (char **)g_hash_table_get_keys_as_array(cache->by_id, NULL);
-    return g_strdupv(ids);
+    GPtrArray *entries = g_ptr_array_new_with_free_func((GDestroyNotify)cached_release);
+    for (GList *link = cache->by_use.head; link; link = link->next) {
+        ((CacheEntry *)link->data)->references++;
+        g_ptr_array_add(entries, link->data);
+    }
+    return entries;
+}
+
+static bool agree_on(const json_t *a, const json_t *b, const char *member)
+{
+    return json_equal(json_object_get(a, member), json_object_get(b, member));
 }
 
 bool cache_revalidate(Cache *cache)
 {
-    g_auto(GStrv) ids = ids_to_check(cache);
-    Fault fault = {0};
-    g_auto(GStrv) gone = store_missing(cache->database, ids, &fault);
-    for (char **id = gone; id && *id; id++)
-        cache_drop(cache, *id);
-    return gone != NULL;
+    g_autoptr(GPtrArray) entries = entries_to_check(cache);
+    for (guint i = 0; i < entries->len; i++) {
+        const CacheEntry *entry = entries->pdata[i];
+        Fault fault = {0};
+        g_autoptr(json_t) stored = store_describe(cache->database, entry->kind, entry->id, &fault);
+        if (fault.kind == FAULT_UNAVAILABLE)
+            return false;
+        if (!agree_on(stored, entry->cached.document, "name") ||
+            !agree_on(stored, entry->cached.document, "tags"))
+            cache_drop(cache, entry->id);
+    }
+    return true;
 }
 
 size_t cache_bytes(Cache *cache)

@@ -17,12 +17,14 @@ typedef struct {
 
 /* FAULT_NOT_FOUND if there is none; FAULT_CONFLICT if the model is not ready. */
 Cached *cache_get(Cache *cache, Kind kind, const char *id, Fault *fault);
+/* As it is now, or NULL. */
+const char *cached_name(const Cached *cached);
 void cached_release(Cached *cached);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cached, cached_release)
 
 Cache *cache_new(Database *database, size_t byte_limit);
 void cache_free(Cache *cache);
 void cache_drop(Cache *cache, const char *id);
-/* Drops whatever is no longer stored. False if the database could not say. */
+/* Drops whatever has been deleted or renamed. False if the database could not say. */
 bool cache_revalidate(Cache *cache);
 size_t cache_bytes(Cache *cache);

@@ -32,6 +32,7 @@ static void dispatch(const Listener *listener, const char *payload)
     static const char *const words[] = {[EVENT_QUEUED] = "queued ",
                                         [EVENT_ENDED] = "ended ",
                                         [EVENT_DELETED] = "deleted ",
+                                        [EVENT_RENAMED] = "renamed ",
                                         [EVENT_REVOKED] = "revoked "};
     for (size_t event = 0; event < COUNT_OF(words); event++)
         if (g_str_has_prefix(payload, words[event]))

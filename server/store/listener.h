@@ -7,6 +7,7 @@ typedef enum {
     EVENT_QUEUED,
     EVENT_ENDED,
     EVENT_DELETED,
+    EVENT_RENAMED,
     EVENT_REVOKED,
     EVENT_CONNECTED,
     EVENT_DISCONNECTED, /* announcements may be missed from now on */

@@ -9,8 +9,8 @@
 /* The kinds of thing that users store. */
 typedef enum { KIND_DATASET, KIND_MODEL, KIND_BENCHMARK } Kind;
 
-/* A resource's stored bytes. Those of a model are the model, and its residuals. */
-typedef enum { SLOT_CONTENT, SLOT_DETAILS, SLOT_FIRST_PART } Slot;
+/* A resource's stored bytes. A model's details are its residuals; a data set's are its uploaded file. */
+typedef enum { SLOT_CONTENT, SLOT_DETAILS, SLOT_FILE = SLOT_DETAILS, SLOT_FIRST_PART } Slot;
 
 typedef struct {
     const char *name; /* as stored */
@@ -26,8 +26,12 @@ enum { MAX_USES = 2 };
 /* All is borrowed. */
 typedef struct {
     Kind kind;
-    json_t *document;           /* what GET shows, besides id, created_at, status, progress and error */
-    GBytes *content;            /* of a data set */
+    json_t *document; /* what GET shows, besides id, created_at, a job's state and a data set's revision */
+    GBytes *content;  /* of a resource that is no job */
+    union {           /* optional, likewise */
+        GBytes *details, *file;
+    };
+    const char *supersedes;     /* of a data set: the id of the one that it revises or extends, or NULL */
     const char *uses[MAX_USES]; /* of a job: the ids of the data sets that it needs, or NULL */
     json_t *order;              /* of a job: what its tasks are given */
     size_t parts; /* of a job: how many tasks run, on any worker, before the one that finishes it */
@@ -50,6 +54,14 @@ typedef struct {
 /* Stores the resource and, if it is a job, queues it, in one transaction. */
 bool store_insert(Database *database, Insertion *insertion, Fault *fault);
 
+/* Whether an earlier request with this retry's key made a resource, whose id it then gives. */
+bool store_find_retry(Database *database, const Retry *retry, char id[ID_SIZE], Fault *fault);
+
+/* Replaces the document's name, its tags or both with those of `labels`. */
+bool store_relabel(Database *database, Kind kind, const char *id, json_t *labels, Fault *fault);
+/* Makes searchable what an earlier release stored. */
+bool store_index_labels(Database *database, Fault *fault);
+
 /* The resource as GET shows it. */
 json_t *store_describe(Database *database, Kind kind, const char *id, Fault *fault);
 /* The same, but FAULT_CONFLICT unless it is ready for use. */
@@ -59,16 +71,17 @@ bool document_is_unfinished(const json_t *document);
 typedef struct {
     int64_t before; /* the cursor */
     size_t limit;
-    const char *dataset; /* only those that use it; or NULL */
+    const char *dataset; /* only those that use or supersede it; or NULL */
+    const char *text;    /* only those that have it in their name or a tag, in any case; or NULL */
+    bool latest;         /* only those that nothing supersedes */
 } Page;
 
 /* {"items": […], "next": cursor}, newest first. */
 json_t *store_list(Database *database, Kind kind, const Page *page, Fault *fault);
 
-/* Returns the ids of those that went with it: with `cascade`, whatever used a data set. */
-GStrv store_delete(Database *database, Kind kind, const char *id, bool cascade, Fault *fault);
-/* Those of the ids that are not stored. */
-GStrv store_missing(Database *database, GStrv ids, Fault *fault);
+/* With `cascade`, whatever uses a data set goes with it; without, that is FAULT_CONFLICT. Either way `users`
+ * gets an array of them, each with its id, kind, name and dataset. */
+bool store_delete(Database *database, Kind kind, const char *id, bool cascade, json_t **users, Fault *fault);
 
 /* A user's id as a value. Text that is no id matches nothing: it may not even be UTF-8. */
 SqlValue id_value(const char *id);

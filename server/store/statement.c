@@ -120,11 +120,3 @@ double sql_real(const PGresult *result, int row, int column)
 {
     return INTEGER(sql_integer(result, row, column)).real;
 }
-
-GStrv sql_texts(const PGresult *result)
-{
-    GStrv texts = g_new0(char *, PQntuples(result) + 1);
-    for (int row = 0; row < PQntuples(result); row++)
-        texts[row] = g_strdup(sql_text(result, row, 0));
-    return texts;
-}

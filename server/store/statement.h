@@ -49,8 +49,6 @@ void transaction_script(Transaction *transaction, const char *sql);
 const char *sql_text(const PGresult *result, int row, int column);
 int64_t sql_integer(const PGresult *result, int row, int column);
 double sql_real(const PGresult *result, int row, int column);
-/* The first column. */
-GStrv sql_texts(const PGresult *result);
 
 /* A timestamp column as RFC 3339 text. */
 #define SQL_TIME(column) "to_char(" column " AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS.MS\"Z\"')"

@@ -103,9 +103,11 @@ static void complete(Transaction *transaction, void *argument)
     const Completion *completion = argument;
     const Lease *lease = completion->lease;
     /* The resource is locked before its task, in the order that a deletion takes them. */
-    g_autoptr(PGresult) resource = transaction_query(
-        transaction, "SELECT CASE WHEN $2 = 1 THEN document END FROM resources WHERE id = $1 FOR KEY SHARE",
-        VALUES(TEXT(lease->id), INTEGER(lease->finishes)));
+    g_autoptr(PGresult) resource =
+        transaction_query(transaction,
+                          lease->finishes ? "SELECT document FROM resources WHERE id = $1 FOR NO KEY UPDATE"
+                                          : "SELECT FROM resources WHERE id = $1 FOR KEY SHARE",
+                          VALUES(TEXT(lease->id)));
     if (transaction_execute(transaction,
                             "UPDATE tasks SET done = true, progress = 1, error = $4 WHERE " IS_HELD,
                             VALUES(HELD(lease), TEXT(completion->error))) == 0)

@@ -14,7 +14,7 @@ ORIGIN = {"Origin": "https://tool.example"}
 GUARDED = [
     (verb.upper(), path.replace("{id}", "x"))
     for path, item in SPEC["paths"].items()
-    for verb in ("get", "post", "delete")
+    for verb in ("get", "post", "patch", "delete")
     if verb in item and (path.startswith("/v1") or path == "/metrics")
 ]
 
