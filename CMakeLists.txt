@@ -56,8 +56,8 @@ endforeach()
 include(cmake/Page.cmake)
 embed_write_table(${PROJECT_BINARY_DIR}/embedded_files.c)
 
-add_executable(bsfcd server/main.c ${PROJECT_BINARY_DIR}/embedded_files.c)
-target_link_libraries(bsfcd PRIVATE server ${below_server})
+add_executable(bsfcd server/main.c)
+target_link_libraries(bsfcd PRIVATE server embedded ${below_server})
 
 include(GNUInstallDirs)
 install(TARGETS bsfcd)

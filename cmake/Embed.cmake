@@ -6,7 +6,8 @@ function(embed_file name path)
     set_property(GLOBAL PROPERTY "EMBEDDED_PATH_${name}" "${path}")
 endfunction()
 
-# Writes the table as C source. The assembler reads the files, which is fast however large they are.
+# Writes the table as C source, for the library `embedded`.
+# The assembler reads the files, which is fast however large they are.
 function(embed_write_table source)
     get_property(names GLOBAL PROPERTY EMBEDDED_NAMES)
     list(SORT names)
@@ -23,4 +24,7 @@ function(embed_write_table source)
     file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT
         "#include \"server/system/embedded.h\"\n@blobs@const Embedded embedded_files[] = {\n@rows@    {0},\n};\n")
     set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${paths}")
+    add_library(embedded OBJECT "${source}")
+    # A compiler cache sees only the source, and would give back files as they once were.
+    set_target_properties(embedded PROPERTIES C_COMPILER_LAUNCHER "")
 endfunction()
