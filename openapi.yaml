@@ -334,6 +334,7 @@ paths:
       description: A model that was not validated has none, which is a 409.
       parameters:
         - $ref: "#/components/parameters/Format"
+        - {name: response, in: query, description: One of the targets; by default the first., schema: {type: string}}
         - name: sample
           in: query
           description: Only this many rows, evenly spread, and every outlier besides.
@@ -1164,7 +1165,12 @@ components:
         method: {$ref: "#/components/schemas/MethodName", default: auto}
         params: {$ref: "#/components/schemas/Params"}
         inputs: {$ref: "#/components/schemas/Inputs"}
-        target: {type: string, default: bsfc_g_kwh, description: "The column to model, such as a temperature."}
+        target:
+          type: string
+          description: The column to model. By default BSFC, else fuel flow, else the data set's first response.
+        targets:
+          description: In place of `target`, several columns in one model. `all` is BSFC and every response.
+          oneOf: [{type: array, minItems: 1, maxItems: 32, items: {type: string}}, {type: string, enum: [all]}]
         seed: {$ref: "#/components/schemas/Seed"}
         exclude: {type: array, maxItems: 100000, items: {$ref: "#/components/schemas/Row"}}
         validate:
@@ -1198,7 +1204,8 @@ components:
         name: {type: [string, "null"], description: The data set's.}
         method: {$ref: "#/components/schemas/MethodName"}
         params: {$ref: "#/components/schemas/Params"}
-        target: {type: string}
+        target: {type: string, description: "The first of the targets, which `fitted` and `validation` describe."}
+        targets: {$ref: "#/components/schemas/Names"}
         inputs: {$ref: "#/components/schemas/Names"}
         unused_columns: {type: array, items: {type: string}, description: Columns that vary and are no input.}
         dataset_columns: {$ref: "#/components/schemas/Names"}
@@ -1216,6 +1223,24 @@ components:
         fit_seconds: {type: [number, "null"]}
         warnings: {$ref: "#/components/schemas/Warnings"}
         validation: {oneOf: [{$ref: "#/components/schemas/Validation"}, {type: "null"}]}
+        responses:
+          description: One for each target, once the model is ready. Models of release 1.0.0 lack it, and `targets`.
+          type: array
+          items: {$ref: "#/components/schemas/Response"}
+    Response:
+      type: object
+      additionalProperties: false
+      required: [name, unit, transform, fitted, validation, relevance]
+      properties:
+        name: {type: string}
+        unit: {type: string, description: Empty if unknown.}
+        transform: {type: string, enum: [none, log], description: Chosen by held-out error.}
+        fitted: {$ref: "#/components/schemas/Fitted"}
+        validation: {oneOf: [{$ref: "#/components/schemas/Validation"}, {type: "null"}]}
+        relevance:
+          description: Each input's share of the response's variation.
+          type: object
+          additionalProperties: {type: number, minimum: 0, maximum: 1}
     Validation:
       type: object
       additionalProperties: false
@@ -1239,6 +1264,7 @@ components:
       required: [row, measured, predicted, low, high, error, error_pct, outlier]
       properties:
         row: {$ref: "#/components/schemas/Row"}
+        source_line: {type: [number, "null"], description: The row's line in its file.}
         measured: {type: number}
         predicted: {type: number}
         low: {type: [number, "null"]}
@@ -1457,6 +1483,7 @@ components:
           default: [0.2, 0.3, 0.4]
         repeats: {type: integer, minimum: 1, maximum: 100, description: By default 10 in the forest paper's comparison.}
         inputs: {$ref: "#/components/schemas/Inputs"}
+        target: {type: string, description: "The column that is modelled; by default, as for a model."}
         seed: {$ref: "#/components/schemas/Seed"}
         neurons: {$ref: "#/components/schemas/Sweep"}
         epochs: {$ref: "#/components/schemas/Sweep"}
@@ -1480,6 +1507,7 @@ components:
         test_dataset: {type: [string, "null"]}
         preset: {$ref: "#/components/schemas/Preset"}
         inputs: {$ref: "#/components/schemas/Names"}
+        target: {type: string, description: "The column that is modelled; by default, as for a model."}
         seed: {$ref: "#/components/schemas/Seed"}
         holdout: {type: array, items: {type: number}}
         repeats: {type: integer}

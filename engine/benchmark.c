@@ -15,10 +15,11 @@ bool split_draw(const Cases *cases, double share, uint64_t seed, size_t repeat, 
                 Fault *fault)
 {
     if (cases->groups < 2)
-        return fault_set(fault, FAULT_UNUSABLE,
-                         "Only %zu distinct points have a BSFC and every input, which is too few to split. "
-                         "Measure more.",
-                         cases->groups);
+        return fault_set(
+            fault, FAULT_UNUSABLE,
+            "Only %zu distinct points have the target and every input, which is too few to split. "
+            "Measure more.",
+            cases->groups);
     SCRATCH(scratch);
     size_t *order = ARENA_UNSET(&scratch, size_t, cases->groups);
     size_t *size = ARENA_NEW(&scratch, size_t, cases->groups);
@@ -104,8 +105,15 @@ bool trial_run(const Trial *trial, const Context *context, Arena *arena, TrialRe
     if (!result->predicted)
         return fault_no_memory(fault);
     double start = clock_seconds();
-    Model *model =
-        model_fit(trial->training_data, &trial->training_rows, trial->recipe, context, notes, fault);
+    Training training = {
+        .data = *trial->training_data, .rows = &trial->training_rows, .recipe = *trial->recipe};
+    Assessment assessment = {0};
+    Model *model = training_run(&training, context, &assessment, fault);
+    if (notes) {
+        *notes = assessment.notes;
+        assessment.notes = (Notes){0};
+    }
+    assessment_clear(&assessment);
     result->fit_seconds = clock_seconds() - start;
     Context after = context_part(context, 0, 0);
     bool done = model &&

@@ -25,6 +25,7 @@ typedef struct {
     double min_torque_nm, max_torque_nm;                       /* only where the load is no input */
     double fixed_speed_rpm; /* where all points share one speed that is no input, else NaN */
     Engine engine;
+    bool motoring_is_estimate; /* neither a curve nor rows of negative load were given */
     /* The names of all the data set's columns. Those that are no inputs may come along with a point. */
     size_t columns;
     char (*column)[NAME_SIZE];

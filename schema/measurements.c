@@ -1,27 +1,30 @@
 #include "schema/measurements.h"
 
-static GStrv without(char *const *names, const char *unwanted)
+#include "engine/model/model.h"
+#include "schema/quantity.h"
+
+static GStrv without(char *const *names, const char *const *unwanted)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (; *names; names++)
-        if (g_strcmp0(*names, unwanted) != 0)
+        if (!unwanted || !g_strv_contains(unwanted, *names))
             g_strv_builder_add(kept, *names);
     return g_strv_builder_end(kept);
 }
 
-GStrv inputs_read(Fields *fields, const Dataset *dataset, const char *target)
+GStrv inputs_read(Fields *fields, const Dataset *dataset, char *const *targets)
 {
     g_auto(GStrv) named = fields_names(fields, "inputs", MAX_INPUTS);
     if (fields->fault->kind != FAULT_NONE)
         return NULL;
     if (named && g_strv_length(named) == 1 && g_str_equal(named[0], "all")) {
         g_auto(GStrv) all = dataset_all_inputs(dataset);
-        return without(all, target);
+        return without(all, (const char *const *)targets);
     }
     if (named)
         return g_steal_pointer(&named);
     if (dataset->inputs)
-        return without(dataset->inputs, target);
+        return without(dataset->inputs, (const char *const *)targets);
     g_autofree char *settings = dataset->settings ? g_strjoinv(", ", dataset->settings) : g_strdup("");
     fields_refuse(
         fields, "inputs",
@@ -29,6 +32,58 @@ GStrv inputs_read(Fields *fields, const Dataset *dataset, const char *target)
         "mislead. List the inputs, or give \"all\".",
         settings);
     return NULL;
+}
+
+/* Whether a column is the fuel in another form, so that a model of BSFC answers for it. */
+static bool follows_from_bsfc(const char *name)
+{
+    QuantityId quantity = quantity_named(name).quantity;
+    return quantities[quantity].family == FAMILY_FUEL && quantity != QUANTITY_BSFC;
+}
+
+GStrv dataset_targets(const Dataset *dataset, char *const *inputs)
+{
+    const Table *table = dataset->table;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    bool has_bsfc = table_numbers(table, "bsfc_g_kwh"), has_flow = table_numbers(table, "fuel_g_h");
+    if (has_bsfc || has_flow)
+        g_strv_builder_add(names, has_bsfc ? "bsfc_g_kwh" : "fuel_g_h");
+    for (size_t i = 0; i < table->columns->len; i++) {
+        const Column *column = table_column(table, i);
+        if (column->role == ROLE_RESPONSE && column->type == COLUMN_NUMBER &&
+            column_varies(column, table->rows) &&
+            quantities[quantity_named(column->name).quantity].family != FAMILY_FUEL)
+            g_strv_builder_add(names, column->name);
+    }
+    g_auto(GStrv) all = g_strv_builder_end(names);
+    return without(all, (const char *const *)inputs);
+}
+
+const char *dataset_default_target(const Dataset *dataset)
+{
+    g_auto(GStrv) all = dataset_targets(dataset, NULL);
+    return all[0] ? table_find(dataset->table, all[0])->name : "bsfc_g_kwh";
+}
+
+bool targets_check(Fields *fields, GStrv targets)
+{
+    size_t count = g_strv_length(targets);
+    if (count == 0 || count > MAX_RESPONSES)
+        return fields_refuse(fields, "targets", "must name from 1 to %d columns, not %zu.", MAX_RESPONSES,
+                             count);
+    for (size_t i = 0; i < count; i++) {
+        char *name = targets[i];
+        if (g_strv_contains((const char *const *)targets + i + 1, name))
+            return fields_refuse(fields, "targets", "name %.100s twice.", name);
+        if (follows_from_bsfc(name) && g_strv_contains((const char *const *)targets, "bsfc_g_kwh"))
+            return fields_refuse(fields, "targets",
+                                 "need not name %.100s: it follows from BSFC. Leave it out.", name);
+        if (g_str_equal(name, "bsfc_g_kwh")) {
+            memmove(targets + 1, targets, i * sizeof *targets);
+            targets[0] = name;
+        }
+    }
+    return true;
 }
 
 static const double *find_column(const Table *table, const char *name, const char *pointer, Fault *fault)
@@ -76,13 +131,13 @@ bool measurements_of(const Dataset *dataset, char *const *inputs, const char *ta
                      Fault *fault)
 {
     const Table *table = dataset->table;
-    target = target ? target : "bsfc_g_kwh";
     *data = (Measurements){.rows = table->rows,
                            .target = find_column(table, target, "/target", fault),
                            .target_is_bsfc = g_str_equal(target, "bsfc_g_kwh"),
                            .speed_rpm = table_numbers(table, "speed_rpm"),
                            .torque_nm = table_numbers(table, "torque_nm"),
                            .fuel_g_h = table_numbers(table, "fuel_g_h"),
+                           .source_line = table_numbers(table, "source_line"),
                            .engine = &dataset->engine};
     if (!data->target)
         return false;

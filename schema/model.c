@@ -40,10 +40,13 @@ static json_t *ranges_json(const Domain *domain)
 }
 
 /* Whether a column holds something that might explain the target, and that the model does not look at. */
-static bool is_unused(const Column *column, const Measurements *data)
+static bool is_unused(const Column *column, const TrainingRequest *request)
 {
-    if (column->type != COLUMN_NUMBER || column->values == data->target || column->values == data->fuel_g_h ||
-        g_str_equal(column->name, "bsfc_g_kwh") || g_str_equal(column->name, "source_line"))
+    const Measurements *data = &request->training.data;
+    if (column->type != COLUMN_NUMBER ||
+        g_strv_contains((const char *const *)request->targets, column->name) ||
+        column->values == data->fuel_g_h || g_str_equal(column->name, "bsfc_g_kwh") ||
+        g_str_equal(column->name, "source_line"))
         return false;
     bool is_load = kind_is_load(input_kind_of(column->name));
     for (size_t input = 0; input < data->inputs; input++)
@@ -56,38 +59,75 @@ json_t *model_document_new(const TrainingRequest *request)
 {
     const Training *training = &request->training;
     const Dataset *dataset = request->dataset;
-    json_t *columns = json_array(), *unused = json_array();
+    json_t *unused = json_array();
     for (size_t i = 0; i < dataset->table->columns->len; i++) {
         const Column *column = table_column(dataset->table, i);
-        json_array_append_new(columns, json_text_or_null(column->name));
-        if (is_unused(column, &training->data))
+        if (is_unused(column, request))
             json_array_append_new(unused, json_text_or_null(column->name));
     }
-    return json_pack(
-        "{ss so ss ss so so so so sI so sn sn sn s[] sn}", "dataset", request->dataset_id, "name",
-        json_text_or_null(dataset->name), "method", training->recipe.method->name, "target",
-        training->data.target_name, "inputs", json_names_or_null(request->inputs), "unused_columns", unused,
-        "dataset_columns", columns, "params", recipe_params_json(&training->recipe, &training->data), "seed",
-        (json_int_t)request->seed, "exclude", row_numbers_json(request->excluded, training->data.rows),
-        "ranges", "fitted", "fit_seconds", "warnings", "validation");
+    return json_pack("{ss so ss ss so so so so so sI so sn sn sn s[] sn s[]}", "dataset", request->dataset_id,
+                     "name", json_text_or_null(dataset->name), "method", training->recipe.method->name,
+                     "target", training->data.target_name, "targets", json_names_or_null(request->targets),
+                     "inputs", json_names_or_null(request->inputs), "unused_columns", unused,
+                     "dataset_columns", json_names_or_null(request->columns), "params",
+                     recipe_params_json(&training->recipe, &training->data), "seed",
+                     (json_int_t)request->seed, "exclude",
+                     row_numbers_json(request->excluded, training->data.rows), "ranges", "fitted",
+                     "fit_seconds", "warnings", "validation", "responses");
 }
 
-json_t *model_document_results(const TrainingRequest *request, const Model *model, const Notes *notes,
+static json_t *response_json(const TrainingRequest *request, const Response *response,
+                             const Assessment *assessment)
+{
+    json_t *relevance = json_object();
+    for (size_t input = 0; request->inputs[input]; input++)
+        json_object_set_new(relevance, request->inputs[input], json_real(assessment->relevance[input]));
+    return json_pack("{ss ss ss so so so}", "name", response->name, "unit", response->unit, "transform",
+                     response->transform == TRANSFORM_LOG ? "log" : "none", "fitted",
+                     notes_fitted_json(&assessment->notes), "validation",
+                     validation_json(request, assessment), "relevance", relevance);
+}
+
+static bool has_warning(const Notes *notes, const char *text)
+{
+    for (const Note *note = notes->first; note; note = note->next)
+        if (note->kind == NOTE_WARNING && g_str_equal(note->text, text))
+            return true;
+    return false;
+}
+
+/* One that holds for all responses stands once. Any other names its response. */
+static json_t *warnings_json(const TrainingRequest *request, const Assessment *assessment)
+{
+    json_t *warnings = json_array();
+    for (size_t response = 0; response < request->responses; response++) {
+        for (const Note *note = assessment[response].notes.first; note; note = note->next) {
+            if (note->kind != NOTE_WARNING)
+                continue;
+            bool common = true;
+            for (size_t other = 0; other < request->responses; other++)
+                common = common && has_warning(&assessment[other].notes, note->text);
+            g_autofree char *named = g_strdup_printf("%s: %s", request->targets[response], note->text);
+            if (!common || response == 0)
+                json_array_append_new(warnings, json_text_or_null(common ? note->text : named));
+        }
+    }
+    return warnings;
+}
+
+json_t *model_document_results(const TrainingRequest *request, const Model *model,
                                const Assessment *assessment)
 {
-    return json_pack("{so so sf so so}", "ranges", ranges_json(model_domain(model)), "fitted",
-                     notes_fitted_json(notes), "fit_seconds", assessment->fit_seconds, "warnings",
-                     notes_warnings_json(notes), "validation", validation_json(request, assessment));
-}
-
-bool model_annotate_from(Model *model, const Dataset *dataset, const Measurements *data, const RowSet *rows,
-                         const Metrics *validation, Fault *fault)
-{
-    const Table *table = dataset->table;
-    g_autofree char **columns = g_new0(char *, table->columns->len + 1);
-    for (size_t i = 0; i < table->columns->len; i++)
-        columns[i] = table_column(table, i)->name;
-    return model_annotate(model, data, rows, columns, validation, fault);
+    json_t *responses = json_array();
+    double fit_seconds = 0;
+    for (size_t i = 0; i < request->responses; i++) {
+        json_array_append_new(responses, response_json(request, model_response(model, i), &assessment[i]));
+        fit_seconds += assessment[i].fit_seconds;
+    }
+    return json_pack("{so so sf so so so}", "ranges", ranges_json(model_domain(model)), "fitted",
+                     notes_fitted_json(&assessment->notes), "fit_seconds", fit_seconds, "warnings",
+                     warnings_json(request, assessment), "validation", validation_json(request, assessment),
+                     "responses", responses);
 }
 
 static double metric(const json_t *document, const char *name)
@@ -113,46 +153,6 @@ bool model_upgrade(Model *model, const json_t *document, const Dataset *dataset,
             kept[rows.count++] = row;
     Metrics validation = {metric(document, "rmse"), metric(document, "nmse"), metric(document, "mae"),
                           metric(document, "mape_pct"), metric(document, "r2")};
-    return model_annotate_from(model, dataset, &data, &rows, &validation, fault);
-}
-
-static const double *add_gathered(Table *table, const char *name, const double *column, const RowSet *rows)
-{
-    double *values = table_add(table, name, COLUMN_NUMBER)->values;
-    for (size_t i = 0; i < rows->count; i++)
-        values[i] = column[rows->index[i]];
-    return values;
-}
-
-Table *residuals_new(const Training *training, const Assessment *assessment)
-{
-    const Measurements *data = tested_data(training);
-    const RowSet *tested = &assessment->tested;
-    Table *table = table_new(tested->count);
-    double *number = table_add(table, "row", COLUMN_NUMBER)->values;
-    for (size_t input = 0; input < data->inputs; input++)
-        add_gathered(table, data->input[input].name, data->x[input], tested);
-    const double *measured = add_gathered(table, "measured", data->target, tested);
-    const double *predicted = add_gathered(table, "predicted", assessment->predicted.value, tested);
-    add_gathered(table, "low", assessment->predicted.low, tested);
-    add_gathered(table, "high", assessment->predicted.high, tested);
-    double *error = table_add(table, "error", COLUMN_NUMBER)->values;
-    double *error_pct = table_add(table, "error_pct", COLUMN_NUMBER)->values;
-    double *outlier = table_add(table, "outlier", COLUMN_FLAG)->values;
-    for (size_t i = 0; i < tested->count; i++) {
-        number[i] = (double)tested->index[i] + 1;
-        error[i] = predicted[i] - measured[i];
-        error_pct[i] = 100 * error[i] / fabs(measured[i]);
-        outlier[i] = data == &training->data && assessment->outlier[tested->index[i]];
-    }
-    return table;
-}
-
-void residuals_thin_out(Table *residuals, uint64_t max)
-{
-    const double *outlier = table_column(residuals, residuals->columns->len - 1)->values;
-    g_autofree bool *unwanted = g_new(bool, residuals->rows);
-    for (size_t row = 0; row < residuals->rows; row++)
-        unwanted[row] = row * max % residuals->rows >= max && outlier[row] == 0;
-    table_remove_rows(residuals, unwanted);
+    g_auto(GStrv) columns = table_names(dataset->table);
+    return model_annotate(model, &data, &rows, columns, &validation, fault);
 }

@@ -59,7 +59,7 @@ static void read_param(Fields *fields, const Param *param, const Measurements *d
 
 bool recipe_read_params(Fields *fields, const Method *method, const Measurements *data, Recipe *recipe)
 {
-    *recipe = (Recipe){method, method_defaults(method)};
+    *recipe = (Recipe){.method = method, .params = method_defaults(method)};
     Fields params = fields_object(fields, "params");
     for (size_t i = 0; i < method->param_count; i++)
         read_param(&params, &method->params[i], data, &recipe->params.at[i]);
@@ -152,13 +152,4 @@ json_t *notes_fitted_json(const Notes *notes)
         if (note->kind != NOTE_WARNING)
             json_object_set_new(fitted, note->name, note_json(note));
     return fitted;
-}
-
-json_t *notes_warnings_json(const Notes *notes)
-{
-    json_t *warnings = json_array();
-    for (const Note *note = notes->first; note; note = note->next)
-        if (note->kind == NOTE_WARNING)
-            json_array_append_new(warnings, note_json(note));
-    return warnings;
 }

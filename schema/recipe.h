@@ -15,4 +15,3 @@ json_t *recipe_params_json(const Recipe *recipe, const Measurements *data);
 json_t *method_json(const Method *method);
 
 json_t *notes_fitted_json(const Notes *notes);
-json_t *notes_warnings_json(const Notes *notes);

@@ -158,3 +158,11 @@ void table_remove_rows(Table *table, const bool *unwanted)
     }
     table->rows = kept;
 }
+
+GStrv table_names(const Table *table)
+{
+    GStrv names = g_new0(char *, table->columns->len + 1);
+    for (size_t i = 0; i < table->columns->len; i++)
+        names[i] = g_strdup(table_column(table, i)->name);
+    return names;
+}

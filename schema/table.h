@@ -68,6 +68,8 @@ void table_remove(Table *table, const char *name);
 void table_remove_rows(Table *table, const bool *unwanted);
 /* NULL if there is none of that name. */
 Column *table_find(const Table *table, const char *name);
+/* New strings. */
+GStrv table_names(const Table *table);
 /* NULL if there is no column of numbers of that name. */
 double *table_numbers(const Table *table, const char *name);
 

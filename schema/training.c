@@ -48,11 +48,49 @@ static bool read_plan(TrainingRequest *request, Fields *fields)
         return fields_refuse(fields, "validate", forms);
     training->plan = request->other ? VALIDATE_ON_OTHER : VALIDATE_BY_LEVEL;
     training->by_input = (size_t)MAX(by, 0);
-    if (!request->other || measurements_of(request->other, request->inputs, training->data.target_name,
-                                           &training->other, fields->fault))
+    return true;
+}
+
+static bool read_targets_and_inputs(TrainingRequest *request, Fields *fields)
+{
+    const char *target = fields_text(fields, "target", NULL);
+    g_auto(GStrv) named = fields_names(fields, "targets", MAX_RESPONSES);
+    if (target && named)
+        return fields_refuse(fields, "targets", "replaces target. Give one of the two.");
+    bool all = named && g_strv_length(named) == 1 && g_str_equal(named[0], "all");
+    if (!named)
+        named =
+            g_strdupv((char *[]){(char *)(target ? target : dataset_default_target(request->dataset)), NULL});
+    request->inputs = inputs_read(fields, request->dataset, all ? NULL : named);
+    request->targets = all ? dataset_targets(request->dataset, request->inputs) : g_steal_pointer(&named);
+    return request->inputs && targets_check(fields, request->targets);
+}
+
+static bool find_columns(const TrainingRequest *request, size_t response, Training *training, Fault *fault)
+{
+    const char *target = request->targets[response];
+    if (!measurements_of(request->dataset, request->inputs, target, &training->data, fault)) {
+        if (g_str_equal(fault->pointer, "/target") && json_object_get(request->fields.object, "targets"))
+            g_strlcpy(fault->pointer, "/targets", sizeof fault->pointer);
+        return false;
+    }
+    if (!request->other || measurements_of(request->other, request->inputs, target, &training->other, fault))
         return true;
-    g_strlcpy(fields->fault->pointer, "/validate/dataset", sizeof fields->fault->pointer);
+    g_strlcpy(fault->pointer, "/validate/dataset", sizeof fault->pointer);
     return false;
+}
+
+static bool repeat_for_each_target(TrainingRequest *request, Fault *fault)
+{
+    request->training.columns = request->columns = table_names(request->dataset->table);
+    request->responses = g_strv_length(request->targets);
+    request->each = g_new(Training, request->responses);
+    for (size_t response = 0; response < request->responses; response++) {
+        request->each[response] = request->training;
+        if (!find_columns(request, response, &request->each[response], fault))
+            return false;
+    }
+    return true;
 }
 
 bool training_request_begin(TrainingRequest *request, json_t *body, Fault *fault)
@@ -69,17 +107,18 @@ bool training_request_finish(TrainingRequest *request)
     Fields *fields = &request->fields;
     Training *training = &request->training;
     request->seed = fields_integer(fields, "seed", 0, 0, INT64_MAX);
-    const char *target = fields_text(fields, "target", "bsfc_g_kwh");
-    request->inputs = inputs_read(fields, request->dataset, target);
-    return request->inputs &&
-           measurements_of(request->dataset, request->inputs, target, &training->data, fields->fault) &&
+    return read_targets_and_inputs(request, fields) && find_columns(request, 0, training, fields->fault) &&
            recipe_read(fields, &training->data, &training->recipe) && read_exclusions(request, fields) &&
-           read_plan(request, fields) && fields_finish(fields);
+           read_plan(request, fields) && fields_finish(fields) &&
+           repeat_for_each_target(request, fields->fault);
 }
 
 void training_request_clear(TrainingRequest *request)
 {
     g_strfreev(request->inputs);
+    g_strfreev(request->targets);
+    g_strfreev(request->columns);
+    g_free(request->each);
     g_free(request->excluded);
     g_free((size_t *)request->kept.index);
 }

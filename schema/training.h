@@ -11,9 +11,11 @@ typedef struct {
     const char *dataset_id, *other_id; /* the second is that of the validation, or NULL */
     const Dataset *dataset, *other;
 
-    Training training;
+    Training training; /* of the first target */
+    size_t responses;
+    Training *each; /* [response]: the same, but for the target */
     int64_t seed;
-    GStrv inputs;
+    GStrv inputs, targets, columns;
     bool *excluded; /* [row], or NULL */
     RowSet kept;
 } TrainingRequest;

@@ -6,9 +6,8 @@
 
 static const Input TORQUE = {.name = "torque_nm", .kind = INPUT_TORQUE, .unit = "Nm"};
 
-/* As shares of the top torque: the light load whose slope is followed down to zero fuel, and the range of
- * real engines' friction, which holds the estimate where a model is flat or wild. */
-static const double LIGHT_LOAD = 0.1, MIN_FRICTION = 0.02, MAX_FRICTION = 0.4;
+/* Of the top torque: a stated motoring curve may be zero, and an axis must still rise. */
+static const double MIN_OVERRUN = 0.02;
 
 OperatingRange operating_range(const Domain *domain)
 {
@@ -25,51 +24,19 @@ OperatingRange operating_range(const Domain *domain)
     return range;
 }
 
-bool motoring_torques(const Model *model, const Grid *grid, double *torque_nm, Fault *fault)
-{
-    const Domain *domain = model_domain(model);
-    size_t speeds = grid->x.count;
-    if (domain->engine.motoring.count > 0) {
-        for (size_t x = 0; x < speeds; x++)
-            torque_nm[x] = curve_torque_nm(&domain->engine.motoring, grid->x.values[x]);
-        return true;
-    }
-    /* Fuel flow is not straight over all loads, so the Willans line is drawn through light loads only. */
-    double top_nm = operating_range(domain).top_nm;
-    const double loads[] = {0, LIGHT_LOAD * top_nm};
-    Grid light = *grid;
-    light.y = (Axis){TORQUE, COUNT_OF(loads), loads};
-    SCRATCH(scratch);
-    Predictions cells = {.fuel_g_h = ARENA_UNSET(&scratch, double, grid_cells(&light)),
-                         .inside = ARENA_UNSET(&scratch, double, grid_cells(&light))};
-    if (scratch.failed)
-        return fault_no_memory(fault);
-    if (!map_predict(model, &light, true, &cells, &(Context){0}, fault))
-        return false;
-    for (size_t x = 0; x < speeds; x++) {
-        double unloaded = cells.fuel_g_h[x], rise = cells.fuel_g_h[speeds + x] - unloaded;
-        double friction = rise > 0 ? LIGHT_LOAD * unloaded / rise : MAX_FRICTION;
-        torque_nm[x] = -top_nm * clamp(friction, MIN_FRICTION, MAX_FRICTION);
-    }
-    return true;
-}
-
 bool grid_span_loads(Grid *grid, const Model *model, size_t count, Arena *arena, Fault *fault)
 {
-    double *motoring = ARENA_UNSET(arena, double, grid->x.count), *values = ARENA_UNSET(arena, double, count);
-    if (arena->failed)
+    double *values = ARENA_UNSET(arena, double, count);
+    if (!values)
         return fault_no_memory(fault);
-    if (!motoring_torques(model, grid, motoring, fault))
-        return false;
     const Domain *domain = model_domain(model);
     OperatingRange range = operating_range(domain);
     double load_per_nm =
         engine_convert_load(&domain->engine, range.top_rpm, 1, INPUT_TORQUE, grid->y.input.kind);
-    double top = range.top_nm * load_per_nm, lowest = -MIN_FRICTION * top;
+    double top = range.top_nm * load_per_nm, lowest = -MIN_OVERRUN * top;
     for (size_t x = 0; x < grid->x.count; x++)
-        lowest = fmin(lowest, motoring[x] * load_per_nm);
-    /* A model that knows no motoring burns nothing below zero. One row there makes a lookup ramp down. */
-    double share = domain->engine.motoring.count > 0 ? lowest / (lowest - top) : 0;
+        lowest = fmin(lowest, curve_torque_nm(&domain->engine.motoring, grid->x.values[x]) * load_per_nm);
+    double share = lowest / (lowest - top);
     size_t below_zero = (size_t)fmin(1 + share * (double)(count - 1), (double)count - 2);
     axis_space_evenly(values, below_zero + 1, lowest, 0);
     axis_space_evenly(values + below_zero, count - below_zero, 0, top);

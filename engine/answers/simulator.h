@@ -11,10 +11,6 @@ typedef struct {
 
 OperatingRange operating_range(const Domain *domain);
 
-/* The torque, below zero, at which fuel flow ends, for each speed of the grid's x. Its y is not used.
- * Without a motoring curve this is an estimate. */
-bool motoring_torques(const Model *model, const Grid *grid, double *torque_nm, Fault *fault);
-
 /* Gives the grid's y `count` loads from the lowest motoring torque to the top, with zero among them. */
 bool grid_span_loads(Grid *grid, const Model *model, size_t count, Arena *arena, Fault *fault);
 

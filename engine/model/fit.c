@@ -10,6 +10,8 @@ enum { MIN_POINTS = 3 }; /* two always lie on a line, and leave nothing to test 
 /* No prediction is more efficient than the best two-stroke marine diesels, unless a measurement is; and never
  * by much. */
 static const double CREDIBLE_EFFICIENCY = 0.55, POSSIBLE_EFFICIENCY = 0.6;
+/* Of the highest value: about what an analyser resolves, which stands in where it reads zero or less. */
+static const double LOG_OFFSET = 0.01;
 /* What this layer itself takes for each cell of the samples. */
 static const double BYTES_PER_CELL = 20, SECONDS_PER_CELL = 3e-8;
 
@@ -32,7 +34,7 @@ static void preparation_clear(Preparation *preparation)
 
 static void find_limits(Predictor *predictor, const Measurements *data, const Measured *measured)
 {
-    double lowest = INFINITY;
+    double lowest = INFINITY, highest = -INFINITY;
     int load = predictor->domain->load_input;
     predictor->lightest = predictor->lightest_own = INFINITY;
     for (size_t i = 0; i < measured->all.rows; i++) {
@@ -40,6 +42,7 @@ static void find_limits(Predictor *predictor, const Measurements *data, const Me
         if (!measured->is_case[row])
             continue;
         lowest = fmin(lowest, data->target[row]);
+        highest = fmax(highest, data->target[row]);
         if (load != NO_INPUT) {
             predictor->lightest = fmin(predictor->lightest, measured->all.x[load][row]);
             predictor->lightest_own = fmin(predictor->lightest_own, data->x[load][row]);
@@ -49,7 +52,9 @@ static void find_limits(Predictor *predictor, const Measurements *data, const Me
         predictor->floor = clamp(lowest, engine_efficiency(data->engine, POSSIBLE_EFFICIENCY),
                                  engine_efficiency(data->engine, CREDIBLE_EFFICIENCY));
     else
-        predictor->floor = data->target == data->fuel_g_h ? 0 : -INFINITY;
+        predictor->floor = target_is_never_negative(data, lowest) ? 0 : -INFINITY;
+    if (predictor->response.transform == TRANSFORM_LOG && lowest <= 0)
+        predictor->log_offset = LOG_OFFSET * highest - 2 * lowest;
 }
 
 /* A method that models fuel gets every row but those below the motoring curve, where fuel has a kink. */
@@ -74,6 +79,17 @@ static bool choose_rows(Predictor *predictor, const Measurements *data, Preparat
     return predictor->is_fuel || selection_filter(all, measured->is_case, arena, &preparation->chosen);
 }
 
+static const double *sample_values(const Predictor *predictor, const double *column, const RowSet *rows,
+                                   Arena *arena)
+{
+    if (predictor->response.transform == TRANSFORM_NONE)
+        return rows_gather(column, rows, arena);
+    double *values = ARENA_UNSET(arena, double, rows->count);
+    for (size_t i = 0; values && i < rows->count; i++)
+        values[i] = log(column[rows->index[i]] + predictor->log_offset);
+    return values;
+}
+
 static bool build_samples(Predictor *predictor, const Measurements *data, Preparation *preparation)
 {
     Selection *chosen = &preparation->chosen;
@@ -81,10 +97,11 @@ static bool build_samples(Predictor *predictor, const Measurements *data, Prepar
     Arena *arena = &preparation->arena;
     RowSet rows = {chosen->rows, chosen->row};
     size_t *group = ARENA_UNSET(arena, size_t, chosen->rows);
-    *samples = (Samples){
-        .y = rows_gather(predictor->is_fuel ? preparation->measured.fuel : data->target, &rows, arena),
-        .group = group,
-        .groups = group ? selection_group(chosen, group) : 0};
+    *samples = (Samples){.y = sample_values(predictor,
+                                            predictor->is_fuel ? preparation->measured.fuel : data->target,
+                                            &rows, arena),
+                         .group = group,
+                         .groups = group ? selection_group(chosen, group) : 0};
     int load = predictor->domain->load_input;
     if (load != NO_INPUT && !predictor->is_fuel) {
         chosen->x[load] = data->x[load];
@@ -144,6 +161,7 @@ static bool prepare(Preparation *preparation, const Measurements *data, const Ro
         return fault_no_memory(fault);
     preparation->model->domain = measured->domain;
     predictor->response.is_bsfc = data->target_is_bsfc;
+    predictor->response.transform = recipe->transform;
     snprintf(predictor->response.name, NAME_SIZE, "%s", data->target_name);
     find_limits(predictor, data, measured);
     if ((measured->fuel && !no_load_find(&predictor->no_load, measured, &predictor->arena)) ||
@@ -175,35 +193,6 @@ bool model_check(const Measurements *data, const RowSet *rows, const Recipe *rec
     cost->bytes += BYTES_PER_CELL * cells;
     cost->seconds += SECONDS_PER_CELL * cells;
     return true;
-}
-
-/* A copy of a curve whose loads have some form, in Nm. */
-static Curve torque_curve(Model *model, const Curve *curve, InputKind form)
-{
-    Curve copy = curve_with_room(curve->count, &model->arena);
-    for (size_t i = 0; !model->arena.failed && i < curve->count; i++) {
-        double speed = curve->speed_rpm[i];
-        /* A curve that was traced without a speed input has a single point, and no speed of its own. */
-        if (curve == &model->predictor[0]->no_load.motoring && model->domain.speed_input == NO_INPUT)
-            speed = model->domain.fixed_speed_rpm;
-        double torque =
-            engine_convert_load(&model->domain.engine, speed, curve->torque_nm[i], form, INPUT_TORQUE);
-        if (isfinite(speed) && isfinite(torque))
-            curve_append(&copy, speed, torque);
-    }
-    return copy;
-}
-
-static bool own_curves(Model *model, Fault *fault)
-{
-    Engine *engine = &model->domain.engine;
-    engine->full_load = torque_curve(model, &engine->full_load, INPUT_TORQUE);
-    if (engine->motoring.count > 0)
-        engine->motoring = torque_curve(model, &engine->motoring, INPUT_TORQUE);
-    else
-        engine->motoring =
-            torque_curve(model, &model->predictor[0]->no_load.motoring, domain_linear_form(&model->domain));
-    return !model->arena.failed || fault_no_memory(fault);
 }
 
 static void warn_of_unused(const Predictor *predictor, const Measurements *data, const RowSet *rows,
@@ -246,7 +235,9 @@ static bool fit_method(Predictor *predictor, const Measurements *data, Preparati
     Query query = measurements_query(data);
     for (size_t i = 0; i < rows; i++) {
         size_t row = preparation->chosen.row[i];
-        by_row->outlier[row] = held_out.outlier[i];
+        /* A row that lies within its own interval is no outlier, whatever its repeats are. */
+        by_row->outlier[row] = held_out.outlier[i] &&
+                               !(fabs(preparation->samples.y[i] - held_out.mean[i]) <= held_out.margin[i]);
         if (preparation->measured.is_case[row])
             predictor_interpret(predictor, &query, row, held_out.mean[i],
                                 method->has_margin ? held_out.margin[i] : NAN, &by_row->predictions);
@@ -258,7 +249,7 @@ Model *model_fit_holding_out(const Measurements *data, const RowSet *rows, const
                              const Context *context, Notes *notes, const HeldOutRows *by_row, Fault *fault)
 {
     PREPARATION(preparation);
-    if (!prepare(&preparation, data, rows, recipe, fault) || !own_curves(preparation.model, fault))
+    if (!prepare(&preparation, data, rows, recipe, fault) || !model_own_curves(preparation.model, fault))
         return NULL;
     Model *model = preparation.model;
     Predictor *predictor = model->predictor[0];

@@ -9,6 +9,24 @@ static const double NO_LOAD_EFFICIENCY = 0.015, NO_LOAD_SHARE = 0.02;
 /* Keeps sums of squares finite, in single precision too. */
 static const double LARGEST_VALUE = 1e15;
 
+void target_range(const Measurements *data, const RowSet *rows, double *min, double *max)
+{
+    *min = *max = NAN;
+    for (size_t i = 0; i < rows->count; i++) {
+        *min = fmin(*min, data->target[rows->index[i]]);
+        *max = fmax(*max, data->target[rows->index[i]]);
+    }
+}
+
+bool target_is_never_negative(const Measurements *data, double min)
+{
+    const char *unit = data->target_unit ? data->target_unit : "";
+    /* An analyser's noise can read below zero. Temperatures and angles have a zero that is only agreed. */
+    bool is_amount =
+        data->target == data->fuel_g_h || strstr(unit, "g/") || strstr(unit, "ppm") || strstr(unit, "FSN");
+    return is_amount || (min >= 0 && !strstr(unit, "°") && !strstr(unit, "deg"));
+}
+
 Query measurements_query(const Measurements *data)
 {
     Query query = {.rows = data->rows, .speed_rpm = data->speed_rpm, .torque_nm = data->torque_nm};

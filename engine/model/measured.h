@@ -15,10 +15,14 @@ typedef struct {
     const char *target_name, *target_unit; /* the unit may be NULL */
     const double *target;
     bool target_is_bsfc;
-    const double *speed_rpm, *torque_nm, *fuel_g_h; /* NULL where unknown */
+    const double *speed_rpm, *torque_nm, *fuel_g_h, *source_line; /* NULL where unknown */
     const Engine *engine;
 } Measurements;
 
+/* Of the values that are not missing. */
+void target_range(const Measurements *data, const RowSet *rows, double *min, double *max);
+/* Whether the target cannot be negative, as its unit and its lowest measured value show. */
+bool target_is_never_negative(const Measurements *data, double min);
 /* All rows, some of which may be incomplete. */
 Query measurements_query(const Measurements *data);
 

@@ -5,16 +5,17 @@
 #include "engine/model/measured.h"
 #include "estimators/metrics.h"
 
+typedef enum { TRANSFORM_NONE, TRANSFORM_LOG } Transform;
+
 typedef struct {
     const Method *method;
     Params params;
+    Transform transform; /* the logarithm only for a target other than BSFC that is never negative */
 } Recipe;
 
 typedef struct Model Model;
 
 enum { MAX_RESPONSES = 32 };
-
-typedef enum { TRANSFORM_NONE, TRANSFORM_LOG } Transform;
 
 /* One quantity that a model predicts. */
 typedef struct {
@@ -58,13 +59,16 @@ bool model_annotate(Model *model, const Measurements *data, const RowSet *rows, 
 /* Release 1.0.0 stored none of that with a model. */
 bool model_is_annotated(const Model *model);
 
-/* Its engine has the motoring curve that was given, or else the one that motoring rows show. */
+/* Its engine has the motoring curve that was given, else the one that motoring rows show, else an
+ * estimate. */
 const Domain *model_domain(const Model *model);
 const Method *model_method(const Model *model);
 /* At least one. BSFC, if it is among them, is the first. */
 size_t model_response_count(const Model *model);
 const Response *model_response(const Model *model, size_t response);
 const TrainingPoints *model_training_points(const Model *model, size_t response);
+/* Whether a row of its data set, from 0, was kept from it: by the request, or as mistyped. */
+bool model_left_out(const Model *model, size_t row);
 size_t model_bytes(const Model *model);
 bool model_predict(const Model *model, const Query *query, const Predictions *out, const Context *context,
                    Fault *fault);

@@ -8,8 +8,11 @@ enum { SPEED_STRIPS = 64 };
  * sixteenth, how far from zero an idle row may be, and the least deviation of the loads that gives the line a
  * slope. */
 static const double LIGHT_LOAD = 0.07, IDLE_LOAD = 0.02, MIN_LOAD_SPREAD = 0.01;
-/* The marginal consumption, as a share of the lowest BSFC. */
+/* The marginal consumption, as a share of the lowest BSFC. The usual one is the mechanical efficiency near
+ * the best point, and what truck maps show between motoring and zero load (tools/motoring_accuracy.py). */
 static const double MIN_MARGINAL = 0.3, USUAL_MARGINAL = 0.8;
+/* Of the highest load: less friction than any engine has, where the fuel at zero load comes out too low. */
+static const double MIN_FRICTION = 0.02;
 /* Rows this far below the motoring curve are padding, and no scatter around it. */
 static const double BEYOND_MOTORING = 1.1;
 
@@ -21,6 +24,7 @@ typedef struct {
 /* fuel = idle + per_speed × speed + per_load × load */
 typedef struct {
     double idle, per_speed, per_load;
+    double best_bsfc; /* of the rows that it was fitted to */
 } Willans;
 
 static double speed_rpm_at(const Measured *measured, double unit)
@@ -48,8 +52,9 @@ static FuelPoint row_at(const Measured *measured, size_t index)
     return result;
 }
 
-/* Weighted least squares, mostly on the light loads, since fuel is not straight over all of them. */
-static bool fit_willans(const Measured *measured, Willans *line)
+/* Least squares. Fuel is not straight over all loads, so a line that is followed to zero load weighs the
+ * light ones most. */
+static bool fit_willans(const Measured *measured, bool of_light_loads, Willans *line)
 {
     SCRATCH(scratch);
     size_t rows = measured->all.rows;
@@ -66,7 +71,7 @@ static bool fit_willans(const Measured *measured, Willans *line)
     }
     double total = 0, fitted[3];
     for (size_t i = 0; i < rows; i++) {
-        double distance = (fabs(load[i]) - lightest) / top + LIGHT_LOAD;
+        double distance = of_light_loads ? (fabs(load[i]) - lightest) / top + LIGHT_LOAD : 1;
         total += weight[i] = fuel[i] > 0 ? 1 / (distance * distance * distance * distance) : 0;
     }
     const double *terms[] = {NULL, speed, load};
@@ -79,6 +84,7 @@ static bool fit_willans(const Measured *measured, Willans *line)
         fuel[i] -= line->per_load * load[i];
     if (isnan(least_squares_fit(terms, 2, fuel, weight, rows, fitted)))
         return false;
+    line->best_bsfc = best_bsfc;
     line->idle = fitted[0];
     line->per_speed = fitted[1];
     return true;
@@ -158,20 +164,38 @@ static void convert_motoring(Curve *motoring, const Domain *domain)
     }
 }
 
+/* The fuel at zero load is burnt against friction. A Willans line grows flatter towards motoring, so its
+ * slope under load would give too little of that: it is only the bound, for data that lack the best point. */
+bool no_load_estimate_motoring(NoLoad *no_load, const Measured *measured, Arena *arena)
+{
+    const Curve *idle = &no_load->idle;
+    Willans line;
+    no_load->motoring = curve_with_room(idle->count, arena);
+    if (arena->failed || !fit_willans(measured, false, &line))
+        return false;
+    double slope = fmin(line.per_load, USUAL_MARGINAL * line.best_bsfc);
+    double top = measured->all.max[measured->domain.load_input];
+    for (size_t i = 0; i < idle->count; i++)
+        curve_append(&no_load->motoring, idle->speed_rpm[i],
+                     -fmax(idle->torque_nm[i] / slope, MIN_FRICTION * top));
+    no_load->is_estimate = true;
+    return true;
+}
+
 bool no_load_find(NoLoad *no_load, const Measured *measured, Arena *arena)
 {
     Strip strips[SPEED_STRIPS + 1] = {{0}};
     no_load->idle = curve_with_room(COUNT_OF(strips) + 2, arena);
     no_load->motoring = curve_with_room(COUNT_OF(strips) + measured->domain.engine.motoring.count, arena);
     Willans line;
-    if (arena->failed || !fit_willans(measured, &line))
+    if (arena->failed || !fit_willans(measured, true, &line))
         return false;
     fill_strips(measured, &line, strips);
     trace_idle(&no_load->idle, measured, line, strips);
     convert_motoring(&no_load->motoring, &measured->domain);
     if (no_load->motoring.count == 0)
         trace_motoring(&no_load->motoring, measured, &line, strips);
-    return true;
+    return no_load->motoring.count > 0 || no_load_estimate_motoring(no_load, measured, arena);
 }
 
 void no_load_archive(NoLoad *no_load, Archive *archive)

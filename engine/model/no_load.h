@@ -5,12 +5,15 @@
 #include "engine/model/measured.h"
 
 typedef struct {
-    Curve idle;     /* fuel at zero load: from idle rows, else where the Willans line meets it */
-    Curve motoring; /* the load at which fuel reaches zero; empty if nothing shows it */
+    Curve idle;       /* fuel at zero load: from idle rows, else where the Willans line meets it */
+    Curve motoring;   /* the load at which fuel reaches zero */
+    bool is_estimate; /* nothing showed that load. Only known until the model is stored */
 } NoLoad;
 
 /* For a model that follows fuel. Fails only when `arena` does. */
 bool no_load_find(NoLoad *no_load, const Measured *measured, Arena *arena);
+/* Where neither a curve nor rows show the motoring load. It needs `idle`. */
+bool no_load_estimate_motoring(NoLoad *no_load, const Measured *measured, Arena *arena);
 void no_load_archive(NoLoad *no_load, Archive *archive);
 
 /* `speed_rpm` may be NaN. */

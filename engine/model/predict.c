@@ -102,6 +102,17 @@ static double torque_beside(const Domain *domain, const Query *query, size_t row
     return given ? query->torque_nm[row] : set_point(domain->min_torque_nm, domain->max_torque_nm);
 }
 
+static double untransformed(const Predictor *predictor, double y)
+{
+    return predictor->response.transform == TRANSFORM_LOG ? exp(y) - predictor->log_offset : y;
+}
+
+/* NaN stays. */
+static double at_least(double value, double floor)
+{
+    return value < floor ? floor : value;
+}
+
 static void put(double *column, size_t row, double value)
 {
     if (column)
@@ -120,7 +131,7 @@ void predictor_interpret(const Predictor *predictor, const Query *query, size_t 
         estimate = predictor->is_fuel
                        ? from_fuel(predictor, query, row, load, estimate.value, margin)
                        : from_bsfc(predictor, query, row, load, estimate.value, margin, out->bare);
-    double value = estimate.value < floor ? floor : estimate.value;
+    double value = at_least(untransformed(predictor, estimate.value), floor);
     if (follows_fuel(predictor) && speed == 0) {
         value = NAN;
         fuel_g_h = 0;
@@ -132,10 +143,10 @@ void predictor_interpret(const Predictor *predictor, const Query *query, size_t 
         double power = power_kw(speed, torque_beside(domain, query, row));
         fuel_g_h = power > 0 ? value * power : NAN;
     }
-    double low = value - estimate.margin;
+    double centre = predictor->response.transform == TRANSFORM_NONE ? value : estimate.value;
     put(out->value, row, value);
-    put(out->low, row, low < floor ? floor : low);
-    put(out->high, row, value + estimate.margin);
+    put(out->low, row, at_least(untransformed(predictor, centre - estimate.margin), floor));
+    put(out->high, row, at_least(untransformed(predictor, centre + estimate.margin), floor));
     put(out->fuel_g_h, row, fuel_g_h);
 }
 

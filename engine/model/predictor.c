@@ -2,6 +2,7 @@
 #include "engine/model/predictor.h"
 
 #include <assert.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,44 @@ Predictor *model_add_predictor(Model *model, const Method *method)
     *predictor = (Predictor){
         .domain = &model->domain, .method = method, .response.validation = {NAN, NAN, NAN, NAN, NAN}};
     return model->predictor[model->responses++] = predictor;
+}
+
+void model_take_response(Model *model, Model *other)
+{
+    assert(model->responses < MAX_RESPONSES && other->responses == 1);
+    Predictor *predictor = other->predictor[--other->responses];
+    predictor->domain = &model->domain;
+    model->predictor[model->responses++] = predictor;
+}
+
+/* A copy of a curve whose loads have some form, in Nm. */
+static Curve torque_curve(Model *model, const Curve *curve, InputKind form)
+{
+    Curve copy = curve_with_room(curve->count, &model->arena);
+    for (size_t i = 0; !model->arena.failed && i < curve->count; i++) {
+        double speed = curve->speed_rpm[i];
+        /* A curve that was traced without a speed input has a single point, and no speed of its own. */
+        if (curve == &model->predictor[0]->no_load.motoring && model->domain.speed_input == NO_INPUT)
+            speed = model->domain.fixed_speed_rpm;
+        double torque =
+            engine_convert_load(&model->domain.engine, speed, curve->torque_nm[i], form, INPUT_TORQUE);
+        if (isfinite(speed) && isfinite(torque))
+            curve_append(&copy, speed, torque);
+    }
+    return copy;
+}
+
+bool model_own_curves(Model *model, Fault *fault)
+{
+    Engine *engine = &model->domain.engine;
+    engine->full_load = torque_curve(model, &engine->full_load, INPUT_TORQUE);
+    model->domain.motoring_is_estimate = model->predictor[0]->no_load.is_estimate;
+    if (engine->motoring.count > 0)
+        engine->motoring = torque_curve(model, &engine->motoring, INPUT_TORQUE);
+    else
+        engine->motoring =
+            torque_curve(model, &model->predictor[0]->no_load.motoring, domain_linear_form(&model->domain));
+    return !model->arena.failed || fault_no_memory(fault);
 }
 
 void model_free(Model *model)
@@ -64,6 +103,11 @@ const TrainingPoints *model_training_points(const Model *model, size_t response)
     return &model->predictor[response]->training;
 }
 
+bool model_left_out(const Model *model, size_t row)
+{
+    return row / CHAR_BIT < model->row_bytes && !(model->chosen[row / CHAR_BIT] >> row % CHAR_BIT & 1);
+}
+
 bool model_is_annotated(const Model *model)
 {
     return model->domain.columns > 0;
@@ -99,10 +143,19 @@ bool model_annotate(Model *model, const Measurements *data, const RowSet *rows, 
     domain->column = arena_zeroed(&model->arena, domain->columns, sizeof *domain->column);
     for (size_t i = 0; domain->column && i < domain->columns; i++)
         snprintf(domain->column[i], NAME_SIZE, "%s", columns[i]);
+    model->row_bytes = rows ? data->rows / CHAR_BIT + 1 : 0;
+    model->chosen = ARENA_NEW(&model->arena, uint8_t, model->row_bytes);
+    for (size_t i = 0; rows && model->chosen && i < rows->count; i++)
+        model->chosen[rows->index[i] / CHAR_BIT] |= 1U << rows->index[i] % CHAR_BIT;
     memcpy(domain->input, data->input, sizeof domain->input);
     snprintf(predictor->response.unit, UNIT_SIZE, "%s", data->target_unit ? data->target_unit : "");
     if (validation)
         predictor->response.validation = *validation;
+    /* Release 1.0.0 made no estimate. */
+    if (follows_fuel(predictor) && predictor->no_load.motoring.count == 0 &&
+        !(no_load_estimate_motoring(&predictor->no_load, &measured, &predictor->arena) &&
+          model_own_curves(model, fault)))
+        return fault_no_memory(fault);
     keep_training_points(predictor, data, &measured.all);
     return !(model->arena.failed || predictor->arena.failed) || fault_no_memory(fault);
 }

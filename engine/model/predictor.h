@@ -20,6 +20,7 @@ typedef struct {
     bool is_fuel; /* the method models fuel per revolution, which is finite at idle and under motoring */
     size_t axis_count;
     MethodAxis axes[MAX_INPUTS];
+    double log_offset;             /* added to a value before its logarithm is taken */
     double typical;                /* the samples' mean, for where a method's arithmetic overflows */
     double floor;                  /* of the value; for BSFC, at the highest credible efficiency */
     double lightest, lightest_own; /* the least load with a BSFC: linear, and in the model's own form */
@@ -33,11 +34,18 @@ struct Model {
     Domain domain;
     size_t responses;
     Predictor *predictor[MAX_RESPONSES];
-    Arena arena; /* owns what the domain borrows */
+    size_t row_bytes;
+    uint8_t *chosen; /* a bit for each row of the data set: it was not left out */
+    Arena arena;     /* owns what the domain borrows */
 };
 
 /* Appends an empty one. NULL without memory. */
 Predictor *model_add_predictor(Model *model, const Method *method);
+
+/* Moves the only response of another model with the same inputs to the end of this one's. */
+void model_take_response(Model *model, Model *other);
+/* Gives the domain curves of its own, in Nm. A stated motoring curve stays. */
+bool model_own_curves(Model *model, Fault *fault);
 
 /* Whether it says how much fuel is burnt at any load, with or without a BSFC there. */
 static inline bool follows_fuel(const Predictor *predictor)

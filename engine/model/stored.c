@@ -56,6 +56,7 @@ static void archive_domain_annotations(Domain *domain, Archive *archive)
         archive_text(archive, input->unit, UNIT_SIZE);
         archive_flag(archive, &input->is_response);
     }
+    archive_flag(archive, &domain->motoring_is_estimate);
     archive_count(archive, &domain->columns, 0, MAX_COLUMNS);
     if (archive->loading)
         domain->column = arena_zeroed(archive->arena, domain->columns, sizeof *domain->column);
@@ -69,10 +70,16 @@ static void archive_name(Response *response, Archive *archive)
     archive_flag(archive, &response->is_bsfc);
 }
 
+/* What format 1 lacks of a response. */
 static void archive_annotations(Predictor *predictor, Archive *archive)
 {
     TrainingPoints *training = &predictor->training;
     archive_text(archive, predictor->response.unit, UNIT_SIZE);
+    bool logarithm = predictor->response.transform == TRANSFORM_LOG;
+    archive_flag(archive, &logarithm);
+    if (archive->loading)
+        predictor->response.transform = logarithm ? TRANSFORM_LOG : TRANSFORM_NONE;
+    ARCHIVE_VALUE(archive, predictor->log_offset);
     metrics_archive(&predictor->response.validation, archive);
     archive_count(archive, &training->at.rows, 0, MAX_TRAINING_POINTS);
     for (size_t input = 0; input < predictor->domain->inputs; input++)
@@ -125,6 +132,8 @@ static void archive_model(Model *model, Archive *archive)
     engine_archive(&model->domain.engine, archive);
     if (archive->format_version > 1) {
         archive_domain_annotations(&model->domain, archive);
+        archive_count(archive, &model->row_bytes, 0, SIZE_MAX);
+        ARCHIVE_ARRAY(archive, model->chosen, model->row_bytes);
         archive_count(archive, &responses, 1, MAX_RESPONSES);
     }
     for (size_t i = 0; i < responses && archive_require(archive, !model->arena.failed); i++)

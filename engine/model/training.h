@@ -10,34 +10,42 @@ typedef enum {
     VALIDATE_ON_OTHER,
 } ValidationPlan;
 
+/* Of one response. */
 typedef struct {
     Measurements data;
     const RowSet *rows; /* NULL means all */
     Recipe recipe;
     ValidationPlan plan;
-    size_t by_input;    /* of VALIDATE_BY_LEVEL */
-    Measurements other; /* of VALIDATE_ON_OTHER; it has the same inputs */
+    size_t by_input;      /* of VALIDATE_BY_LEVEL */
+    Measurements other;   /* of VALIDATE_ON_OTHER; it has the same inputs */
+    char *const *columns; /* as for `model_annotate`. With NULL, the model gets neither that nor relevance */
 } Training;
 
-/* Starts zeroed; the caller clears the arena. */
+/* Starts zeroed; see `assessment_clear`. */
 typedef struct {
     Arena arena;
+    Notes notes;
     double fit_seconds;
     const char *scheme;    /* NULL without validation */
     size_t fits;           /* those made for it, besides the model's own */
-    RowSet tested;         /* rising */
+    RowSet tested;         /* rising: those that the metrics count */
     Predictions predicted; /* [row of the tested data]: the value and its interval, from a fit without it */
     Metrics metrics;
     bool *outlier; /* [row of the training data] */
+    double relevance[MAX_INPUTS];
 } Assessment;
+
+void assessment_clear(Assessment *assessment);
 
 static inline const Measurements *tested_data(const Training *training)
 {
     return training->plan == VALIDATE_ON_OTHER ? &training->other : &training->data;
 }
 
-/* Refuses what `training_run` would refuse, cheaply, and estimates all of it. */
-bool training_check(const Training *training, Cost *cost, Fault *fault);
-/* The model is the one that `model_fit` gives, whatever the plan. */
-Model *training_run(const Training *training, const Context *context, Notes *notes, Assessment *assessment,
-                    Fault *fault);
+/* Refuses what `training_run_all` would refuse, cheaply, and estimates all of it. */
+bool training_check(const Training *training, size_t responses, Cost *cost, Fault *fault);
+/* Leaves out mistyped rows, and chooses the transform. The model does not depend on the plan. */
+Model *training_run(const Training *training, const Context *context, Assessment *assessment, Fault *fault);
+/* One model from a training and an assessment for each response. They differ only in their targets. */
+Model *training_run_all(const Training *training, size_t responses, const Context *context,
+                        Assessment *assessment, Fault *fault);

@@ -1,4 +1,5 @@
-/* Fits a model, tests fits to parts of its rows on the others, and names the outliers. */
+#include "engine/model/validation.h"
+
 #include "base/clock.h"
 #include "base/numeric.h"
 #include "engine/model/folds.h"
@@ -34,7 +35,7 @@ static bool plan(Validation *validation, uint64_t seed, Arena *arena, Fault *fau
     return true;
 }
 
-bool training_check(const Training *training, Cost *cost, Fault *fault)
+bool validation_check(const Training *training, Cost *cost, Fault *fault)
 {
     SCRATCH(scratch);
     Validation validation = {.training = training};
@@ -130,9 +131,11 @@ static bool compare(const Validation *validation, Notes *notes, Fault *fault)
     return true;
 }
 
-/* BSFC's errors are relative; another target's are measured against its deviation. */
-static bool flag_large_errors(const Measurements *data, Assessment *assessment, Fault *fault)
+/* The errors of BSFC and of a logarithm are relative; another target's are measured against its deviation. */
+static bool flag_large_errors(const Training *training, Assessment *assessment, Fault *fault)
 {
+    const Measurements *data = &training->data;
+    bool relative = data->target_is_bsfc || training->recipe.transform == TRANSFORM_LOG;
     SCRATCH(scratch);
     size_t count = assessment->tested.count;
     double *error = ARENA_UNSET(&scratch, double, count), *sorted = ARENA_UNSET(&scratch, double, count);
@@ -142,7 +145,7 @@ static bool flag_large_errors(const Measurements *data, Assessment *assessment, 
     for (size_t i = 0; i < count; i++) {
         size_t row = assessment->tested.index[i];
         double predicted = assessment->predicted.value[row];
-        double size = fabs(data->target[row] - predicted) / (data->target_is_bsfc ? predicted : deviation);
+        double size = fabs(data->target[row] - predicted) / (relative ? predicted : deviation);
         sorted[i] = error[i] = isnan(size) ? 0 : size;
     }
     double usual = count > 0 ? quantile(sorted, count, ERROR_QUANTILE) : 0;
@@ -164,8 +167,10 @@ static bool find_outliers(const Validation *validation, Fault *fault)
         return false;
     if (cases.groups > MAX_SCREENED_POINTS)
         return training->plan == VALIDATE_ON_OTHER ||
-               flag_large_errors(&training->data, validation->assessment, fault);
-    Recipe screen = {.method = method_at(0), .params = method_defaults(method_at(0))};
+               flag_large_errors(training, validation->assessment, fault);
+    Recipe screen = {.method = method_at(0),
+                     .params = method_defaults(method_at(0)),
+                     .transform = training->recipe.transform};
     Context context = validation->context;
     context.share = 0;
     Fault refusal = {0}; /* of data that the user's method could fit: it names none */
@@ -197,13 +202,13 @@ static Model *fit_timed(const Validation *validation, Notes *notes, Fault *fault
     return model;
 }
 
-Model *training_run(const Training *training, const Context *context, Notes *notes, Assessment *assessment,
-                    Fault *fault)
+Model *validation_run(const Training *training, const Context *context, Assessment *assessment, Fault *fault)
 {
     SCRATCH(scratch);
     Validation validation = {.training = training, .context = *context, .assessment = assessment};
     if (!plan(&validation, context->seed, &scratch, fault))
         return NULL;
+    Notes *notes = &assessment->notes;
     const Folds *folds = &validation.folds;
     Arena *arena = &assessment->arena;
     size_t rows = folds->scheme ? tested_data(training)->rows : 0;

@@ -30,7 +30,10 @@ PRINTF_LIKE(2) static void add_line(GPtrArray *lines, const char *format, ...)
 double *export_motoring_nm(const Map *map, Fault *fault)
 {
     g_autofree double *torque_nm = g_new(double, map->grid->x.count);
-    return motoring_torques(map->model, map->grid, torque_nm, fault) ? g_steal_pointer(&torque_nm) : NULL;
+    (void)fault;
+    for (size_t x = 0; x < map->grid->x.count; x++)
+        torque_nm[x] = curve_torque_nm(&model_domain(map->model)->engine.motoring, map->grid->x.values[x]);
+    return g_steal_pointer(&torque_nm);
 }
 
 GPtrArray *export_origin(const Map *map)

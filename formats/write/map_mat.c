@@ -127,7 +127,7 @@ static void put_origin(MatFile *mat, const Map *map, bool for_simulators)
     if (for_simulators && model_domain(map->model)->engine.full_load.count == 0)
         g_ptr_array_add(lines,
                         g_strdup("There is no full-load curve: the highest measured torques stand in."));
-    if (for_simulators && model_domain(map->model)->engine.motoring.count == 0)
+    if (for_simulators && model_domain(map->model)->motoring_is_estimate)
         g_ptr_array_add(lines, g_strdup("No motoring curve was measured: the motoring torque is estimated."));
     g_autofree char *text = g_strjoinv("\n", (char **)lines->pdata);
     size_t size[] = {1, (size_t)g_utf8_strlen(text, -1)};

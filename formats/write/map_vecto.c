@@ -41,7 +41,7 @@ bool vfld_adapt_grid(Grid *grid, const Model *model, G_GNUC_UNUSED Arena *arena,
 static void head_append(GString *out, const char *header, const Map *map, GPtrArray *comments)
 {
     g_string_append_printf(out, "%s\n", header);
-    if (model_domain(map->model)->engine.motoring.count == 0)
+    if (model_domain(map->model)->motoring_is_estimate)
         g_ptr_array_add(comments,
                         g_strdup("No motoring curve was measured: the motoring torque is estimated as "
                                  "where the model's fuel flow at light load runs down to zero."));

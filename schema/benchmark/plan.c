@@ -102,13 +102,14 @@ static void read_splits(Fields *fields, BenchmarkPlan *plan)
 }
 
 /* Takes over the names. */
-static bool bind_inputs(InputSet *set, GStrv names, const Dataset *dataset, const Dataset *test, Fault *fault)
+static bool bind_inputs(InputSet *set, GStrv names, const char *target, const Dataset *dataset,
+                        const Dataset *test, Fault *fault)
 {
     set->names = names;
-    if (!names || !measurements_of(dataset, names, NULL, &set->training, fault))
+    if (!names || !measurements_of(dataset, names, target, &set->training, fault))
         return false;
     Fault of_test = {0};
-    return measurements_of(test, names, NULL, &set->test, &of_test) ||
+    return measurements_of(test, names, target, &set->test, &of_test) ||
            fault_in_member(fault, "/test_dataset", "The test data set does not fit. %s", of_test.detail);
 }
 
@@ -122,15 +123,18 @@ static bool is_speed_and_load(const Measurements *data)
 static bool read_inputs(Fields *fields, BenchmarkPlan *plan, const Dataset *dataset, const Dataset *test)
 {
     bool named = fields_take(fields, "inputs"), forest_paper = plan->preset == PRESET_HOLDOUT;
-    GStrv names = named || forest_paper ? inputs_read(fields, dataset, NULL) : dataset_all_inputs(dataset);
-    if (!bind_inputs(&plan->inputs, names, dataset, test, fields->fault))
+    const char *target = fields_text(fields, "target", dataset_default_target(dataset));
+    GStrv names = named || forest_paper ? inputs_read(fields, dataset, (char *[]){(char *)target, NULL})
+                                        : dataset_all_inputs(dataset);
+    if (!bind_inputs(&plan->inputs, names, target, dataset, test, fields->fault))
         return false;
     const char *speed_and_power[] = {input_kind_name(INPUT_SPEED), input_kind_name(INPUT_POWER), NULL};
     bool has_power =
         table_find(dataset->table, speed_and_power[1]) && table_find(test->table, speed_and_power[1]);
-    if (named || !forest_paper || !has_power || !is_speed_and_load(&plan->inputs.training))
+    if (named || !forest_paper || !plan->inputs.training.target_is_bsfc || !has_power ||
+        !is_speed_and_load(&plan->inputs.training))
         return true;
-    return bind_inputs(&plan->paper_inputs, g_strdupv((char **)speed_and_power), dataset, test,
+    return bind_inputs(&plan->paper_inputs, g_strdupv((char **)speed_and_power), target, dataset, test,
                        fields->fault);
 }
 
@@ -257,7 +261,8 @@ bool benchmark_test_rows(const BenchmarkPlan *plan, size_t split, Arena *arena, 
                           split % plan->repeats, arena, rows, fault);
     *rows = (RowSet){plan->cases.count, plan->cases.row};
     return rows->count > 0 ||
-           fault_in_member(fault, "/test_dataset", "No row of the test data set has a BSFC and every input.");
+           fault_in_member(fault, "/test_dataset", "No row of the test data set has %s and every input.",
+                           plan->inputs.test.target_name);
 }
 
 bool benchmark_trial(const BenchmarkPlan *plan, size_t index, Arena *arena, Trial *trial, Fault *fault)
@@ -360,7 +365,8 @@ json_t *benchmark_json(const BenchmarkPlan *plan)
     for (size_t i = 0; i < plan->methods; i++)
         json_array_append_new(methods, benchmark_method_json(&plan->method[i]));
     const InputSet *inputs = plan->paper_inputs.names ? &plan->paper_inputs : &plan->inputs;
-    return json_pack("{ss so sI so sI so}", "preset", preset_names[plan->preset], "inputs",
-                     json_names_or_null(inputs->names), "seed", (json_int_t)plan->seed, "holdout", holdout,
-                     "repeats", (json_int_t)plan->repeats, "methods", methods);
+    return json_pack("{ss ss so sI so sI so}", "preset", preset_names[plan->preset], "target",
+                     inputs->training.target_name, "inputs", json_names_or_null(inputs->names), "seed",
+                     (json_int_t)plan->seed, "holdout", holdout, "repeats", (json_int_t)plan->repeats,
+                     "methods", methods);
 }

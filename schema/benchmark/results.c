@@ -19,6 +19,7 @@ bool results_summarise(BenchmarkResults *results, const BenchmarkPlan *plan, Fau
         for (char **name = plan->method[method].inputs->names; *name; name++)
             g_string_append_printf(inputs, "%s,", *name);
     }
+    results->target = plan->inputs.test.target_name;
     results->inputs = arena_text(&results->arena, inputs->str);
     results->summary = ARENA_NEW(&results->arena, TrialSummary, plan->holdouts * methods);
     results->test = ARENA_NEW(&results->arena, RowSet, results_splits(results));
@@ -191,7 +192,7 @@ Table *predictions_table(const BenchmarkResults *results, const Table *scored, c
     double *measured = table_add(table, "measured", COLUMN_NUMBER)->values;
     double *predicted = table_add(table, "predicted", COLUMN_NUMBER)->values;
     double *error_pct = table_add(table, "error_pct", COLUMN_NUMBER)->values;
-    const double *bsfc = table_numbers(scored, "bsfc_g_kwh");
+    const double *target = table_numbers(scored, results->target);
     for (size_t trial = 0, row = 0; trial < trials; trial++) {
         size_t split = trial / results->methods, count = count_passing(results, trial, filter);
         for (size_t i = 0; i < count; i += step, row++) {
@@ -200,7 +201,7 @@ Table *predictions_table(const BenchmarkResults *results, const Table *scored, c
             holdout[row] = results->holdout[split / results->repeats];
             repeat[row] = (double)(split % results->repeats + 1);
             row_number[row] = (double)index + 1;
-            measured[row] = bsfc[index];
+            measured[row] = target[index];
             predicted[row] = results->trial[trial].predicted[i];
             error_pct[row] = 100 * (predicted[row] / measured[row] - 1);
         }

@@ -8,6 +8,7 @@ typedef struct {
     size_t holdouts, repeats, methods;
     double holdout[MAX_HOLDOUTS];
     const char *label[MAX_BENCHMARK_METHODS], *method[MAX_BENCHMARK_METHODS];
+    const char *target;
     const char *inputs;    /* each method's in turn, with a comma after each */
     TrialSummary *summary; /* [holdout][method] */
     RowSet *test;          /* [split] */

@@ -45,6 +45,7 @@ static void archive_summaries_and_splits(Archive *archive, BenchmarkResults *res
     if (!archive_require(archive, !archive->loading || allocate(results)))
         return;
     archive_bytes(archive, results->holdout, results->holdouts * sizeof *results->holdout);
+    archive_string(archive, &results->target);
     archive_string(archive, &results->inputs);
     for (size_t method = 0; method < results->methods; method++) {
         archive_string(archive, &results->label[method]);
@@ -107,6 +108,7 @@ static bool read_version_1(BenchmarkResults *results, const json_t *document)
             g_string_append_printf(inputs, "%s,", json_string_value(json_array_get(names, name)));
         read_version_1_summary(&results->summary[i], result);
     }
+    results->target = "bsfc_g_kwh";
     results->inputs = arena_text(&results->arena, inputs->str);
     for (size_t split = 0; split < results_splits(results); split++) {
         const json_t *rows = json_object_get(json_array_get(splits, split), "test_rows");

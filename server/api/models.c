@@ -1,4 +1,5 @@
 #include "schema/model.h"
+#include "schema/residuals.h"
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
 #include "server/jobs/training.h"
@@ -9,7 +10,7 @@ bool models_create(Request *request)
     g_auto(TrainingOrder) order = {0};
     Submission submission = {.kind = KIND_MODEL, .order = body};
     if (!body || !training_order_read(&order, body, request->service->cache, &request->fault) ||
-        !training_check(&order.request.training, &submission.cost, &request->fault))
+        !training_check(order.request.each, order.request.responses, &submission.cost, &request->fault))
         return false;
     g_autoptr(json_t) document = submission.document = model_document_new(&order.request);
     json_object_set_new(document, "name", json_text_or_null(cached_name(order.dataset)));
@@ -28,6 +29,14 @@ bool models_residuals(Request *request)
     static const char *const formats[] = {"json", "csv", NULL};
     bool as_csv = fields_choice(&request->query, "format", formats, 0) == 1;
     int64_t sample = fields_integer(&request->query, "sample", INT32_MAX, 1, INT32_MAX);
+    g_autoptr(Cached) model = cache_get(request->service->cache, KIND_MODEL, request->id, &request->fault);
+    if (!model)
+        return false;
+    size_t responses = model_response_count(model->model);
+    const char *names[MAX_RESPONSES + 1] = {0};
+    for (size_t i = 0; i < responses; i++)
+        names[i] = model_response(model->model, i)->name;
+    int response = fields_choice(&request->query, "response", names, 0);
     if (!fields_finish(&request->query))
         return false;
     g_autoptr(GBytes) bytes = resource_bytes(request, KIND_MODEL, SLOT_DETAILS);
@@ -38,7 +47,7 @@ bool models_residuals(Request *request)
         return fault_set(
             &request->fault, FAULT_CONFLICT,
             "This model was not validated, so it has no residuals. Train it with \"validate\": true.");
-    residuals_thin_out(residuals, (uint64_t)sample);
+    residuals_select(residuals, (size_t)response, responses, (uint64_t)sample);
     return as_csv ? reply_points_csv(request, "residuals", residuals)
                   : reply_points_json(request, "points", residuals);
 }

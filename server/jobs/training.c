@@ -2,6 +2,7 @@
 
 #include "schema/labels.h"
 #include "schema/model.h"
+#include "schema/residuals.h"
 #include "server/jobs/task.h"
 
 /* Does nothing without an id. */
@@ -35,26 +36,21 @@ static bool train(const Task *task, TaskResult *result, Fault *fault)
     if (!training_order_read(&order, task->order, task->cache, fault))
         return false;
     const TrainingRequest *request = &order.request;
-    const Training *training = &request->training;
     Context context = task->context;
     context.seed = (uint64_t)request->seed;
-    Notes notes = {0};
-    Assessment assessment = {0};
-    Model *model = training_run(training, &context, &notes, &assessment, fault);
+    g_autofree Assessment *assessment = g_new0(Assessment, request->responses);
+    Model *model = training_run_all(request->each, request->responses, &context, assessment, fault);
     size_t size = 0;
-    void *bytes = model && model_annotate_from(model, request->dataset, &training->data, training->rows,
-                                               assessment.scheme ? &assessment.metrics : NULL, fault)
-                      ? model_save(model, &size, fault)
-                      : NULL;
+    void *bytes = model ? model_save(model, &size, fault) : NULL;
     if (bytes) {
-        g_autoptr(Table) residuals = residuals_new(training, &assessment);
+        g_autoptr(Table) residuals = residuals_new(request->each, assessment, request->responses);
         result->content = g_bytes_new_with_free_func(bytes, size, free, bytes);
         result->details = table_save(residuals);
-        result->members = model_document_results(request, model, &notes, &assessment);
+        result->members = model_document_results(request, model, assessment);
     }
     model_free(model);
-    notes_clear(&notes);
-    arena_clear(&assessment.arena);
+    for (size_t response = 0; response < request->responses; response++)
+        assessment_clear(&assessment[response]);
     return result->content != NULL;
 }
 

@@ -159,4 +159,5 @@ def test_every_method_gives_finite_fuel_down_to_motoring(api):
         model = api.train(data, method=method["name"], params=params, validate=False)
         rows, curve = (vecto_rows(export(api, model, format, **GRID)) for format in ("vmap", "vfld"))
         assert np.isfinite(rows).all() and (rows[rows[:, 1] >= 0, 2] > 0).all(), method["name"]
-        assert (rows[rows[:, 1] < 0, 2] == 0).all() and (curve[:, 2] < 0).all(), method["name"]
+        below = rows[:, 1] <= np.interp(rows[:, 0], curve[:, 0], curve[:, 2]) - 0.01
+        assert below.any() and (rows[below, 2] == 0).all() and (curve[:, 2] < 0).all(), method["name"]

@@ -149,9 +149,9 @@ def test_one_seed_gives_the_same_bits_with_any_workers_and_after_a_restart(new_s
 
 
 @every_method
-def test_idle_is_estimated_and_overrun_burns_nothing(api, upload, method):
+def test_idle_and_overrun_are_estimated(api, upload, method):
     model = train_quickly(api, upload(grid()), method)
-    answers = api.predict(model, [at(2000, 40), at(2000, 20), at(2000, 0), at(2000, -5), at(0, 0)])
+    answers = api.predict(model, [at(2000, 40), at(2000, 20), at(2000, 0), at(2000, -40), at(0, 0)])
     fuel = column(answers, "fuel_g_h")
     assert fuel[0] > fuel[1] > fuel[2] == approx(fuel_g_h(2000, 0), rel=0.5 if method == "delaunay" else 0.25)
     assert list(fuel[3:]) == [0, 0]

@@ -69,7 +69,7 @@ Recipe quick_recipe(const Method *method)
         const char *name;
         double value;
     } quick[] = {{"trees", 12}, {"particles", 3}, {"iterations", 2}, {"epochs", 250}, {"head_epochs", 250}};
-    Recipe recipe = {method, method_defaults(method)};
+    Recipe recipe = {.method = method, .params = method_defaults(method)};
     for (size_t p = 0; p < method->param_count; p++)
         for (size_t i = 0; i < COUNT_OF(quick); i++)
             if (strcmp(method->params[p].name, quick[i].name) == 0)

@@ -189,15 +189,14 @@ CONFORMS(its_progress_reaches_one)
     Training training = {.data = bench->data, .recipe = quick_recipe(method), .plan = VALIDATE_USUAL};
     Assessment assessment = {0};
     Fault fault = {0};
-    Model *model =
-        training_run(&training, &(Context){.watch = &watch, .share = 1}, NULL, &assessment, &fault);
+    Model *model = training_run(&training, &(Context){.watch = &watch, .share = 1}, &assessment, &fault);
     assert_succeeds(model, fault);
     assert_near(atomic_load(&watch.progress), 1, 1e-6);
     assert_int_equal(assessment.tested.count, 40);
 
     Model *unvalidated = fit_quickly(bench, method, &alone);
     assert_near(ASK(model, 2000, 100).bsfc, ASK(unvalidated, 2000, 100).bsfc, 0);
-    arena_clear(&assessment.arena);
+    assessment_clear(&assessment);
     model_free(model);
     model_free(unvalidated);
     bench_free(bench);
@@ -229,9 +228,9 @@ CONFORMS(it_can_be_cancelled)
         Context context = {.threads = &canceller.threads, .watch = &canceller.watch};
         Assessment assessment = {0};
         Fault fault = {0};
-        assert_null(training_run(&training, &context, NULL, &assessment, &fault));
+        assert_null(training_run(&training, &context, &assessment, &fault));
         assert_int_equal(fault.kind, FAULT_CANCELLED);
-        arena_clear(&assessment.arena);
+        assessment_clear(&assessment);
     }
     bench_free(bench);
 }

@@ -161,7 +161,7 @@ TEST(idle_follows_from_loaded_rows)
         for (int torque = 0; torque <= 20; torque += 5)
             assert_near(ASK(model, speed, torque).fuel / synthetic_fuel(speed, torque), 1, 0.04);
     }
-    assert_int_equal(model_domain(model)->engine.motoring.count, 0);
+    assert_true(model_domain(model)->motoring_is_estimate);
     model_free(model);
     bench_free(bench);
 }

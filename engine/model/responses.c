@@ -1,0 +1,201 @@
+/* What a training decides for each response: the rows to trust and the transform. Then it joins them. */
+#include "engine/model/mistyped.h"
+#include "engine/model/predictor.h"
+#include "engine/model/relevance.h"
+#include "engine/model/validation.h"
+
+#include <assert.h>
+
+/* Over a narrower ratio of values the logarithm is all but a straight line. */
+static const double MIN_LOG_RATIO = 1.5;
+enum {
+    MAX_TRIAL_ROWS = 1000, /* enough to tell two transforms apart */
+    MAX_NAMED_ROWS = 5,    /* in warnings; the outliers list all */
+    TRANSFORMS = TRANSFORM_LOG + 1,
+};
+
+void assessment_clear(Assessment *assessment)
+{
+    notes_clear(&assessment->notes);
+    arena_clear(&assessment->arena);
+    *assessment = (Assessment){0};
+}
+
+/* BSFC has its own transform, to fuel per revolution. */
+static bool may_take_logarithm(const Training *training)
+{
+    double min, max;
+    target_range(&training->data, training->rows, &min, &max);
+    return !training->data.target_is_bsfc && target_is_never_negative(&training->data, min) &&
+           max > MIN_LOG_RATIO * fabs(min);
+}
+
+bool training_check(const Training *training, size_t responses, Cost *cost, Fault *fault)
+{
+    *cost = (Cost){0};
+    for (const Training *end = training + responses; training < end; training++) {
+        SCRATCH(scratch);
+        RowSet kept, mistyped;
+        Training trusted = *training;
+        trusted.rows = &kept;
+        Cost one;
+        if (!mistyped_split(&training->data, training->rows, &scratch, &kept, &mistyped))
+            return fault_no_memory(fault);
+        if (!validation_check(&trusted, &one, fault))
+            return false;
+        double fits = may_take_logarithm(&trusted) && kept.count <= MAX_TRIAL_ROWS ? TRANSFORMS : 1;
+        cost->bytes += fits * one.bytes;
+        cost->seconds += fits * one.seconds;
+    }
+    return true;
+}
+
+typedef struct {
+    Training training;
+    Context context;
+    Model *model[TRANSFORMS];
+    Assessment assessment[TRANSFORMS];
+} TransformTrial;
+
+static bool try_transform(void *argument, size_t transform, Fault *fault)
+{
+    TransformTrial *trial = argument;
+    Training training = trial->training;
+    training.recipe.transform = (Transform)transform;
+    Fault own = {0};
+    trial->model[transform] = validation_run(&training, &trial->context, &trial->assessment[transform], &own);
+    /* A refusal only loses the trial. If it holds for all rows, the real fit reports it. */
+    if (own.kind == FAULT_NONE || own.kind == FAULT_UNUSABLE)
+        return true;
+    *fault = own;
+    return false;
+}
+
+/* The RMSE speaks for the large values, and the MAPE for the small ones. */
+static Transform better_transform(const TransformTrial *trial)
+{
+    const Metrics *plain = &trial->assessment[TRANSFORM_NONE].metrics,
+                  *log = &trial->assessment[TRANSFORM_LOG].metrics;
+    bool better = trial->model[TRANSFORM_LOG] && log->rmse * log->mape_pct < plain->rmse * plain->mape_pct;
+    return better ? TRANSFORM_LOG : TRANSFORM_NONE;
+}
+
+/* Validates with each transform, on training rows alone, and gives the model with the better one. */
+static Model *run_with_best_transform(Training *training, const Context *context, Assessment *assessment,
+                                      Fault *fault)
+{
+    const RowSet *rows = training->rows;
+    size_t index[MAX_TRIAL_ROWS];
+    RowSet sample = {rows->count < MAX_TRIAL_ROWS ? rows->count : MAX_TRIAL_ROWS, index};
+    for (size_t i = 0; i < sample.count; i++)
+        index[i] = rows->index[i * rows->count / sample.count];
+    bool is_final = training->plan == VALIDATE_USUAL && sample.count == rows->count;
+    TransformTrial trial = {.training = *training, .context = *context};
+    trial.training.rows = &sample;
+    trial.training.plan = VALIDATE_USUAL;
+    trial.context.share /= TRANSFORMS + !is_final;
+
+    Model *model = NULL;
+    if (parallel_for(context, TRANSFORMS, try_transform, &trial, fault)) {
+        Transform best = training->recipe.transform = better_transform(&trial);
+        if (is_final && trial.model[best]) {
+            model = trial.model[best];
+            *assessment = trial.assessment[best];
+            trial.model[best] = NULL;
+            trial.assessment[best] = (Assessment){0};
+        } else
+            model = validation_run(training, &trial.context, assessment, fault);
+    }
+    for (size_t transform = 0; transform < TRANSFORMS; transform++) {
+        model_free(trial.model[transform]);
+        assessment_clear(&trial.assessment[transform]);
+    }
+    return model;
+}
+
+/* They are outliers, and get what the model expects there, but count in no error figure. */
+static bool report_mistyped(const Model *model, const Training *training, const RowSet *mistyped,
+                            Assessment *assessment, Fault *fault)
+{
+    const Measurements *data = &training->data;
+    for (size_t i = 0; i < mistyped->count; i++) {
+        size_t row = mistyped->index[i];
+        assessment->outlier[row] = true;
+        if (i < MAX_NAMED_ROWS)
+            notes_warn(&assessment->notes,
+                       "Row %zu looks mistyped, and was left out: its speed or load lies far beyond all "
+                       "others, or its power is impossible for its fuel. Correct it or, if it is right, "
+                       "measure more points near it.",
+                       row + 1);
+        bool shown = assessment->scheme && tested_data(training) == data && isfinite(data->target[row]);
+        for (size_t input = 0; input < data->inputs; input++)
+            shown = shown && isfinite(data->x[input][row]);
+        const Predictions *all = &assessment->predicted;
+        if (shown &&
+            !model_predict_rows(
+                model, data, &(RowSet){1, &row},
+                &(Predictions){.value = all->value + row, .low = all->low + row, .high = all->high + row},
+                &(Context){0}, fault))
+            return false;
+    }
+    return true;
+}
+
+static bool describe(Model *model, const Training *training, const Context *context, Assessment *assessment,
+                     Fault *fault)
+{
+    return model_annotate(model, &training->data, training->rows, training->columns,
+                          assessment->scheme ? &assessment->metrics : NULL, fault) &&
+           relevance_find(model, &training->data, training->rows, assessment->relevance, context, fault);
+}
+
+Model *training_run(const Training *training, const Context *context, Assessment *assessment, Fault *fault)
+{
+    SCRATCH(scratch);
+    RowSet kept, mistyped;
+    Training trusted = *training;
+    trusted.rows = &kept;
+    if (!mistyped_split(&training->data, training->rows, &scratch, &kept, &mistyped)) {
+        fault_no_memory(fault);
+        return NULL;
+    }
+    Model *model = may_take_logarithm(&trusted)
+                       ? run_with_best_transform(&trusted, context, assessment, fault)
+                       : validation_run(&trusted, context, assessment, fault);
+    if (model && report_mistyped(model, training, &mistyped, assessment, fault) &&
+        (!training->columns || describe(model, &trusted, context, assessment, fault)))
+        return model;
+    model_free(model);
+    return NULL;
+}
+
+typedef struct {
+    const Training *training;
+    Context context; /* of one response. All have the same seed, so none depends on which others there are */
+    Assessment *assessment;
+    Model *model[MAX_RESPONSES];
+} ResponseTrainings;
+
+static bool train_response(void *argument, size_t response, Fault *fault)
+{
+    ResponseTrainings *all = argument;
+    all->model[response] =
+        training_run(&all->training[response], &all->context, &all->assessment[response], fault);
+    return all->model[response] != NULL;
+}
+
+Model *training_run_all(const Training *training, size_t responses, const Context *context,
+                        Assessment *assessment, Fault *fault)
+{
+    assert(responses >= 1 && responses <= MAX_RESPONSES);
+    ResponseTrainings all = {training, *context, assessment, {0}};
+    all.context.share /= (double)responses;
+    bool trained = parallel_for(context, responses, train_response, &all, fault);
+    Model *model = trained ? all.model[0] : NULL;
+    for (size_t response = trained; response < responses; response++) {
+        if (trained)
+            model_take_response(model, all.model[response]);
+        model_free(all.model[response]);
+    }
+    return model;
+}

@@ -1,0 +1,54 @@
+"""One rule for negative torque, in every route and export."""
+
+import io
+
+import numpy as np
+import pytest
+import scipy.io
+from harness import HONDA
+from modelling import QUICK, at, column, grid, train_quickly
+from pytest import approx
+from scipy.interpolate import RegularGridInterpolator
+from synthetic_engine import friction_nm, fuel_g_h
+
+
+@pytest.fixture(scope="module")
+def loaded_only(api):
+    return api.upload(grid(torques=range(10, 201, 20)))
+
+
+def cycle_fuel_g(api, model, speeds, torques):
+    points = [at(speed, torque, time_s=time) for time, (speed, torque) in enumerate(zip(speeds, torques))]
+    return api.post(f"/v1/models/{model['id']}/cycle", {"points": points}).expect(200).json["fuel_g"]
+
+
+@pytest.mark.parametrize("method", QUICK)
+def test_fuel_is_continuous_at_zero_torque(api, loaded_only, method):
+    model = train_quickly(api, loaded_only, method)
+    fuel = column(api.predict(model, [at(2000, torque) for torque in (0.01, 0, -0.01, -5, -40)]), "fuel_g_h")
+    assert fuel[:3] == approx(fuel[1], rel=0.002)
+    assert fuel[2] > fuel[3] > fuel[4] == 0
+
+
+def test_the_estimate_is_near_the_true_friction(api, loaded_only):
+    model = api.train(loaded_only)
+    for speed in (1000, 2500, 4000):
+        (answer,) = api.predict(model, [at(speed, -friction_nm(speed) / 2)])
+        assert answer["fuel_g_h"] == approx(fuel_g_h(speed, -friction_nm(speed) / 2), rel=0.2)
+        assert not answer["inside"]
+
+
+def test_noise_at_idle_costs_no_fuel(api):
+    model, speeds = api.train(HONDA), [750] * 600
+    noisy = cycle_fuel_g(api, model, speeds, np.random.default_rng(0).normal(0, 0.5, 600))
+    assert noisy == approx(cycle_fuel_g(api, model, speeds, [0] * 600), rel=0.01)
+
+
+def test_a_table_burns_what_the_cycle_does(api):
+    model, time = api.train(HONDA), np.arange(1800)
+    speeds = 2200 + 1100 * np.sin(time / 37) * np.cos(time / 101)
+    torques = 30 + 45 * np.sin(time / 11) + 25 * np.sin(time / 53)
+    mat = scipy.io.loadmat(io.BytesIO(api.get(f"/v1/models/{model['id']}/map", format="mat").body))
+    axes = mat["speed_rpm"].ravel(), mat["torque_nm"].ravel()
+    flow = RegularGridInterpolator(axes, mat["fuel_g_s"])((speeds, np.maximum(torques, axes[1][0])))
+    assert (flow[1:] + flow[:-1]).sum() / 2 == approx(cycle_fuel_g(api, model, speeds, torques), rel=0.003)
