@@ -423,9 +423,19 @@ paths:
         - name: format
           in: query
           description: |
-            `csv` is a matrix, `csv_long` a row for each cell, and `html` a report in one file. `mat` (Simulink,
-            ADVISOR, ALPHA), `vmap` and `vfld` (VECTO) and `dcm` (calibration tools) are always filled.
-          schema: {type: string, enum: [json, csv, csv_long, xlsx, html, dcm, mat, vmap, vfld], default: json}
+            `csv` is a matrix, `csv_long` a row for each cell, and `html` a report in one file. These are always
+            filled: `dcm` (calibration tools), `c` (one C99 file), `fmu` (FMI 2.0), `mat` (Simulink, ADVISOR, ALPHA),
+            `m` (ADVISOR's script), `alpha` (ALPHA's), `vmap` and `vfld` (VECTO) and `fastsim`.
+          schema:
+            type: string
+            enum: [json, csv, csv_long, xlsx, html, dcm, c, fmu, mat, m, alpha, vmap, vfld, fastsim]
+            default: json
+        - name: breakpoints
+          in: query
+          description: |
+            `even` spaces round breakpoints about evenly. `best` places at most 64 by 64 and fits the cells, so that
+            bilinear interpolation errs least; it keeps `x_values` and `y_values`, and fills the map.
+          schema: {type: string, enum: [even, best], default: even}
         - {name: x, in: query, description: An input; by default the speed., schema: {type: string}}
         - {name: "y", in: query, description: An input; by default the load., schema: {type: string}}
         - {name: nx, in: query, schema: {$ref: "#/components/schemas/BreakpointCount"}, example: 12}
@@ -459,7 +469,7 @@ paths:
           schema: {type: string}
         - name: quantity
           in: query
-          description: The layer that `csv`, `xlsx` and `dcm` hold. By default the target, or the difference.
+          description: The layer that `csv`, `xlsx`, `dcm` and `c` hold. By default the target, or the difference; in `c`, fuel flow.
           schema: {type: string}
         - $ref: "#/components/parameters/Label"
       responses:
@@ -470,9 +480,11 @@ paths:
             Content-Disposition: {$ref: "#/components/headers/ContentDisposition"}
           content:
             application/json: {schema: {$ref: "#/components/schemas/Map"}}
+            application/vnd.bsfcd.fastsim+json: {schema: {$ref: "#/components/schemas/Fastsim"}}
             text/csv: {schema: {type: string}}
             text/html: {schema: {type: string}}
-            text/plain: {schema: {type: string, description: "DCM, or VECTO's files."}}
+            text/plain: {schema: {type: string, description: "DCM, C, a MATLAB script, or VECTO's files."}}
+            application/zip: {schema: {$ref: "#/components/schemas/File"}}
             application/x-matlab-data: {schema: {$ref: "#/components/schemas/File"}}
             application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
               schema: {$ref: "#/components/schemas/File"}
@@ -873,8 +885,8 @@ components:
     Label:
       name: label
       in: query
-      description: The name in a DCM file.
-      schema: {type: string, pattern: "^[A-Za-z_][A-Za-z0-9_]{0,63}$"}
+      description: The name of a DCM table, a C function or an FMU. Only DCM takes dots and brackets.
+      schema: {type: string, pattern: '^[A-Za-z_][A-Za-z0-9_.\[\]]{0,63}$'}
     Columns:
       name: columns
       in: query
@@ -1306,8 +1318,16 @@ components:
         `difference_high`.
       type: object
       additionalProperties: {$ref: "#/components/schemas/Layer"}
-      required: [model, baseline, target, x, "y", fixed, inside, best, full_load]
+      required: [model, baseline, target, x, "y", fixed, inside, best, full_load, table_error_pct, version]
       properties:
+        version: {type: string, description: The service's.}
+        table_error_pct:
+          description: |
+            How far bilinear interpolation of the filled table's fuel flow, or else its target, is from the model, over
+            the measured region under load. Null if the table covers none of that.
+          type: [object, "null"]
+          required: [mean, max]
+          properties: {mean: {type: number}, max: {type: number}}
         model: {type: string}
         baseline: {type: [string, "null"]}
         target: {type: string}
@@ -1331,6 +1351,29 @@ components:
           description: The curve, as a list for each axis.
           type: [object, "null"]
           additionalProperties: {type: array, items: {type: [number, "null"]}}
+    Fastsim:
+      description: The efficiency along the best operating line, under FASTSim's names.
+      type: object
+      additionalProperties: false
+      required: [fc_max_kw, fc_pwr_out_perc, fc_eff_map, idle_fc_kw, fuel_lhv_mj_kg, operating_line, source]
+      properties:
+        fc_max_kw: {type: number}
+        fc_pwr_out_perc: {type: array, items: {type: number}, description: "Shares of `fc_max_kw`, from 0 to 1."}
+        fc_eff_map: {type: array, items: {type: [number, "null"]}, description: "At each share, from 0 to 1."}
+        idle_fc_kw: {type: [number, "null"], description: The fuel's power without load.}
+        fuel_lhv_mj_kg: {type: number}
+        operating_line:
+          type: array
+          items:
+            type: object
+            required: [speed_rpm, torque_nm, power_kw, fuel_g_h, inside]
+            properties:
+              speed_rpm: {type: number}
+              torque_nm: {type: [number, "null"]}
+              power_kw: {type: number}
+              fuel_g_h: {type: [number, "null"]}
+              inside: {type: boolean}
+        source: {type: array, items: {type: string}}
     SuggestRequest:
       type: object
       additionalProperties: false

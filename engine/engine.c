@@ -45,6 +45,12 @@ void curve_archive(Curve *curve, Archive *archive)
     ARCHIVE_ARRAY(archive, curve->torque_nm, curve->count);
 }
 
+double engine_running_rpm(const Engine *engine)
+{
+    const double cranking_rpm = 300; /* what a starter reaches; large engines idle little above it */
+    return fmin(cranking_rpm, engine->idle_rpm / 2);
+}
+
 void engine_archive(Engine *engine, Archive *archive)
 {
     ARCHIVE_VALUE(archive, engine->displacement_l);

@@ -32,6 +32,8 @@ static inline double power_kw(double speed_rpm, double torque_nm)
 double engine_convert_load(const Engine *engine, double speed_rpm, double load, InputKind from, InputKind to);
 /* Efficiency (0 to 1) from BSFC, and equally BSFC from efficiency. */
 double engine_efficiency(const Engine *engine, double bsfc_g_kwh);
+/* Below this speed an engine stands or is being cranked, and burns nothing. */
+double engine_running_rpm(const Engine *engine);
 void engine_archive(Engine *engine, Archive *archive);
 
 /* An empty curve, to which so many points can be appended. */

@@ -3,8 +3,6 @@
 #include <math.h>
 
 static const double SECONDS_PER_HOUR = 3600;
-/* Below this, and below half its idle speed, an engine stands or is being cranked. */
-static const double CRANKING_RPM = 300;
 
 static bool check_times(const double *time_s, size_t rows, Fault *fault)
 {
@@ -48,7 +46,7 @@ bool cycle_total(const Model *model, const Query *trace, const double *time_s, C
     if (!check_times(time_s, rows, fault) || !model_predict(model, trace, &at, context, fault))
         return false;
 
-    double running_rpm = fmin(CRANKING_RPM, domain->engine.idle_rpm / 2);
+    double running_rpm = engine_running_rpm(&domain->engine);
     *totals = (CycleTotals){.duration_s = time_s[rows - 1] - time_s[0]};
     for (size_t row = 0; row < rows; row++) {
         /* The trapezoid rule: a sample stands for half the step on either side of it. */

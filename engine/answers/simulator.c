@@ -1,10 +1,15 @@
 #include "engine/answers/simulator.h"
 
-#include "base/numeric.h"
+#include "engine/answers/breakpoints.h"
 
 #include <math.h>
+#include <string.h>
 
 static const Input TORQUE = {.name = "torque_nm", .kind = INPUT_TORQUE, .unit = "Nm"};
+
+/* Where the top of the measured region is looked for: to 0.2 % of the top torque, at more speeds than a bench
+ * has. */
+enum { TOP_SPEEDS = 41, TOP_TORQUES = 501 };
 
 /* Of the top torque: a stated motoring curve may be zero, and an axis must still rise. */
 static const double MIN_OVERRUN = 0.02;
@@ -24,56 +29,88 @@ OperatingRange operating_range(const Domain *domain)
     return range;
 }
 
-bool grid_span_loads(Grid *grid, const Model *model, size_t count, Arena *arena, Fault *fault)
+bool simulator_full_load(const Model *model, const Grid *grid, Curve *curve, Arena *arena, Fault *fault)
+{
+    const Domain *domain = model_domain(model);
+    *curve = domain->engine.full_load;
+    if (curve->count > 0)
+        return true;
+    double speeds[TOP_SPEEDS], torques[TOP_TORQUES], top_nm = domain->max_load[INPUT_TORQUE];
+    axis_space_evenly(speeds, TOP_SPEEDS, domain->min[domain->speed_input], domain->max[domain->speed_input]);
+    axis_space_evenly(torques, TOP_TORQUES, 0, top_nm);
+    Grid scan = *grid;
+    scan.x = (Axis){grid->x.input, breakpoints_tidy(speeds, TOP_SPEEDS), speeds};
+    scan.y = (Axis){TORQUE, TOP_TORQUES, torques};
+    SCRATCH(scratch);
+    Predictions cells = {.inside = ARENA_UNSET(&scratch, double, grid_cells(&scan))};
+    *curve = curve_with_room(TOP_SPEEDS, arena);
+    if (scratch.failed || arena->failed)
+        return fault_no_memory(fault);
+    if (!map_predict(model, &scan, false, &cells, &(Context){0}, fault))
+        return false;
+    for (size_t x = 0; x < scan.x.count; x++) {
+        size_t y = TOP_TORQUES - 1;
+        while (y > 0 && cells.inside[y * scan.x.count + x] == 0)
+            y--;
+        if (y > 0)
+            curve_append(curve, speeds[x], torques[y]);
+    }
+    if (curve->count == 0)
+        curve_append(curve, speeds[scan.x.count - 1], top_nm);
+    return true;
+}
+
+bool grid_span_loads(Grid *grid, const Domain *domain, size_t count, bool motoring, Arena *arena,
+                     Fault *fault)
 {
     double *values = ARENA_UNSET(arena, double, count);
     if (!values)
         return fault_no_memory(fault);
-    const Domain *domain = model_domain(model);
     OperatingRange range = operating_range(domain);
     double load_per_nm =
         engine_convert_load(&domain->engine, range.top_rpm, 1, INPUT_TORQUE, grid->y.input.kind);
-    double top = range.top_nm * load_per_nm, lowest = -MIN_OVERRUN * top;
-    for (size_t x = 0; x < grid->x.count; x++)
+    double top = range.top_nm * load_per_nm, lowest = motoring ? -MIN_OVERRUN * top : 0;
+    for (size_t x = 0; motoring && x < grid->x.count; x++)
         lowest = fmin(lowest, curve_torque_nm(&domain->engine.motoring, grid->x.values[x]) * load_per_nm);
-    double share = lowest / (lowest - top);
-    size_t below_zero = (size_t)fmin(1 + share * (double)(count - 1), (double)count - 2);
-    axis_space_evenly(values, below_zero + 1, lowest, 0);
-    axis_space_evenly(values + below_zero, count - below_zero, 0, top);
+    range_round(&lowest, &top, true);
+    size_t below_zero =
+        motoring ? (size_t)fmin(1 + lowest / (lowest - top) * (double)(count - 1), (double)count - 2) : 0;
+    axis_space_roundly(values, below_zero + 1, lowest, 0);
+    axis_space_roundly(values + below_zero, count - below_zero, 0, top);
     grid->y.count = count;
     grid->y.values = values;
     return true;
 }
 
-/* Scales the axis, adds two breakpoints, and rounds all to hundredths, each of which is kept once. */
-static void cover_axis(Axis *axis, double scale, double min, double max, double *values)
+bool grid_to_torque(Grid *grid, const Domain *domain, Arena *arena, Fault *fault)
 {
-    for (size_t index = 0; index < axis->count; index++)
-        values[index] = axis->values[index] * scale;
-    values[axis->count] = min;
-    values[axis->count + 1] = max;
-    sort_numbers(values, axis->count + 2);
-    size_t kept = 0;
-    for (size_t index = 0; index < axis->count + 2; index++) {
-        double rounded = round(values[index] * 100) / 100;
-        if (kept == 0 || rounded > values[kept - 1])
-            values[kept++] = rounded;
-    }
-    axis->count = kept;
-    axis->values = values;
+    double *torques = ARENA_UNSET(arena, double, grid->y.count), top_rpm = operating_range(domain).top_rpm;
+    if (!torques)
+        return fault_no_memory(fault);
+    for (size_t y = 0; y < grid->y.count; y++)
+        torques[y] = engine_convert_load(&domain->engine, top_rpm, grid->y.values[y], grid->y.input.kind,
+                                         INPUT_TORQUE);
+    grid->y = (Axis){TORQUE, grid->y.count, torques};
+    return true;
+}
+
+/* Adds the ends that the axis does not reach, and a `min` of zero in any case. */
+static bool cover_axis(Axis *axis, double min, double max, Arena *arena)
+{
+    double *values = ARENA_UNSET(arena, double, axis->count + 2);
+    if (!values)
+        return false;
+    memcpy(values, axis->values, axis->count * sizeof *values);
+    values[axis->count] = min == 0 ? 0 : fmin(min, values[0]);
+    values[axis->count + 1] = fmax(max, values[axis->count - 1]);
+    *axis = (Axis){axis->input, breakpoints_tidy(values, axis->count + 2), values};
+    return true;
 }
 
 bool grid_cover_range(Grid *grid, const Domain *domain, Arena *arena, Fault *fault)
 {
-    double *speeds = ARENA_UNSET(arena, double, grid->x.count + 2);
-    double *torques = ARENA_UNSET(arena, double, grid->y.count + 2);
-    if (arena->failed)
-        return fault_no_memory(fault);
     OperatingRange range = operating_range(domain);
-    double nm_per_load =
-        engine_convert_load(&domain->engine, range.top_rpm, 1, grid->y.input.kind, INPUT_TORQUE);
-    cover_axis(&grid->x, 1, range.idle_rpm, range.top_rpm, speeds);
-    cover_axis(&grid->y, nm_per_load, 0, range.top_nm, torques);
-    grid->y.input = TORQUE;
-    return true;
+    return (cover_axis(&grid->x, range.idle_rpm, range.top_rpm, arena) &&
+            cover_axis(&grid->y, 0, range.top_nm, arena)) ||
+           fault_no_memory(fault);
 }

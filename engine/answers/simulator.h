@@ -11,9 +11,15 @@ typedef struct {
 
 OperatingRange operating_range(const Domain *domain);
 
-/* Gives the grid's y `count` loads from the lowest motoring torque to the top, with zero among them. */
-bool grid_span_loads(Grid *grid, const Model *model, size_t count, Arena *arena, Fault *fault);
+/* The data set's full-load curve, or else the top of the measured region at the grid's fixed values. */
+bool simulator_full_load(const Model *model, const Grid *grid, Curve *curve, Arena *arena, Fault *fault);
 
-/* Turns a grid of speed and any load into one of speed and torque in whole hundredths, and adds the
- * breakpoints that it lacks to reach idle, top speed, zero torque and top torque. */
+/* Gives the grid's y `count` round loads up to the top: from zero, or from the lowest motoring torque, with
+ * zero among them. */
+bool grid_span_loads(Grid *grid, const Domain *domain, size_t count, bool motoring, Arena *arena,
+                     Fault *fault);
+/* Turns a grid of speed and any load into one of speed and torque. A power is taken at top speed. */
+bool grid_to_torque(Grid *grid, const Domain *domain, Arena *arena, Fault *fault);
+/* Rounds a grid of speed and torque to hundredths, and adds the breakpoints that it lacks to reach idle, top
+ * speed, zero torque and top torque. */
 bool grid_cover_range(Grid *grid, const Domain *domain, Arena *arena, Fault *fault);

@@ -1,16 +1,92 @@
 #include "formats/write/export.h"
 
-#include "engine/answers/simulator.h"
-
-#include <errno.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <math.h>
 
 /* MATLAB's limit is 63. */
 enum { LONGEST_IDENTIFIER = 50 };
+/* With a prefix, a comment stays within the 132 characters of a line of DCM. */
+enum { LONGEST_COMMENT = 120 };
+
+bool export_check_simulator_grid(const Grid *grid, const Model *model, Fault *fault)
+{
+    return grid_suits_simulators(grid, model) ||
+           fault_set(
+               fault, FAULT_UNUSABLE,
+               "A simulator's file needs a model of BSFC over speed and load, with speed_rpm as x and the "
+               "load as y. A load in BMEP needs a data set with displacement_l.");
+}
+
+bool simulator_adapt_grid(Grid *grid, const Model *model, Arena *arena, Fault *fault)
+{
+    return export_check_simulator_grid(grid, model, fault) &&
+           grid_to_torque(grid, model_domain(model), arena, fault);
+}
+
+bool export_simulator_map(const Map *map, SimulatorMap *engine, Arena *arena, Fault *fault)
+{
+    Grid grid = *map->grid;
+    const Domain *domain = model_domain(map->model);
+    if (!grid_to_torque(&grid, domain, arena, fault))
+        return false;
+    *engine = (SimulatorMap){grid.x,
+                             grid.y,
+                             map->fuel->values,
+                             .motoring = domain->engine.motoring,
+                             .full_load_nm = ARENA_UNSET(arena, double, grid.x.count),
+                             .motoring_nm = ARENA_UNSET(arena, double, grid.x.count)};
+    /* A power is a different torque at each speed, so its cells do not serve. */
+    Predictions cells = {0};
+    if (map->grid->y.input.kind == INPUT_POWER) {
+        engine->fuel_g_h = cells.fuel_g_h = ARENA_UNSET(arena, double, grid_cells(&grid));
+        cells.inside = ARENA_UNSET(arena, double, grid_cells(&grid));
+    }
+    if (arena->failed)
+        return fault_no_memory(fault);
+    if ((cells.inside && !map_predict(map->model, &grid, true, &cells, &(Context){0}, fault)) ||
+        !simulator_full_load(map->model, &grid, &engine->full_load, arena, fault))
+        return false;
+    for (size_t x = 0; x < grid.x.count; x++) {
+        engine->full_load_nm[x] = curve_torque_nm(&engine->full_load, grid.x.values[x]);
+        engine->motoring_nm[x] = curve_torque_nm(&engine->motoring, grid.x.values[x]);
+    }
+    return true;
+}
+
+bool export_check_filled(const Map *map, const Column *layer, Fault *fault)
+{
+    for (size_t cell = 0; cell < grid_cells(map->grid); cell++)
+        if (!isfinite(layer->values[cell]))
+            return fault_set(
+                fault, FAULT_UNUSABLE,
+                "This format has no blank cells, and %s has no value in some: BSFC has none without "
+                "load, nor a difference outside either model's data, and only some methods give intervals. "
+                "Choose breakpoints where "
+                "it has one, or another quantity, such as quantity=fuel_g_h.",
+                layer->name);
+    return true;
+}
+
+bool export_check_identifier(const char *label, Fault *fault)
+{
+    static const char refused[] = "[][.]|^_|^(auto|break|case|char|const|continue|default|do|double|else|"
+                                  "enum|extern|float|for|goto|if|inline|"
+                                  "int|long|main|register|restrict|return|short|signed|sizeof|static|struct|"
+                                  "switch|typedef|union|unsigned|"
+                                  "void|volatile|while|bsfcd_table|bsfcd_bracket|bsfcd_lookup|BSFCD_LOOKUP)$";
+    return !g_regex_match_simple(refused, label, 0, 0) ||
+           fault_in_member(
+               fault, "/label",
+               "\"label\" must be a name that C allows for a function, such as fuel_map, and %s is not.",
+               label);
+}
+
+GPtrArray *export_lines(void)
+{
+    return g_ptr_array_new_null_terminated(0, g_free, TRUE);
+}
 
 /* Line breaks would end a comment, and a spreadsheet would start a cell, or a formula, after a separator. */
-PRINTF_LIKE(2) static void add_line(GPtrArray *lines, const char *format, ...)
+void export_add_line(GPtrArray *lines, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -27,29 +103,44 @@ PRINTF_LIKE(2) static void add_line(GPtrArray *lines, const char *format, ...)
     g_ptr_array_add(lines, g_string_free(line, FALSE));
 }
 
-double *export_motoring_nm(const Map *map, Fault *fault)
+void export_add_origin(GPtrArray *lines, const Map *map)
 {
-    g_autofree double *torque_nm = g_new(double, map->grid->x.count);
-    (void)fault;
-    for (size_t x = 0; x < map->grid->x.count; x++)
-        torque_nm[x] = curve_torque_nm(&model_domain(map->model)->engine.motoring, map->grid->x.values[x]);
-    return g_steal_pointer(&torque_nm);
-}
-
-GPtrArray *export_origin(const Map *map)
-{
-    GPtrArray *lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
-    const char *name = map->dataset_name ? map->dataset_name : "";
-    add_line(lines, "Made by bsfcd from model %s (method %s)", map->model_id, model_method(map->model)->name);
-    add_line(lines, "Data set %s%s%s", map->dataset_id, *name ? ": " : "", name);
+    const char *name = map->name ? map->name : "", *dataset_name = map->dataset_name ? map->dataset_name : "";
+    export_add_line(lines, "Made by bsfcd " BSFCD_VERSION " from model %s (method %s)%s%s", map->model_id,
+                    model_method(map->model)->name, *name ? ": " : "", name);
+    if (map->dataset_id)
+        export_add_line(lines, "Data set %s%s%s", map->dataset_id, *dataset_name ? ": " : "", dataset_name);
     if (map->baseline)
-        add_line(lines, "Baseline: model %s", map->baseline);
+        export_add_line(lines, "Baseline: model %s", map->baseline);
     for (size_t fixed = 0; fixed < map->grid->fixed_count; fixed++)
-        add_line(lines, "Fixed: %s at %.15g", map->grid->fixed[fixed].name, map->grid->fixed_value[fixed]);
-    return lines;
+        export_add_line(lines, "Fixed: %s at %.15g", map->grid->fixed[fixed].name,
+                        map->grid->fixed_value[fixed]);
+    for (size_t index = 0; index < model_response_count(map->model); index++) {
+        const Response *response = model_response(map->model, index);
+        if (isfinite(response->validation.mape_pct))
+            export_add_line(lines, "Mean error of the model's %s on held-out measurements: %.2f %%",
+                            response->name, response->validation.mape_pct);
+    }
+    if (map->table.layer && isfinite(map->table.error.mean_pct))
+        export_add_line(
+            lines, "Error of the interpolated %s against the model: %.2g %% on average and %.2g %% at most",
+            map->table.layer->name, map->table.error.mean_pct, map->table.error.max_pct);
+    if (map->table.is_fitted)
+        export_add_line(
+            lines,
+            "The cells are fitted for interpolation and are not the model's values at the breakpoints.");
 }
 
-void export_list_invalid(GPtrArray *lines, const Map *map)
+void export_add_estimates(GPtrArray *lines, const Map *map)
+{
+    const Domain *domain = model_domain(map->model);
+    if (domain->engine.full_load.count == 0)
+        export_add_line(lines, "There is no full-load curve: the highest measured torques stand in.");
+    if (domain->motoring_is_estimate)
+        export_add_line(lines, "No motoring curve was measured: the motoring torque is estimated.");
+}
+
+void export_add_invalid(GPtrArray *lines, const Map *map)
 {
     const Axis *x = &map->grid->x, *y = &map->grid->y;
     guint heading = lines->len;
@@ -63,12 +154,52 @@ void export_list_invalid(GPtrArray *lines, const Map *map)
             g_autofree char *level = grid_has_y(map->grid)
                                          ? g_strdup_printf(" at %s %g", y->input.name, y->values[row])
                                          : g_strdup("");
-            add_line(lines, "  %s %g to %g%s", x->input.name, x->values[first], x->values[last], level);
+            export_add_line(lines, "  %s %g to %g%s", x->input.name, x->values[first], x->values[last],
+                            level);
         }
     }
     g_ptr_array_insert(
         lines, (gint)heading,
         g_strdup_printf("Cells that are %s:%s", map->invalid, lines->len > heading ? "" : " none"));
+}
+
+char *export_ascii(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    char *ascii = g_str_to_ascii(valid, "C");
+    for (char *at = ascii; *at; at++) {
+        bool is_marker = at[0] == '*' && (at[1] == '/' || (at > ascii && at[-1] == '/'));
+        bool is_trigraph = at[0] == '?' && at[1] == '?';
+        if (!g_ascii_isprint(*at) || *at == '\\' || is_marker || is_trigraph)
+            *at = ' ';
+    }
+    return ascii;
+}
+
+void export_append_comments(GString *out, const char *prefix, const GPtrArray *lines)
+{
+    for (guint line = 0; line < lines->len; line++) {
+        g_autofree char *ascii = export_ascii(lines->pdata[line]);
+        size_t length = strlen(ascii), done = 0;
+        do {
+            g_string_append_printf(out, "%s%s%.*s\n", prefix, done > 0 ? "... " : "", LONGEST_COMMENT,
+                                   ascii + done);
+            done += LONGEST_COMMENT;
+        } while (done < length);
+    }
+}
+
+json_t *export_error_json(const Map *map)
+{
+    const TableError *error = &map->table.error;
+    return map->table.layer && isfinite(error->mean_pct + error->max_pct)
+               ? json_pack("{sf sf}", "mean", error->mean_pct, "max", error->max_pct)
+               : json_null();
+}
+
+const char *export_unit(const char *unit)
+{
+    return *unit ? unit : "-";
 }
 
 char *export_corner(const Grid *grid, const Column *layer)
@@ -86,21 +217,13 @@ char *export_identifier(const char *name)
     return g_strdup_printf("%s%s_%08x", prefix, ascii, g_str_hash(name));
 }
 
-bool memory_file_open(MemoryFile *file, Fault *fault)
+const char *export_take_name(GHashTable *taken, const char *name)
 {
-    file->descriptor = memfd_create("export", MFD_CLOEXEC);
-    g_snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", file->descriptor);
-    return file->descriptor >= 0 ||
-           fault_set(fault, FAULT_INTERNAL, "The export could not be started: %s.", g_strerror(errno));
-}
-
-bool memory_file_finish(MemoryFile *file, bool complete, GString *out, Fault *fault)
-{
-    g_autoptr(GMappedFile) mapped =
-        complete ? g_mapped_file_new_from_fd(file->descriptor, FALSE, NULL) : NULL;
-    close(file->descriptor);
-    if (!mapped)
-        return fault_set(fault, FAULT_INTERNAL, "The export could not be written.");
-    g_string_append_len(out, g_mapped_file_get_contents(mapped), (gssize)g_mapped_file_get_length(mapped));
-    return true;
+    g_autofree char *identifier = export_identifier(name);
+    GString *distinct = g_string_new(identifier);
+    while (g_hash_table_contains(taken, distinct->str))
+        g_string_append_c(distinct, '_');
+    char *text = g_string_free(distinct, FALSE);
+    g_hash_table_add(taken, text);
+    return text;
 }

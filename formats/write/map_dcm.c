@@ -3,28 +3,26 @@
 #include "formats/write/export.h"
 #include "formats/write/number.h"
 
-#include <math.h>
-
-enum { VALUES_PER_LINE = 6 };
+enum { VALUES_PER_LINE = 6, LONGEST_LINE = 132 /* ETAS's limit */, LONGEST_NUMBER = 24 };
 
 /* DCM is ASCII, and its tools spell some units in their own way. */
 static void unit_append(GString *out, const char *keyword, const char *unit)
 {
-    g_autoptr(GString) spelt = g_string_new(g_str_equal(unit, "r/min") ? "rpm" : *unit ? unit : "-");
+    g_autoptr(GString) spelt = g_string_new(g_str_equal(unit, "r/min") ? "rpm" : export_unit(unit));
     g_string_replace(spelt, "°", "deg", 0);
     g_string_replace(spelt, "µ", "u", 0);
-    g_autofree char *ascii = g_str_to_ascii(spelt->str, "C");
-    for (char *at = ascii; *at; at++)
-        *at = g_ascii_isprint(*at) && *at != '"' && *at != '\\' ? *at : ' ';
-    g_string_append_printf(out, "   %s \"%s\"\n", keyword, ascii);
+    g_autofree char *ascii = export_ascii(spelt->str);
+    g_string_append_printf(out, "   %s \"%s\"\n", keyword, g_strdelimit(ascii, "\"", ' '));
 }
 
 static void list_append(GString *out, const char *keyword, const double *values, size_t count)
 {
-    for (size_t index = 0; index < count; index++) {
-        if (index % VALUES_PER_LINE == 0) {
-            g_string_append(out, index > 0 ? "\n   " : "   ");
-            g_string_append(out, keyword);
+    for (size_t index = 0, in_line = 0, line_start = 0; index < count; index++, in_line++) {
+        if (index == 0 || in_line == VALUES_PER_LINE ||
+            out->len - line_start + 1 + LONGEST_NUMBER > LONGEST_LINE) {
+            line_start = g_string_append(out, index > 0 ? "\n" : "")->len;
+            g_string_append_printf(out, "   %s", keyword);
+            in_line = 0;
         }
         g_string_append_c(out, ' ');
         number_append(out, values[index]);
@@ -43,10 +41,15 @@ static char *label_of(const Map *map, const Column *layer)
     return g_strconcat(upper, grid_has_y(map->grid) ? "_MAP" : "_CURVE", NULL);
 }
 
-static void layer_append(GString *out, const Map *map, const Column *layer)
+/* Its label is that of `named`, with a suffix. */
+static bool layer_append(GString *out, const Map *map, const Column *layer, const Column *named,
+                         const char *suffix, Fault *fault)
 {
+    if (!export_check_filled(map, layer, fault))
+        return false;
     const Grid *grid = map->grid;
-    g_autofree char *label = label_of(map, layer), *name = export_identifier(layer->name);
+    g_autofree char *stem = label_of(map, named), *label = g_strconcat(stem, suffix, NULL),
+                    *name = export_identifier(layer->name);
     if (grid_has_y(grid))
         g_string_append_printf(out, "\nKENNFELD %s %zu %zu\n", label, grid->x.count, grid->y.count);
     else
@@ -64,33 +67,19 @@ static void layer_append(GString *out, const Map *map, const Column *layer)
         list_append(out, "WERT", layer->values + y * grid->x.count, grid->x.count);
     }
     g_string_append(out, "END\n");
-}
-
-static bool check_filled(const Column *layer, size_t cells, Fault *fault)
-{
-    for (size_t cell = 0; cell < cells; cell++)
-        if (!isfinite(layer->values[cell]))
-            return fault_set(fault, FAULT_UNUSABLE,
-                             "DCM has no blank cells, and %s has no value in some: BSFC has none without "
-                             "load, nor a difference outside either model's data. Choose breakpoints where "
-                             "it has one, or another quantity, such as quantity=fuel_g_h.",
-                             layer->name);
     return true;
 }
 
 bool map_write_dcm(GString *out, const Map *map, Fault *fault)
 {
     g_string_append(out, "KONSERVIERUNG_FORMAT 2.0\n\n");
-    g_autoptr(GPtrArray) comments = export_origin(map);
-    export_list_invalid(comments, map);
-    for (guint line = 0; line < comments->len; line++) {
-        g_autofree char *ascii = g_str_to_ascii(comments->pdata[line], "C");
-        g_string_append_printf(out, "* %s\n", ascii);
-    }
-    for (size_t layer = 0; layer < map->shown_count; layer++) {
-        if (!check_filled(map->shown[layer], grid_cells(map->grid), fault))
+    g_autoptr(GPtrArray) comments = export_lines();
+    export_add_origin(comments, map);
+    export_add_invalid(comments, map);
+    export_append_comments(out, "* ", comments);
+    for (size_t index = 0; index < map->shown_count; index++)
+        if (!layer_append(out, map, map->shown[index], map->shown[index], "", fault))
             return false;
-        layer_append(out, map, map->shown[layer]);
-    }
-    return true;
+    return !map->low || (layer_append(out, map, map->low, map->shown[0], "_LOW", fault) &&
+                         layer_append(out, map, map->high, map->shown[0], "_HIGH", fault));
 }

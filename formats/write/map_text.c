@@ -73,8 +73,9 @@ static void full_load_append(GString *out, const Map *map)
 
 bool map_write_json(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
 {
-    static const char *const members[] = {"model",     "baseline", "target", "best", "fixed",
-                                          "full_load", "x",        "y",      NULL};
+    static const char *const members[] = {"model",           "baseline",  "target", "best",
+                                          "fixed",           "full_load", "x",      "y",
+                                          "table_error_pct", "version",   NULL};
     g_auto(GStrv) names = table_distinct_names(map->layers, members);
     g_string_append_c(out, '{');
     json_append_text(json_key(out, "model"), map->model_id);
@@ -85,6 +86,9 @@ bool map_write_json(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
         point_append_json(out, map->best, 0);
     else
         g_string_append(out, "null");
+    g_autoptr(json_t) error = export_error_json(map);
+    json_append(json_key(out, "table_error_pct"), error);
+    json_append_text(json_key(out, "version"), BSFCD_VERSION);
     fixed_append(out, map->grid);
     full_load_append(out, map);
     grid_append_json(out, map->grid);

@@ -1,6 +1,5 @@
 /* VECTO's fuel map and full-load curve. VECTO interpolates in triangles and never extrapolates, so the map is
  * padded on all sides after Regulation (EU) 2017/2400, Annex V, Appendix 8. */
-#include "engine/answers/simulator.h"
 #include "estimators/least_squares.h"
 #include "formats/write/export.h"
 #include "formats/write/points.h"
@@ -10,41 +9,41 @@
 static const double BELOW_IDLE_RPM = 100, ABOVE_TOP_RPM = 500, ABOVE_TOP_TORQUE = 1.1,
                     BELOW_MOTORING_NM = 100;
 enum { LINE_POINTS = 3 };
-
-static bool check_grid(const Grid *grid, const Model *model, Fault *fault)
-{
-    return grid_suits_simulators(grid, model) ||
-           fault_set(fault, FAULT_UNUSABLE,
-                     "VECTO's files need a model of BSFC over speed and load, with speed_rpm as x and the "
-                     "load as y. A load in BMEP needs a data set with displacement_l.");
-}
+/* VECTO takes no higher speed. */
+static const double MAX_RPM = 5000;
+/* Of the top speed: over so much, a governor takes the torque to zero. */
+static const double RUN_OUT = 0.05;
 
 bool vmap_adapt_grid(Grid *grid, const Model *model, Arena *arena, Fault *fault)
 {
-    return check_grid(grid, model, fault) && grid_cover_range(grid, model_domain(model), arena, fault);
+    return simulator_adapt_grid(grid, model, arena, fault) &&
+           grid_cover_range(grid, model_domain(model), arena, fault);
 }
 
+/* A vfld's rows come from the curves, so one cell is enough. */
 bool vfld_adapt_grid(Grid *grid, const Model *model, G_GNUC_UNUSED Arena *arena, Fault *fault)
 {
-    if (!check_grid(grid, model, fault))
-        return false;
-    const Curve *curve = &model_domain(model)->engine.full_load;
-    grid->x.count = curve->count;
-    grid->x.values = curve->speed_rpm;
-    grid->y.count = 1;
-    return curve->count > 0 ||
-           fault_set(fault, FAULT_UNUSABLE,
-                     "A vfld needs a full-load curve, and the top of part-load data is not one. Upload the "
-                     "data set with full_load.");
+    grid->x.count = grid->y.count = 1;
+    return export_check_simulator_grid(grid, model, fault) &&
+           (model_domain(model)->engine.full_load.count > 0 ||
+            fault_set(fault, FAULT_UNUSABLE,
+                      "A vfld needs a full-load curve, and the top of part-load data is not one. Upload the "
+                      "data set with full_load."));
 }
 
-static void head_append(GString *out, const char *header, const Map *map, GPtrArray *comments)
+/* A speed above another, but within VECTO's limit if there is room. */
+static double speed_above(double speed_rpm, double step_rpm)
+{
+    return speed_rpm < MAX_RPM ? fmin(speed_rpm + step_rpm, MAX_RPM) : speed_rpm + step_rpm;
+}
+
+static void head_append(GString *out, const char *header, double last_rpm, const GPtrArray *comments)
 {
     g_string_append_printf(out, "%s\n", header);
-    if (model_domain(map->model)->motoring_is_estimate)
-        g_ptr_array_add(comments,
-                        g_strdup("No motoring curve was measured: the motoring torque is estimated as "
-                                 "where the model's fuel flow at light load runs down to zero."));
+    if (last_rpm > MAX_RPM)
+        g_string_append_printf(
+            out, "# VECTO will not take this file: it goes up to %g r/min and VECTO's limit is %g r/min.\n",
+            last_rpm, MAX_RPM);
     for (guint line = 0; line < comments->len; line++)
         g_string_append_printf(out, "# %s\n", (const char *)comments->pdata[line]);
 }
@@ -73,17 +72,16 @@ static double fuel_above_top(const Grid *grid, const double *fuel_g_h, size_t x,
 }
 
 /* The grid's column `x`, from below motoring to above the top, written at `speed_rpm`. */
-static void speed_append(GString *out, const Map *map, size_t x, double speed_rpm, double motoring_nm,
-                         double bottom_nm)
+static void speed_append(GString *out, const Map *map, size_t x, double speed_rpm, double bottom_nm)
 {
     const Grid *grid = map->grid;
-    const double *fuel_g_h = table_numbers(map->layers, "fuel_g_h");
-    motoring_nm = fmin(hundredths(motoring_nm), -1);
+    const double *fuel_g_h = map->fuel->values;
+    const Curve *motoring = &model_domain(map->model)->engine.motoring;
+    double motoring_nm = fmin(hundredths(curve_torque_nm(motoring, grid->x.values[x])), -1);
     row_append(out, speed_rpm, bottom_nm, 0);
     row_append(out, speed_rpm, motoring_nm, 0);
     for (size_t y = 0; y < grid->y.count; y++) {
         double torque_nm = grid->y.values[y], fuel = fuel_g_h[y * grid->x.count + x];
-        /* Where the model knows nothing of motoring, the line to the motoring torque stands in. */
         if (torque_nm >= 0 || (torque_nm > motoring_nm && fuel > 0))
             row_append(out, speed_rpm, torque_nm, fuel);
     }
@@ -91,49 +89,71 @@ static void speed_append(GString *out, const Map *map, size_t x, double speed_rp
     row_append(out, speed_rpm, above_nm, fuel_above_top(grid, fuel_g_h, x, above_nm));
 }
 
-bool map_write_vmap(GString *out, const Map *map, Fault *fault)
+bool map_write_vmap(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
 {
-    g_autofree double *motoring_nm = export_motoring_nm(map, fault);
-    if (!motoring_nm)
-        return false;
     const Axis *speeds = &map->grid->x;
     size_t last = speeds->count - 1;
-    g_autoptr(GPtrArray) comments = export_origin(map);
-    g_ptr_array_add(comments, g_strdup("This is an engineering map and not a certified one."));
-    g_ptr_array_add(comments, g_strdup("The first and last speed and each speed's two lowest torques and "
-                                       "highest torque are padding."));
-    if (model_domain(map->model)->engine.full_load.count == 0)
-        g_ptr_array_add(
-            comments,
-            g_strdup("There is no full-load curve: it is padded from the highest measured torques."));
-    export_list_invalid(comments, map);
-    head_append(out, "engine speed [rpm],torque [Nm],fuel consumption [g/h]", map, comments);
+    double lowest_nm = 0, idle_rpm = speeds->values[0],
+           last_rpm = hundredths(speed_above(speeds->values[last], ABOVE_TOP_RPM));
+    g_autoptr(GPtrArray) comments = export_lines();
+    export_add_origin(comments, map);
+    export_add_line(comments, "This is an engineering map and not a certified one.");
+    export_add_line(
+        comments,
+        "The first and last speed and each speed's two lowest torques and highest torque are padding.");
+    export_add_estimates(comments, map);
+    export_add_invalid(comments, map);
+    head_append(out, "engine speed [rpm],torque [Nm],fuel consumption [g/h]", last_rpm, comments);
 
-    double lowest_nm = 0, idle_rpm = speeds->values[0];
     for (size_t x = 0; x <= last; x++)
-        lowest_nm = fmin(lowest_nm, motoring_nm[x]);
+        lowest_nm =
+            fmin(lowest_nm, curve_torque_nm(&model_domain(map->model)->engine.motoring, speeds->values[x]));
     double bottom_nm = floor(lowest_nm - BELOW_MOTORING_NM);
     if (idle_rpm > 1)
-        speed_append(out, map, 0, hundredths(fmax(idle_rpm - BELOW_IDLE_RPM, idle_rpm / 2)), motoring_nm[0],
-                     bottom_nm);
+        speed_append(out, map, 0, hundredths(fmax(idle_rpm - BELOW_IDLE_RPM, idle_rpm / 2)), bottom_nm);
     for (size_t x = 0; x <= last; x++)
-        speed_append(out, map, x, speeds->values[x], motoring_nm[x], bottom_nm);
-    speed_append(out, map, last, hundredths(speeds->values[last] + ABOVE_TOP_RPM), motoring_nm[last],
-                 bottom_nm);
+        speed_append(out, map, x, speeds->values[x], bottom_nm);
+    speed_append(out, map, last, last_rpm, bottom_nm);
     return true;
 }
 
-bool map_write_vfld(GString *out, const Map *map, Fault *fault)
+/* VECTO interpolates both curves between the rows, and looks above the rated speed for where the power has
+ * fallen to 95 % and less. */
+bool map_write_vfld(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
 {
-    g_autofree double *motoring_nm = export_motoring_nm(map, fault);
-    if (!motoring_nm)
-        return false;
-    g_autoptr(GPtrArray) comments = export_origin(map);
-    head_append(out, "engine speed [1/min],full load torque [Nm],motoring torque [Nm]", map, comments);
-    for (size_t x = 0; x < map->grid->x.count; x++) {
-        double speed_rpm = map->grid->x.values[x];
-        row_append(out, speed_rpm, curve_torque_nm(&model_domain(map->model)->engine.full_load, speed_rpm),
-                   hundredths(motoring_nm[x]));
+    const Domain *domain = model_domain(map->model);
+    const Curve *full_load = &domain->engine.full_load, *motoring = &domain->engine.motoring;
+    double idle_rpm = hundredths(operating_range(domain).idle_rpm),
+           top_rpm = hundredths(full_load->speed_rpm[full_load->count - 1]);
+    bool runs_out = full_load->torque_nm[full_load->count - 1] > 0;
+    double last_rpm =
+        runs_out ? speed_above(top_rpm, fmin(10 * ceil(RUN_OUT * top_rpm / 10), ABOVE_TOP_RPM)) : top_rpm;
+    g_autoptr(GArray) speeds = g_array_new(FALSE, FALSE, sizeof(double));
+    g_array_append_vals(
+        speeds,
+        (double[]){idle_rpm, isnan(domain->engine.idle_rpm) ? idle_rpm : domain->engine.idle_rpm, last_rpm},
+        3);
+    g_array_append_vals(speeds, full_load->speed_rpm, (guint)full_load->count);
+    g_array_append_vals(speeds, motoring->speed_rpm, (guint)motoring->count);
+    double *speed = (double *)speeds->data;
+    size_t count = breakpoints_tidy(speed, speeds->len);
+
+    g_autoptr(GPtrArray) comments = export_lines();
+    export_add_origin(comments, map);
+    export_add_estimates(comments, map);
+    if (speed[0] < hundredths(full_load->speed_rpm[0]))
+        export_add_line(comments, "Added: below %g r/min the full-load torque is held level down to idle.",
+                        full_load->speed_rpm[0]);
+    if (runs_out)
+        export_add_line(comments,
+                        "Added: above %g r/min the full-load torque runs out to zero at %g r/min so that "
+                        "VECTO finds N95h.",
+                        top_rpm, last_rpm);
+    head_append(out, "engine speed [1/min],full load torque [Nm],motoring torque [Nm]", last_rpm, comments);
+    for (size_t i = 0; i < count && speed[i] <= hundredths(last_rpm); i++) {
+        double left = speed[i] > top_rpm ? fmax(last_rpm - speed[i], 0) / (last_rpm - top_rpm) : 1;
+        row_append(out, speed[i], hundredths(left * curve_torque_nm(full_load, speed[i])),
+                   hundredths(curve_torque_nm(motoring, speed[i])));
     }
     return true;
 }

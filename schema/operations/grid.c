@@ -1,5 +1,6 @@
 #include "schema/operations/grid.h"
 
+#include "engine/answers/breakpoints.h"
 #include "engine/answers/simulator.h"
 
 typedef struct {
@@ -118,7 +119,7 @@ static void choose_default_axes(const GridReader *reader)
     Input speed = variable_describe(domain, INPUT_SPEED), torque = variable_describe(domain, INPUT_TORQUE);
     if (domain->speed_input != NO_INPUT)
         offer(reader, &grid->x, &speed);
-    if (reader->defaults->span == SPAN_OPERATING && gives_fuel_by_torque(reader->defaults->model))
+    if (reader->defaults->span >= SPAN_DRIVING && gives_fuel_by_torque(reader->defaults->model))
         offer(reader, &grid->y, &torque);
     if (domain->load_input != NO_INPUT)
         offer(reader, &grid->y, &domain->input[domain->load_input]);
@@ -158,7 +159,7 @@ bool grid_suits_simulators(const Grid *grid, const Model *model)
 
 static bool spans_operating_range(const GridReader *reader)
 {
-    return reader->defaults->span == SPAN_OPERATING &&
+    return reader->defaults->span >= SPAN_DRIVING &&
            grid_suits_simulators(reader->grid, reader->defaults->model);
 }
 
@@ -193,7 +194,8 @@ static bool read_breakpoints(const GridReader *reader, const AxisNames *names, A
     if (fields->fault->kind != FAULT_NONE)
         return false;
     if (kind_is_load(axis->input.kind) && spans_operating_range(reader))
-        return grid_span_loads(reader->grid, reader->defaults->model, count, reader->arena, fields->fault);
+        return grid_span_loads(reader->grid, reader->domain, count, reader->defaults->span == SPAN_OPERATING,
+                               reader->arena, fields->fault);
 
     Limit range = default_range(reader, &axis->input, count);
     if (!(range.min <= range.max))
@@ -203,7 +205,8 @@ static bool read_breakpoints(const GridReader *reader, const AxisNames *names, A
     double *values = ARENA_UNSET(reader->arena, double, axis->count);
     if (!values)
         return fault_no_memory(fields->fault);
-    axis_space_evenly(values, axis->count, range.min, range.max);
+    range_round(&range.min, &range.max, spans_operating_range(reader));
+    axis_space_roundly(values, axis->count, range.min, range.max);
     axis->values = values;
     return true;
 }

@@ -10,6 +10,7 @@ enum { MAX_BREAKPOINTS = 2000, MAX_CELLS = 1000000 };
 typedef enum {
     SPAN_MEASURED,
     SPAN_LOADED,    /* the same, less idle and motoring, where there is no BSFC */
+    SPAN_DRIVING,   /* as the next, less motoring */
     SPAN_OPERATING, /* all that a simulator may ask for, if the grid is one of speed and load */
 } Span;
 

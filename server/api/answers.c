@@ -79,26 +79,22 @@ bool map_show(Request *request)
     asked.baseline = baseline ? baseline->model : NULL;
     asked.fill = format->filled;
     asked.intervals = format->is_report;
+    TableRequest table_asked = table_request_read(&asked, query, format->content);
 
     SCRATCH(scratch);
     g_auto(MapAnswer) answer = {0};
-    size_t breakpoints = format->is_report ? REPORT_BREAKPOINTS : BREAKPOINTS;
+    MapTable table;
+    size_t breakpoints = format->is_report && !table_asked.best ? REPORT_BREAKPOINTS : BREAKPOINTS;
     if (!map_request_read(&asked, query, format->span, breakpoints, &scratch) ||
         (format->adapt_grid && !format->adapt_grid(&asked.grid, asked.model, &scratch, fault)) ||
-        !check_affordable(request, map_seconds(&asked),
+        !check_affordable(request, map_seconds(&asked) + map_table_seconds(&asked, &table_asked),
                           "Ask for fewer cells, or for no intervals or baseline.") ||
-        !map_answer(&asked, &answer, &request->context, fault))
+        !map_table_answer(&asked, &table_asked, &answer, &table, &scratch, &request->context, fault))
         return false;
-    Map map = {.grid = &asked.grid,
-               .layers = answer.layers,
-               .shown_count = 1,
-               .shown = {answer.shown},
-               .valid = answer.inside,
-               .invalid = "extrapolated beyond the measured region",
-               .baseline = baseline_id,
-               .best = answer.best,
-               .label = label};
-    return export_reply(request, format, "map", model, &map);
+    Map map = map_of_answer(&asked, &answer, &table);
+    map.baseline = baseline_id;
+    map.label = label;
+    return export_reply(request, format, NULL, model, &map);
 }
 
 typedef struct {

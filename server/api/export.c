@@ -2,13 +2,16 @@
 
 #include "server/web/report.h"
 
-bool export_reply(Request *request, const MapFormat *format, const char *noun, const Cached *model, Map *map)
+bool export_reply(Request *request, const MapFormat *format, const char *subject, const Cached *model,
+                  Map *map)
 {
     map->model = model->model;
     map->model_id = request->id;
+    map->name = cached_name(model);
     map->document = model->document;
     g_autoptr(Cached) source = NULL;
-    if (format->needs_dataset) {
+    /* A model that was made from its file has no data set. */
+    if (format->needs_dataset && json_is_string(json_object_get(model->document, "dataset"))) {
         source = lookup_dataset(request, model);
         if (!source)
             return false;
@@ -19,8 +22,8 @@ bool export_reply(Request *request, const MapFormat *format, const char *noun, c
     g_autoptr(GString) body = g_string_new(NULL);
     if (!format->write(body, map, &request->fault))
         return false;
+    g_autofree char *stem = map_file_stem(map, format, subject);
     if (format->is_report)
-        return report_map(request, model, source, body);
-    g_autofree char *stem = g_strdup_printf("%s-%s", noun, request->id);
+        return report_map(request, stem, model, source, body);
     return reply_download(request, format->media_type, stem, format->extension, g_steal_pointer(&body));
 }

@@ -4,5 +4,6 @@
 #include "formats/write/map.h"
 #include "server/api/lookup.h"
 
-/* Fills in where the map came from. The file is named `noun`-ID. */
-bool export_reply(Request *request, const MapFormat *format, const char *noun, const Cached *model, Map *map);
+/* Fills in where the map came from. `subject` is as for `map_file_stem`. */
+bool export_reply(Request *request, const MapFormat *format, const char *subject, const Cached *model,
+                  Map *map);

@@ -43,7 +43,7 @@ static void append_data(GString *html, const GString *json)
     g_string_append(html, escaped);
 }
 
-static bool reply_report(Request *request, const char *noun, const GString *data)
+static bool reply_report(Request *request, const char *stem, const GString *data)
 {
     /* The data cannot hold its own hash, so it cannot forge the nonce; and equal data gives an equal file. */
     g_autofree char *nonce = g_compute_checksum_for_string(G_CHECKSUM_SHA256, data->str, (gssize)data->len);
@@ -72,11 +72,11 @@ static bool reply_report(Request *request, const char *noun, const GString *data
         nonce);
 
     reply_header(request, "Content-Security-Policy", policy);
-    g_autofree char *stem = g_strdup_printf("%s-%s", noun, request->id);
     return reply_download(request, TYPE_HTML, stem, "html", html);
 }
 
-bool report_map(Request *request, const Cached *model, const Cached *source, const GString *map_json)
+bool report_map(Request *request, const char *stem, const Cached *model, const Cached *source,
+                const GString *map_json)
 {
     size_t rows = source->dataset->table->rows;
     g_autoptr(Table) points = dataset_points(source->dataset, 0, rows, MIN(rows, MAX_POINTS));
@@ -85,7 +85,7 @@ bool report_map(Request *request, const Cached *model, const Cached *source, con
     json_append(json_key(data, "dataset"), source->document);
     points_append_json(json_key(data, "points"), points, 0, points->rows);
     g_string_append_printf(json_key(data, "map"), "%s}", map_json->str);
-    return reply_report(request, "map", data);
+    return reply_report(request, stem, data);
 }
 
 bool report_benchmark(Request *request, const json_t *benchmark, const Table *first_repeat)
@@ -94,5 +94,6 @@ bool report_benchmark(Request *request, const json_t *benchmark, const Table *fi
     json_append(json_key(data, "benchmark"), benchmark);
     g_string_append_c(json_key(data, "first_repeat"), '{');
     points_append_json(json_key(data, "predictions"), first_repeat, 0, first_repeat->rows);
-    return reply_report(request, "benchmark", g_string_append(data, "}}"));
+    g_autofree char *stem = g_strdup_printf("benchmark-%s", request->id);
+    return reply_report(request, stem, g_string_append(data, "}}"));
 }

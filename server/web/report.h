@@ -5,5 +5,6 @@
 #include "server/store/cache.h"
 
 /* Each replies with a download and borrows its arguments. The texts are what the JSON routes would send. */
-bool report_map(Request *request, const Cached *model, const Cached *source, const GString *map_json);
+bool report_map(Request *request, const char *stem, const Cached *model, const Cached *source,
+                const GString *map_json);
 bool report_benchmark(Request *request, const json_t *benchmark, const Table *first_repeat);

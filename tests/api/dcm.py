@@ -1,5 +1,7 @@
 """A strict reader of DCM maps and curves."""
 
+import re
+
 import numpy as np
 
 
@@ -11,7 +13,7 @@ def read_dcm(text):
     blocks, block = {}, None
     for keyword, *words in lines:
         if keyword in ("KENNFELD", "KENNLINIE"):
-            assert block is None and words[0].isidentifier() and words[0] not in blocks
+            assert block is None and re.fullmatch(r"[A-Za-z_][][\w.]*", words[0]) and words[0] not in blocks
             block = blocks[words[0]] = {"ST/X": [], "ST/Y": [], "WERT": []}
             shape = [int(size) for size in reversed(words[1:])]
         elif keyword == "END":

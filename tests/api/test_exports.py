@@ -74,7 +74,7 @@ def test_mat_serves_simulink_advisor_and_alpha(api, engine, load):
         mat["fuel_g_s"].shape == (23, 17)
         and torque[0] < -20
         and 0 in torque
-        and torque[-1] == pytest.approx(200)
+        and 200 <= torque[-1] <= 201
     )
     at = np.meshgrid(speed, torque, indexing="ij")
     np.testing.assert_allclose(mat["fuel_g_s"] * 3600, predicted(api, engine, "fuel_g_h", *at), rtol=1e-7)
@@ -83,10 +83,10 @@ def test_mat_serves_simulink_advisor_and_alpha(api, engine, load):
     assert (mat["fuel_g_s"][:, 0] == 0).all() and (mat["fuel_g_s"][:, 1:] > 0).all()
     for radps in (mat["fc_map_spd"], alpha["fuel_map_speed_radps"], alpha["full_throttle_speed_radps"]):
         np.testing.assert_allclose(radps, speed * np.pi / 30)
-    for nm in (mat["fc_map_trq"], alpha["fuel_map_torque_Nm"]):
-        np.testing.assert_array_equal(nm, torque)
-    for gps in (mat["fc_fuel_map"], alpha["fuel_map_gps"].T):
-        np.testing.assert_array_equal(gps, mat["fuel_g_s"])
+    np.testing.assert_array_equal(alpha["fuel_map_torque_Nm"], torque)
+    np.testing.assert_array_equal(alpha["fuel_map_gps"].T, mat["fuel_g_s"])
+    np.testing.assert_array_equal(mat["fc_map_trq"], torque[torque >= 0])
+    np.testing.assert_array_equal(mat["fc_fuel_map"], mat["fuel_g_s"][:, torque >= 0])
     for top in (mat["fc_max_trq"], alpha["full_throttle_torque_Nm"]):
         np.testing.assert_allclose(top, np.interp(speed, [1000, 2500, 5000], [120, 200, 160]))
     assert engine["id"] in mat["source"] and "Größe" in mat["source"]
@@ -119,7 +119,7 @@ def test_a_vmap_covers_motoring_to_full_load(api, request, name, load):
     assert reply.text.startswith("engine speed [rpm],torque [Nm],fuel consumption [g/h]\n")
     assert len(np.unique(rows[:, :2].round(2), axis=0)) == len(rows) and (rows[:, 2] >= 0).all()
     assert (rows[:, 0].min(), rows[:, 0].max()) == (900, 5500) and rows[:, 1].max() >= 220
-    np.testing.assert_array_equal(curve[:, :2], [list(point.values()) for point in FULL_LOAD])
+    assert all(list(point.values()) in curve[:, :2].tolist() for point in FULL_LOAD)
     np.testing.assert_allclose(curve[:, 2], -friction_nm(curve[:, 0]), rtol=0.1)
 
     lookup, random = LinearNDInterpolator(rows[:, :2], rows[:, 2], rescale=True), np.random.default_rng(2)

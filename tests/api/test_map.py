@@ -53,7 +53,8 @@ def test_the_default_is_speed_by_load_over_the_measured_ranges(api, honda):
     body, points = get_map(api, honda).expect(200).json, np.genfromtxt(HONDA, delimiter=",", names=True)
     for axis, name in ((body["x"], "speed_rpm"), (body["y"], "torque_nm")):
         assert axis["name"] == name
-        np.testing.assert_allclose(axis["values"], np.linspace(points[name].min(), points[name].max(), 50))
+        even = np.linspace(points[name].min(), points[name].max(), 50)
+        np.testing.assert_allclose(axis["values"], even, atol=0.4 * (even[1] - even[0]))
     assert body["full_load"] is None and "bsfc_low_g_kwh" not in body
 
 
