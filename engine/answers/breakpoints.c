@@ -2,13 +2,11 @@
 
 #include "base/numeric.h"
 
-/* Of a range's width. The measured region reaches further than the second beyond its points, so 1001 may
- * become 1000 even inward. */
-static const double COARSEST_END = 0.005, INWARD_SLACK = 0.001;
+/* Of a range's width: less than the scatter of a bench's set points. */
+static const double COARSEST_END = 0.005;
 static const double EXACT = 1e-9; /* what is left of a whole number after arithmetic */
 
-/* The largest of 1, 2 or 5 times a power of ten that is within the limit. */
-static double round_unit(double limit)
+double round_unit(double limit)
 {
     double power = pow(10, floor(log10(limit) + EXACT)), digit = limit / power + EXACT;
     return power * (digit >= 5 ? 5 : digit >= 2 ? 2 : 1);
@@ -25,10 +23,8 @@ void range_round(double *min, double *max, bool outward)
     double width = *max - *min, unit = round_unit(COARSEST_END * width);
     if (!(width > 0))
         return;
-    double low = *min / unit, high = *max / unit, slack = INWARD_SLACK * width / unit;
-    /* The slack takes no value to zero, where there is no BSFC. */
-    *min = times(outward ? floor(low + EXACT) : ceil(low - fmin(slack, fabs(low) / 2)), unit);
-    *max = times(outward ? ceil(high - EXACT) : floor(high + fmin(slack, fabs(high) / 2)), unit);
+    *min = times(outward ? floor(*min / unit + EXACT) : ceil(*min / unit - EXACT), unit);
+    *max = times(outward ? ceil(*max / unit - EXACT) : floor(*max / unit + EXACT), unit);
 }
 
 void axis_space_roundly(double *values, size_t count, double min, double max)

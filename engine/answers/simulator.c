@@ -11,6 +11,10 @@ static const Input TORQUE = {.name = "torque_nm", .kind = INPUT_TORQUE, .unit = 
  * has. */
 enum { TOP_SPEEDS = 41, TOP_TORQUES = 501 };
 
+/* Methods that fit BSFC itself bend fuel flow sharply just above zero load, where an engine idles. A table
+ * that can spare them gets so many rows within its first step. */
+enum { LIGHT_ROWS = 3, LIGHT_ROWS_FROM = 30 };
+
 /* Of the top torque: a stated motoring curve may be zero, and an axis must still rise. */
 static const double MIN_OVERRUN = 0.02;
 
@@ -76,7 +80,12 @@ bool grid_span_loads(Grid *grid, const Domain *domain, size_t count, bool motori
     size_t below_zero =
         motoring ? (size_t)fmin(1 + lowest / (lowest - top) * (double)(count - 1), (double)count - 2) : 0;
     axis_space_roundly(values, below_zero + 1, lowest, 0);
-    axis_space_roundly(values + below_zero, count - below_zero, 0, top);
+    size_t light = count - below_zero >= LIGHT_ROWS_FROM ? LIGHT_ROWS : 0;
+    double *loaded = values + below_zero;
+    axis_space_roundly(loaded + light, count - below_zero - light, 0, top);
+    loaded[0] = 0;
+    for (size_t row = light; row > 0; row--)
+        loaded[row] = round_unit(loaded[row + 1] / 2);
     grid->y.count = count;
     grid->y.values = values;
     return true;

@@ -47,6 +47,11 @@ static void curve_table_append(GString *out, const Curve *curve)
                  &(Axis){.count = 1, .values = &(double){0}}, curve->torque_nm);
 }
 
+static double start_rpm(const Map *map)
+{
+    return operating_range(model_domain(map->model)).idle_rpm;
+}
+
 static const Column *other_response(const Map *map, size_t index)
 {
     return table_find(map->layers, model_response(map->model, 1 + index)->name);
@@ -59,7 +64,7 @@ static bool tables_append(GString *out, const Map *map, const SimulatorMap *engi
     const Grid *grid = map->grid;
     const double header[FMU_HEADER] = {
         [FMU_RUNNING_SPEED] = engine_running_rpm(&model_domain(map->model)->engine),
-        [FMU_START_SPEED] = grid->x.values[0],
+        [FMU_START_SPEED] = start_rpm(map),
         [FMU_TABLES] = (double)(FMU_RESPONSES - FMU_FUEL + others),
     };
     numbers_append(out, header, FMU_HEADER);
@@ -125,8 +130,7 @@ static void variables_append(GString *xml, const Map *map, size_t others)
         if (unit && *unit)
             attribute_append(xml, "unit", unit);
         if (reference <= FMU_TORQUE)
-            g_string_append_printf(xml, " start='%.17g'",
-                                   reference == FMU_SPEED ? map->grid->x.values[0] : 0);
+            g_string_append_printf(xml, " start='%.17g'", reference == FMU_SPEED ? start_rpm(map) : 0);
         g_string_append(xml, "/></ScalarVariable>\n");
     }
     g_string_append(xml, "  </ModelVariables>\n  <ModelStructure>\n");

@@ -12,6 +12,7 @@ typedef enum {
     SPAN_LOADED,    /* the same, less idle and motoring, where there is no BSFC */
     SPAN_DRIVING,   /* as the next, less motoring */
     SPAN_OPERATING, /* all that a simulator may ask for, if the grid is one of speed and load */
+    SPAN_RUNNING,   /* the same, from the speed at which the engine starts to burn fuel, as in a cycle */
 } Span;
 
 typedef struct {

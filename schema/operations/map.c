@@ -7,7 +7,10 @@ bool map_request_read(MapRequest *request, Fields *fields, Span span, size_t bre
     static const char *const outside[] = {"mask", "fill", NULL};
     request->fill |= fields_choice(fields, "outside", outside, 0) == 1;
     request->intervals = fields_flag(fields, "intervals", request->intervals) || request->baseline;
-    request->quantity = fields_text(fields, "quantity", request->quantity);
+    const char *usual = request->quantity;
+    request->quantity = fields_text(fields, "quantity", usual);
+    if (usual && !g_str_equal(request->quantity, usual))
+        span = SPAN_LOADED;
     const char *target = model_response(request->model, 0)->name;
     if (request->baseline && !g_str_equal(model_response(request->baseline, 0)->name, target))
         return fields_refuse(fields, "baseline", "must be a model of %s too.", target);

@@ -109,7 +109,13 @@ def test_the_fmu_gives_limits_and_builds_from_its_source(api, models, tmp_path):
 
 def test_the_fmu_has_every_response(api, tmp_path):
     points = [{**point, "nox_g_h": 5 + point["torque_nm"] / 4} for point in willans_points()]
-    model = api.train(api.upload({"points": points, "responses": ["nox_g_h"]}), targets="all", method="gp")
+    model = api.train(api.upload({"points": points}), targets=["bsfc_g_kwh", "nox_g_h"], method="gp")
     unit = Unit(download(api, model, "fmu").body, tmp_path)
     assert unit.instantiate() and unit.read("nox_g_h", 2500, 100) == pytest.approx(30, rel=0.01)
     assert unit.xml.find(".//ScalarVariable[@name='nox_g_h']/Real").get("unit") == "g/h"
+
+
+def test_idling_below_the_measured_speeds_agrees_too(api, models, tmp_path):
+    fuel = compiled(download(api, models["honda"], "c").body, tmp_path)("fuel_g_h")
+    (point,) = api.predict(models["honda"], [{"speed_rpm": 700, "torque_nm": 3}])
+    assert fuel(700, 3) == pytest.approx(point["fuel_g_h"], rel=0.003)
