@@ -52,12 +52,30 @@ static double start_rpm(const Map *map)
     return operating_range(model_domain(map->model)).idle_rpm;
 }
 
-static const Column *other_response(const Map *map, size_t index)
+/* A simulation does not survive NaN, so a cell without a value takes that of the next higher torque. */
+static bool response_append(GString *out, const Map *map, size_t response, Fault *fault)
 {
-    return table_find(map->layers, model_response(map->model, 1 + index)->name);
+    const Grid *grid = map->grid;
+    SCRATCH(scratch);
+    double *values = ARENA_UNSET(&scratch, double, grid_cells(grid)),
+           *inside = ARENA_UNSET(&scratch, double, grid_cells(grid));
+    if (scratch.failed)
+        return fault_no_memory(fault);
+    if (!map_predict(map->model, grid, true,
+                     &(Predictions){.response = response, .value = values, .inside = inside}, &(Context){0},
+                     fault))
+        return false;
+    for (size_t cell = grid_cells(grid); cell-- > 0;) {
+        if (!isfinite(values[cell]) && cell + grid->x.count >= grid_cells(grid))
+            return fault_set(fault, FAULT_UNUSABLE,
+                             "The model has no value of %s at the highest of these torques.",
+                             model_response(map->model, response)->name);
+        values[cell] = isfinite(values[cell]) ? values[cell] : values[cell + grid->x.count];
+    }
+    table_append(out, &grid->x, &grid->y, values);
+    return true;
 }
 
-/* A simulation does not survive NaN, so a cell without a value takes its nearest neighbour's. */
 static bool tables_append(GString *out, const Map *map, const SimulatorMap *engine, size_t others,
                           Fault *fault)
 {
@@ -72,16 +90,9 @@ static bool tables_append(GString *out, const Map *map, const SimulatorMap *engi
     curve_table_append(out, &engine->full_load);
     curve_table_append(out, &engine->motoring);
     table_append(out, &grid->x, &grid->y, map->valid);
-    for (size_t index = 0; index < others; index++) {
-        const Column *layer = other_response(map, index);
-        g_autofree double *values = g_memdup2(layer->values, grid_cells(grid) * sizeof *values);
-        g_autofree double *known = g_new(double, grid_cells(grid));
-        for (size_t cell = 0; cell < grid_cells(grid); cell++)
-            known[cell] = isfinite(values[cell]) ? 1 : 0;
-        if (!grid_fill_from_nearest(grid, known, values))
-            return export_check_filled(map, layer, fault);
-        table_append(out, &grid->x, &grid->y, values);
-    }
+    for (size_t response = 1; response <= others; response++)
+        if (!response_append(out, map, response, fault))
+            return false;
     return true;
 }
 
@@ -103,7 +114,7 @@ static void units_append(GString *xml, const Map *map, size_t others)
                                BASE_UNITS[i][1]);
     }
     for (size_t index = 0; index < others; index++) {
-        const char *unit = column_unit(other_response(map, index));
+        const char *unit = model_response(map->model, 1 + index)->unit;
         if (*unit && g_hash_table_add(listed, (char *)unit)) {
             attribute_append(g_string_append(xml, "    <Unit"), "name", unit);
             g_string_append(xml, "/>\n");
@@ -117,15 +128,15 @@ static void variables_append(GString *xml, const Map *map, size_t others)
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_string_append(xml, "  <ModelVariables>\n");
     for (size_t reference = 0; reference < FMU_RESPONSES + others; reference++) {
-        const Column *layer =
-            reference < FMU_RESPONSES ? NULL : other_response(map, reference - FMU_RESPONSES);
-        const char *unit = layer ? column_unit(layer) : OWN_VARIABLES[reference].unit;
+        const Response *other =
+            reference < FMU_RESPONSES ? NULL : model_response(map->model, 1 + reference - FMU_RESPONSES);
+        const char *unit = other ? other->unit : OWN_VARIABLES[reference].unit;
         g_string_append_printf(
             xml, "    <ScalarVariable name='%s' valueReference='%zu' causality='%s' variability='%s'",
-            export_take_name(names, layer ? layer->name : OWN_VARIABLES[reference].name), reference,
+            export_take_name(names, other ? other->name : OWN_VARIABLES[reference].name), reference,
             reference <= FMU_TORQUE ? "input" : "output",
             reference == FMU_INSIDE ? "discrete" : "continuous");
-        attribute_append(xml, "description", layer ? layer->name : OWN_VARIABLES[reference].description);
+        attribute_append(xml, "description", other ? other->name : OWN_VARIABLES[reference].description);
         g_string_append(xml, reference == FMU_INSIDE ? "><Boolean" : "><Real");
         if (unit && *unit)
             attribute_append(xml, "unit", unit);
