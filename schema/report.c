@@ -17,6 +17,7 @@ Report report_new(Fault *fault)
         .fault = fault,
         .dialect = json_object(),
         .headers = json_array(),
+        .samples = json_array(),
         .ignored = json_array(),
         .warnings = json_array(),
         .notes = g_string_new(NULL),
@@ -27,6 +28,7 @@ void report_clear(Report *report)
 {
     json_decref(report->dialect);
     json_decref(report->headers);
+    json_decref(report->samples);
     json_decref(report->ignored);
     json_decref(report->warnings);
     json_decref(report->help);

@@ -8,6 +8,7 @@ typedef struct {
     bool of_json;     /* rows are called points, not lines */
     json_t *dialect;  /* an object: format, encoding, delimiter, decimal, sheet, layout, header_line */
     json_t *headers;  /* of all the columns found, in order */
+    json_t *samples;  /* for each of those, an array of its first cells, as text */
     json_t *ignored;  /* the headers of columns without numbers */
     json_t *warnings; /* sentences */
     json_t *help;     /* of a refusal: an object with `columns`, `option` and perhaps `choices`; or NULL */

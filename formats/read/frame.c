@@ -1,9 +1,11 @@
 #include "formats/read/frame.h"
 
+#include <assert.h>
+
 Frame *frame_new(GString *pool, size_t row_count)
 {
     Frame *frame = g_new(Frame, 1);
-    *frame = (Frame){.pool = pool, .rows = g_new(FrameRow, row_count), .row_count = row_count};
+    *frame = (Frame){.pool = pool, .rows = g_new(FrameRow, MAX(row_count, 1)), .row_count = row_count};
     for (size_t row = 0; row < row_count; row++)
         frame->rows[row] = (FrameRow){.line = (uint32_t)row + 1};
     return frame;
@@ -28,12 +30,64 @@ Frame *frame_of_rows(const Sheet *sheet, const uint32_t *rows, size_t row_count,
         frame_add(frame, "");
     for (size_t i = 0; i < row_count; i++) {
         size_t row = rows ? rows[i] : i;
-        frame->rows[i].line = sheet->rows[row].line;
+        frame->rows[i] = (FrameRow){.line = sheet->rows[row].line, .hidden = sheet->rows[row].hidden};
         for (size_t column = 0; column < columns; column++)
             frame->headings[column].cells[i] =
                 sheet_stops_before(sheet, row, column) ? CELL_UNWRITTEN : sheet_cell(sheet, row, column);
     }
     return frame;
+}
+
+void frame_add_copy(Frame *frame, const Heading *other)
+{
+    Heading *heading = frame_add(frame, other->text);
+    g_free(heading->unit);
+    heading->unit = g_strdup(other->unit);
+    heading->unlabelled = other->unlabelled;
+    heading->in_matrix = other->in_matrix;
+    memcpy(heading->cells, other->cells, frame->row_count * sizeof(Cell));
+}
+
+bool frame_append(Frame *frame, const Frame *more, Fault *fault)
+{
+    assert(frame->columns == more->columns);
+    size_t rows = frame->row_count + more->row_count;
+    if (!table_check_size(rows, frame->columns, fault))
+        return false;
+    frame->rows = g_renew(FrameRow, frame->rows, MAX(rows, 1));
+    memcpy(frame->rows + frame->row_count, more->rows, more->row_count * sizeof(FrameRow));
+    for (size_t column = 0; column < frame->columns; column++) {
+        Heading *heading = &frame->headings[column];
+        heading->cells = g_renew(Cell, heading->cells, MAX(rows, 1));
+        memcpy(heading->cells + frame->row_count, more->headings[column].cells,
+               more->row_count * sizeof(Cell));
+    }
+    frame->row_count = rows;
+    return true;
+}
+
+void frame_remove_rows(Frame *frame, const bool *unwanted)
+{
+    size_t kept = 0;
+    for (size_t row = 0; row < frame->row_count; row++) {
+        if (unwanted[row])
+            continue;
+        for (size_t column = 0; column < frame->columns; column++)
+            frame->headings[column].cells[kept] = frame->headings[column].cells[row];
+        frame->rows[kept++] = frame->rows[row];
+    }
+    frame->row_count = kept;
+}
+
+void frame_remove_blank_rows(Frame *frame, size_t first)
+{
+    g_autofree bool *blank = g_new(bool, frame->row_count);
+    for (size_t row = 0; row < frame->row_count; row++) {
+        blank[row] = true;
+        for (size_t column = first; column < frame->columns && blank[row]; column++)
+            blank[row] = cell_content(frame->pool, frame->headings[column].cells[row]) == HOLDS_NOTHING;
+    }
+    frame_remove_rows(frame, blank);
 }
 
 void frame_free(Frame *frame)

@@ -2,6 +2,8 @@
 
 #include "formats/read/text.h"
 
+#include <math.h>
+
 enum { MAX_JSON_BYTES = 16 << 20 };
 /* Real points take about 10 bytes of memory for each byte of JSON; "[{},{},…]" takes 80. */
 enum { BUDGET_PER_BYTE = 24, MIN_BUDGET = 8 << 20 };
@@ -104,6 +106,11 @@ static size_t column_of(MemberNames *names, const char *name, size_t guess)
 
 static Cell cell_of_json(GString *pool, const json_t *value)
 {
+    /* A long time stamp has more digits than a double. */
+    if (json_is_integer(value) && fabs(json_number_value(value)) >= 1e15) {
+        g_autofree char *digits = g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        return cell_of_text(pool, digits, strlen(digits));
+    }
     if (json_is_number(value))
         return cell_of_number(pool, json_number_value(value));
     const char *text =

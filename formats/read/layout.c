@@ -1,7 +1,5 @@
 #include "formats/read/layout.h"
 
-#include "schema/quantity.h"
-
 /* Units, descriptions and rulers may stand between a header and its data. */
 enum { MAX_ROWS_UNDER_HEADER = 4, MAX_GAPS_UNDER_HEADER = 50 };
 /* How many cells are weighed as headings before the best so far is taken. */
@@ -44,7 +42,7 @@ void layout_note_rows(const Sheet *sheet, size_t first, size_t end, Report *repo
                 report_note(report, sheet_text(sheet, row, column));
 }
 
-static QuantityId stated_quantity(const char *heading, const ReadOptions *options)
+QuantityId layout_stated(const char *heading, const ReadOptions *options)
 {
     for (size_t i = 0; options->stated && i < options->stated->len; i++) {
         const StatedColumn *stated = &g_array_index(options->stated, StatedColumn, i);
@@ -54,17 +52,27 @@ static QuantityId stated_quantity(const char *heading, const ReadOptions *option
     return QUANTITY_NONE;
 }
 
+QuantityId layout_quantity(const char *heading, const char *unit, const ReadOptions *options)
+{
+    QuantityId stated = layout_stated(heading, options);
+    return stated ? stated : heading_meaning(heading, unit).quantity;
+}
+
+QuantityId layout_column_quantity(const Sheet *sheet, size_t names, size_t units, size_t column,
+                                  const ReadOptions *options)
+{
+    if (sheet_content(sheet, names, column) != HOLDS_WORDS)
+        return QUANTITY_NONE;
+    g_autofree char *heading = layout_heading(sheet, names, column);
+    g_autofree char *unit = layout_heading(sheet, units, column);
+    return layout_quantity(heading, unit, options);
+}
+
 size_t layout_families(const Sheet *sheet, size_t names, size_t units, const ReadOptions *options)
 {
     bool found[FAMILY_COUNT] = {0};
-    for (size_t column = 0; column < sheet->rows[names].width; column++) {
-        if (sheet_content(sheet, names, column) != HOLDS_WORDS)
-            continue;
-        g_autofree char *heading = layout_heading(sheet, names, column);
-        g_autofree char *unit = layout_heading(sheet, units, column);
-        QuantityId id = stated_quantity(heading, options);
-        found[quantities[id ? id : heading_meaning(heading, unit).quantity].family] = true;
-    }
+    for (size_t column = 0; column < sheet->rows[names].width; column++)
+        found[quantities[layout_column_quantity(sheet, names, units, column, options)].family] = true;
     return (size_t)found[FAMILY_SPEED] + found[FAMILY_LOAD] + found[FAMILY_FUEL];
 }
 
@@ -144,19 +152,20 @@ static Layout find_list(const Sheet *sheet, const ReadOptions *options, size_t *
 {
     Layout best = {.names = NO_ROW, .units = NO_ROW, .first = NO_ROW};
     size_t first = 0, weighed = 0;
-    for (size_t row = 0; row < MIN(sheet->row_count, MAX_PREAMBLE_ROWS) && best.families < FAMILY_COUNT - 1;
-         row++) {
+    /* A header just past the limit must be seen, or a line above it would pass for one. */
+    size_t end = MIN(sheet->row_count, MAX_PREAMBLE_ROWS + 2 + MAX_ROWS_UNDER_HEADER);
+    for (size_t row = 0; row < end && best.families < FAMILY_COUNT - 1; row++) {
         size_t words = sheet_count(sheet, row, HOLDS_WORDS), numbers = sheet_count(sheet, row, HOLDS_NUMBER);
         if (words <= numbers)
             continue;
-        weighed += sheet->rows[row].width;
-        if (weighed > MAX_WEIGHED_CELLS)
-            break;
         first = first > row && first != NO_ROW ? first : data_under(sheet, row);
         size_t headed = first == NO_ROW ? 0 : count_headed(sheet, row, first);
         bool is_units = row == best.units && headed <= *most_headed && count_units(sheet, row) > 0;
         if (headed <= numbers || is_units)
             continue;
+        weighed += sheet->rows[row].width;
+        if (weighed > MAX_WEIGHED_CELLS)
+            break;
         size_t units = find_units(sheet, row, first), families = layout_families(sheet, row, units, options);
         if (units == row + 1 && count_units(sheet, units) == 0 && count_units(sheet, row) == words)
             continue;
@@ -199,9 +208,9 @@ static bool is_top_edge(const Sheet *sheet, size_t row, size_t *edge)
            sheet->rows[row + 1].width <= width;
 }
 
-static size_t first_row_of_numbers(const Sheet *sheet)
+size_t layout_first_numbers(const Sheet *sheet)
 {
-    for (size_t row = 0; row < MIN(sheet->row_count, MAX_PREAMBLE_ROWS); row++)
+    for (size_t row = 0; row < MIN(sheet->row_count, MAX_PREAMBLE_ROWS + 1); row++)
         if (!layout_is_comment(sheet, row) && sheet_count(sheet, row, HOLDS_NUMBER) >= 2)
             return row;
     return NO_ROW;
@@ -211,11 +220,13 @@ Layout layout_find(const Sheet *sheet, const ReadOptions *options)
 {
     size_t headed = 0, edge = 0;
     Layout list = find_list(sheet, options, &headed);
+    if (list.names != NO_ROW && list.names > MAX_PREAMBLE_ROWS)
+        return (Layout){.names = NO_ROW, .units = NO_ROW, .first = NO_ROW};
     bool has_header = list.first != NO_ROW && headed >= sheet_count(sheet, list.first, HOLDS_NUMBER) &&
                       sheet->rows[list.names].width >= sheet->rows[list.first].width;
     if (list.families == FAMILY_COUNT - 1 || (has_header && list.families > 0))
         return list;
-    size_t numbers = first_row_of_numbers(sheet);
+    size_t numbers = layout_first_numbers(sheet);
     if (numbers == NO_ROW)
         return list;
     if (numbers + 1 < sheet->row_count && is_top_edge(sheet, numbers, &edge) && !(has_header && headed > 1))

@@ -1,6 +1,11 @@
 #include "formats/read/list.h"
 
-/* How many rows of words among the data are examined for being a second header, or a subtitle. */
+#include "formats/read/commas.h"
+#include "formats/read/labels.h"
+
+#include <math.h>
+
+/* How many rows of words among the data are examined for being a second header. */
 enum { MAX_WORDY_ROWS = 20 };
 /* How many rows of totals may stand under a header. */
 enum { TYPICAL_WITHIN = 8 };
@@ -10,8 +15,15 @@ typedef struct {
     const Sheet *sheet;
     size_t columns;
     uint32_t *rows;
-    size_t row_count, speed_subtitle;
+    size_t row_count;
+    GArray *runs; /* of LabelledRun */
 } Listing;
+
+/* The rows under one title, from `first` among the list's. */
+typedef struct {
+    size_t first;
+    RowLabels labels;
+} LabelledRun;
 
 static bool same_row(const Sheet *sheet, size_t row, size_t other)
 {
@@ -26,7 +38,7 @@ static bool same_row(const Sheet *sheet, size_t row, size_t other)
 static bool has_number(const Sheet *sheet, size_t row)
 {
     for (size_t column = 0; column < sheet->rows[row].width; column++)
-        if (sheet_content(sheet, row, column) == HOLDS_NUMBER)
+        if (!isnan(cell_estimate(sheet->pool, sheet_cell(sheet, row, column))))
             return true;
     return false;
 }
@@ -42,37 +54,133 @@ static size_t find_typical(const Sheet *sheet, size_t first)
     return typical;
 }
 
-/* In a column of labels, "max" may well be a point's, and so may "mean" unless it is `at_end`. */
-static bool is_summary(const Sheet *sheet, size_t row, size_t typical, bool at_end)
+/* Rows of totals. */
+
+typedef enum { STATISTIC_SUM, STATISTIC_MEAN, STATISTIC_MIN, STATISTIC_MAX, STATISTICS } Statistic;
+
+static const char totals[] =
+    "total totals subtotal grandtotal sum mean average avg median std stdev stddev count "
+    "summe gesamt mittel mittelwert durchschnitt somme moyenne 合计 总计 平均 平均值";
+static const char extremes[] = "min max minimum maximum 最小值 最大值";
+
+/* Half a unit of the last decimal that was written, and a share for the rounding of the rows above. */
+static double rounding_of(const Sheet *sheet, Cell cell, double value)
+{
+    const double share = 1e-3;
+    const char *mark = strpbrk(cell_text(sheet->pool, cell), ".,");
+    return share * fabs(value) + (mark ? pow(10, -(double)strspn(mark + 1, G_CSET_DIGITS)) / 2 : 0);
+}
+
+/* A spreadsheet's SUBTOTAL passes over hidden rows, and its SUM does not. */
+static double statistic_of(const Sheet *sheet, size_t first, size_t end, size_t column, Statistic kind,
+                           bool visible)
+{
+    /* Two rows may well add up to a third. */
+    enum { MIN_ROWS = 3 };
+    double sum = 0, min = INFINITY, max = -INFINITY, count = 0;
+    for (size_t row = first; row < end; row++) {
+        double value = cell_estimate(sheet->pool, sheet_cell(sheet, row, column));
+        if (isnan(value) || (visible && sheet->rows[row].hidden))
+            continue;
+        sum += value;
+        min = MIN(min, value);
+        max = MAX(max, value);
+        count++;
+    }
+    return count < MIN_ROWS ? NAN : (double[STATISTICS]){sum, sum / count, min, max}[kind];
+}
+
+/* Whether every number of a row is that statistic of the rows from `first` to before `end`. */
+static bool is_statistic(const Sheet *sheet, size_t row, size_t first, size_t end, Statistic kind)
+{
+    bool any_hidden = false;
+    for (size_t above = first; above < end; above++)
+        any_hidden |= sheet->rows[above].hidden;
+    for (int visible = 0; visible <= any_hidden; visible++) {
+        bool fits = sheet_count(sheet, row, HOLDS_NUMBER) >= 2;
+        for (size_t column = 0; fits && column < sheet->rows[row].width; column++) {
+            Cell cell = sheet_cell(sheet, row, column);
+            double value = cell_estimate(sheet->pool, cell);
+            fits = isnan(value) || fabs(value - statistic_of(sheet, first, end, column, kind, visible)) <=
+                                       rounding_of(sheet, cell, value);
+        }
+        if (fits)
+            return true;
+    }
+    return false;
+}
+
+static size_t first_filled(const Sheet *sheet, size_t row)
 {
     size_t column = 0;
     while (column < sheet->rows[row].width && !sheet_cell(sheet, row, column))
         column++;
-    const char *label = sheet_text(sheet, row, column);
-    if ((unsigned char)*label < 'A' || g_str_equal(label, sheet_text(sheet, typical, column)))
+    return column;
+}
+
+/* Whether a row has one of the words at either end. Among the labels of points, or in a column of remarks,
+ * they count only if `anywhere`: "max" may well be a point's. */
+static bool is_labelled(const Sheet *sheet, const Layout *layout, size_t row, size_t typical,
+                        const char *words, bool anywhere)
+{
+    const size_t sides[] = {first_filled(sheet, row), sheet->rows[row].width - 1u};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        size_t column = sides[side];
+        const char *label = sheet_text(sheet, row, column);
+        if ((unsigned char)*label < 'A' || g_str_equal(label, sheet_text(sheet, typical, column)))
+            continue;
+        Content usual = sheet_content(sheet, typical, column);
+        bool remarks = side > 0 && usual == HOLDS_NOTHING && layout->names != NO_ROW &&
+                       sheet_cell(sheet, layout->names, column);
+        if ((anywhere || (usual != HOLDS_WORDS && !remarks)) && heading_is_one_of(label, words))
+            return true;
+    }
+    return false;
+}
+
+static bool is_summary(const Sheet *sheet, const Layout *layout, size_t row, size_t typical, bool at_end)
+{
+    return is_labelled(sheet, layout, row, typical, totals, at_end) ||
+           is_labelled(sheet, layout, row, typical, extremes, false);
+}
+
+/* A last row that says "max" among other labels is no point if it is the maximum. */
+static bool is_extreme(const Sheet *sheet, const Layout *layout, size_t row, size_t typical)
+{
+    if (sheet->row_count - row > TYPICAL_WITHIN || !is_labelled(sheet, layout, row, typical, extremes, true))
         return false;
-    bool among_labels = sheet_content(sheet, typical, column) == HOLDS_WORDS;
-    if (!among_labels && heading_is_one_of(label, "min max minimum maximum 最小值 最大值"))
-        return true;
-    return (at_end || !among_labels) &&
-           heading_is_one_of(
-               label, "total totals subtotal grandtotal sum mean average avg median std stdev stddev count "
-                      "summe gesamt mittel mittelwert durchschnitt somme moyenne 合计 总计 平均 平均值");
+    size_t end = row;
+    while (end > layout->first && row - end < TYPICAL_WITHIN &&
+           is_summary(sheet, layout, end - 1, typical, true))
+        end--;
+    return is_statistic(sheet, row, layout->first, end, STATISTIC_MIN) ||
+           is_statistic(sheet, row, layout->first, end, STATISTIC_MAX);
+}
+
+/* A centre point is the mean of its design, so a mean must also stand apart. */
+static bool is_unlabelled_total(const Sheet *sheet, const Layout *layout, size_t row)
+{
+    return row > layout->first && (is_statistic(sheet, row, layout->first, row, STATISTIC_SUM) ||
+                                   (sheet->rows[row].line > sheet->rows[row - 1].line + 1 &&
+                                    is_statistic(sheet, row, layout->first, row, STATISTIC_MEAN)));
 }
 
 /* Where the data ends, and totals and footnotes begin. */
-static size_t find_end(const Sheet *sheet, size_t first, size_t typical)
+static size_t find_end(const Sheet *sheet, const Layout *layout, size_t typical, const ReadOptions *options)
 {
     size_t end = sheet->row_count;
-    for (; end > first + 1 && sheet->row_count - end < MAX_PREAMBLE_ROWS; end--) {
+    for (; end > layout->first + 1 && sheet->row_count - end < MAX_PREAMBLE_ROWS; end--) {
         bool is_setting =
             sheet->rows[end - 1].width == 2 && g_str_has_suffix(sheet_text(sheet, end - 1, 0), ":");
         bool is_note = !has_number(sheet, end - 1) && sheet_count(sheet, end - 1, HOLDS_WORDS) > 0;
-        if (!is_note && !is_setting && !is_summary(sheet, end - 1, typical, true))
+        if (!is_note && !is_setting && !is_summary(sheet, layout, end - 1, typical, true) &&
+            !is_extreme(sheet, layout, end - 1, typical))
             break;
     }
-    return end;
+    return end - (options->measurements && is_unlabelled_total(sheet, layout, end - 1));
 }
+
+/* The other rows. */
 
 /* In text, a number beyond the last heading or a cell too few means that the cells have slipped. */
 static bool check_width(const Listing *list, const Layout *layout, size_t row, Report *report)
@@ -116,63 +224,95 @@ static void warn_of_rows_above(const Sheet *sheet, const Layout *layout, Report 
     report_mentions(report, &above, "Left out, as they stand above the header");
 }
 
-typedef enum { ROW_DATA, ROW_COMMENT, ROW_HEADER_AGAIN, ROW_NOTE, ROW_WORDS } RowKind;
+static bool is_header_again(const Sheet *sheet, const Layout *layout, size_t row)
+{
+    return same_row(sheet, row, layout->names) || same_row(sheet, row, layout->units);
+}
+
+size_t list_end(const Sheet *sheet, const Layout *layout, const ReadOptions *options)
+{
+    size_t end = layout->first + 1, header = NO_ROW, examined = 0;
+    for (size_t row = end; row < sheet->row_count; row++) {
+        if (!has_number(sheet, row)) {
+            if (header == NO_ROW && sheet_count(sheet, row, HOLDS_WORDS) > 1 &&
+                !layout_is_comment(sheet, row) && !is_header_again(sheet, layout, row) &&
+                examined++ < MAX_WORDY_ROWS && layout_families(sheet, row, NO_ROW, options) > 1)
+                header = row;
+        } else if (header != NO_ROW) {
+            return end;
+        } else if ((unsigned char)*sheet_text(sheet, row, 0) < 'A' || !labels_is_title(sheet, row)) {
+            end = row + 1;
+        }
+    }
+    return sheet->row_count;
+}
+
+typedef enum { ROW_DATA, ROW_COMMENT, ROW_HEADER_AGAIN, ROW_NOTE, ROW_TITLE } RowKind;
 
 static RowKind row_kind(const Listing *list, const Layout *layout, size_t row, size_t typical, size_t end)
 {
     const Sheet *sheet = list->sheet;
+    bool numbers = has_number(sheet, row);
+    if (!numbers && is_header_again(sheet, layout, row))
+        return ROW_HEADER_AGAIN;
+    bool may_be_title =
+        !numbers || (sheet->rows[row].width <= 3 && (unsigned char)*sheet_text(sheet, row, 0) >= 'A');
+    if (may_be_title && row < end && list->columns > 1 && labels_is_title(sheet, row))
+        return ROW_TITLE;
     if (layout_is_comment(sheet, row))
         return ROW_COMMENT;
-    if (has_number(sheet, row))
-        return row >= end || is_summary(sheet, row, typical, false) ? ROW_NOTE : ROW_DATA;
-    if (same_row(sheet, row, layout->names) || same_row(sheet, row, layout->units))
-        return ROW_HEADER_AGAIN;
-    size_t words = sheet_count(sheet, row, HOLDS_WORDS);
-    if (row >= end || (words == 1 && list->columns > 1))
-        return ROW_NOTE;
-    return words > 1 ? ROW_WORDS : ROW_DATA;
-}
-
-static bool names_speed(const Sheet *sheet, size_t row)
-{
-    g_autofree char *text = layout_heading(sheet, row, 0);
-    return heading_mentions(text, QUANTITY_SPEED) || heading_last_unit_within(text, QUANTITY_SPEED);
+    return row >= end || (numbers && is_summary(sheet, layout, row, typical, false)) ? ROW_NOTE : ROW_DATA;
 }
 
 static bool pick_rows(Listing *list, const Layout *layout, const ReadOptions *options, Report *report)
 {
     const Sheet *sheet = list->sheet;
-    size_t typical = find_typical(sheet, layout->first), end = find_end(sheet, layout->first, typical);
+    size_t typical = find_typical(sheet, layout->first), end = find_end(sheet, layout, typical, options);
+    size_t start = find_start(sheet, layout);
+    LabelledRun run = {.labels = labels_above(sheet, layout->names, 0, MAX_TABLE_COLUMNS)};
+    for (size_t row = layout->names + 1; layout->names != NO_ROW && row < start; row++)
+        if (row != layout->units && labels_is_title(sheet, row))
+            labels_take(&run.labels, sheet, row);
+    g_array_append_val(list->runs, run);
+
     Mentions comments = {0}, notes = {0};
-    size_t wordy_rows = 0, subtitles = 0;
-    for (size_t row = find_start(sheet, layout); row < sheet->row_count; row++) {
-        size_t line = sheet->rows[row].line;
+    for (size_t row = start; row < sheet->row_count; row++) {
         RowKind kind = row_kind(list, layout, row, typical, end);
         /* A question that lacks a row gets a wrong answer, so what may be a garbled one is kept. */
-        if (kind == ROW_NOTE && !options->measurements && g_ascii_isdigit(*sheet_text(sheet, row, 0)))
-            kind = ROW_DATA;
-        if (kind == ROW_WORDS && wordy_rows++ < MAX_WORDY_ROWS &&
-            layout_families(sheet, row, NO_ROW, options) > 1)
-            return fault_set(
-                report->fault, FAULT_UNUSABLE,
-                "A second table, with other headings, starts on line %zu. Send one table a file.", line);
-        if (kind == ROW_DATA || kind == ROW_WORDS) {
+        if (kind >= ROW_NOTE && !options->measurements)
+            kind = g_ascii_isdigit(*sheet_text(sheet, row, 0)) ? ROW_DATA
+                   : layout_is_comment(sheet, row)             ? ROW_COMMENT
+                                                               : ROW_NOTE;
+        if (kind == ROW_DATA) {
             if (!check_width(list, layout, row, report))
                 return false;
             list->rows[list->row_count++] = (uint32_t)row;
             continue;
         }
         layout_note_rows(sheet, row, row + 1, report);
-        if (kind != ROW_HEADER_AGAIN && row < end && subtitles++ < MAX_WORDY_ROWS && names_speed(sheet, row))
-            list->speed_subtitle = line;
-        if (kind == ROW_NOTE)
-            mentions_add(&notes, line, 0);
+        if (kind == ROW_TITLE) {
+            run.first = list->row_count;
+            labels_take(&run.labels, sheet, row);
+            g_array_append_val(list->runs, run);
+        }
+        if (kind == ROW_NOTE || (kind == ROW_TITLE && !layout_is_comment(sheet, row)))
+            mentions_add(&notes, sheet->rows[row].line, 0);
         else if (kind == ROW_COMMENT && has_number(sheet, row))
-            mentions_add(&comments, line, 0);
+            mentions_add(&comments, sheet->rows[row].line, 0);
     }
     report_mentions(report, &comments, "Left out as comments, though they hold numbers");
     report_mentions(report, &notes, "Left out as notes or totals");
     return true;
+}
+
+static void label_rows(Frame *frame, const GArray *runs)
+{
+    const LabelledRun *run = (const LabelledRun *)runs->data, *last = run + runs->len - 1;
+    for (size_t row = 0; row < frame->row_count; row++) {
+        while (run < last && run[1].first <= row)
+            run++;
+        frame->rows[row].labels = run->labels;
+    }
 }
 
 /* R and pandas number the rows, from 0 or 1, in a first column that the header leaves out. */
@@ -195,16 +335,19 @@ static bool has_unheaded_counter(const Sheet *sheet, const Layout *layout)
 Frame *frame_of_list(const Sheet *sheet, const Layout *layout, const ReadOptions *options, Report *report)
 {
     size_t unheaded = has_unheaded_counter(sheet, layout);
+    if (!unheaded && !commas_settle(sheet, layout, options, report))
+        return NULL;
     size_t headed = sheet->rows[layout->names == NO_ROW ? layout->first : layout->names].width;
     g_autofree uint32_t *rows = g_new(uint32_t, sheet->row_count);
-    Listing list = {.sheet = sheet, .columns = unheaded + headed, .rows = rows};
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(LabelledRun));
+    Listing list = {.sheet = sheet, .columns = unheaded + headed, .rows = rows, .runs = runs};
     warn_of_rows_above(sheet, layout, report);
     Frame *frame = pick_rows(&list, layout, options, report)
                        ? frame_of_rows(sheet, rows, list.row_count, list.columns)
                        : NULL;
     if (!frame)
         return NULL;
-    frame->speed_subtitle = list.speed_subtitle;
+    label_rows(frame, runs);
     for (size_t column = 0; column < headed; column++) {
         Heading *heading = &frame->headings[unheaded + column];
         g_autofree char *unit = layout_heading(sheet, layout->units, column);

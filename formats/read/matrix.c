@@ -1,28 +1,31 @@
 #include "formats/read/matrix.h"
 
+#include "formats/read/labels.h"
+
 #include <math.h>
 
-typedef enum { LEFT, TOP, CELLS, PARTS } Part;
+typedef enum { LEFT, TOP, CELLS, PARTS } MatrixPart;
 enum { TITLE_ROWS = 20, TITLE_COLUMNS = 30, TITLE_WORDS = 4, MIN_USUAL_RPM = 300 };
 
 typedef struct {
     char *text[PARTS]; /* or NULL */
     bool placed;       /* the file shows which label belongs to which edge */
-} Labels;
+    bool left_is_beside_top;
+} MatrixLabels;
 
 static Family family_of(const char *label)
 {
     return label ? quantities[heading_meaning(label, "").quantity].family : FAMILY_NONE;
 }
 
-static void set_label(Labels *labels, Part part, const char *text, size_t length)
+static void set_label(MatrixLabels *labels, MatrixPart part, const char *text, size_t length)
 {
     if (!labels->text[part])
         labels->text[part] = g_strstrip(g_strndup(text, length));
 }
 
 /* A title such as "BSFC map of engine 3 [g/kWh], warm" is cut down to its quantity and its unit. */
-static void read_title(Labels *labels, const char *title)
+static void read_title(MatrixLabels *labels, const char *title)
 {
     if (family_of(title) == FAMILY_FUEL && heading_meaning(title, "").unit)
         set_label(labels, CELLS, title, strlen(title));
@@ -48,7 +51,7 @@ static void read_title(Labels *labels, const char *title)
 }
 
 /* "cells: left \ top", or "left / top" in either order, or one label. */
-static void read_corner(Labels *labels, const char *corner)
+static void read_corner(MatrixLabels *labels, const char *corner)
 {
     const char *colon = strchr(corner, ':'), *backslash = strchr(corner, '\\');
     if (backslash) {
@@ -77,10 +80,44 @@ static void read_corner(Labels *labels, const char *corner)
         read_title(labels, corner);
 }
 
-/* Labels stand in the corner, above the edges, or beside the left one. The nearest counts. */
-static void find_labels(const Sheet *sheet, const Layout *layout, Labels *labels)
+/* A new string: a cell's words, with the unit that may stand in the cell below. */
+static char *label_at(const Sheet *sheet, size_t row, size_t column)
 {
-    g_autofree char *corner = layout_heading(sheet, layout->names, layout->edge);
+    g_autofree char *text = layout_heading(sheet, row, column);
+    g_autofree char *below = layout_heading(sheet, row + 1 < sheet->row_count ? row + 1 : NO_ROW, column);
+    g_autofree char *both = g_strconcat(text, " ", below, NULL);
+    return heading_is_unit(below) && heading_meaning(both, "").unit ? g_steal_pointer(&both)
+                                                                    : g_steal_pointer(&text);
+}
+
+/* A label of speed or load near the edges. One that is left of the corner, in line with the top edge, gives
+ * way to one that stands over the left edge. */
+static void place_label(MatrixLabels *labels, const char *text, bool over_top, bool over_left)
+{
+    char **left = &labels->text[LEFT];
+    if (over_left && labels->left_is_beside_top && !labels->text[TOP] &&
+        family_of(*left) != family_of(text)) {
+        labels->text[TOP] = g_steal_pointer(left);
+        labels->placed = true;
+    }
+    set_label(labels, over_top ? TOP : LEFT, text, strlen(text));
+    labels->placed |= over_top;
+}
+
+/* Where the edges have other names, such as throttle and speed, the cells may hold the load. */
+static bool may_name_cells(const MatrixLabels *labels, const char *text)
+{
+    QuantityId id = heading_meaning(text, "").quantity;
+    for (MatrixPart edge = LEFT; edge <= TOP; edge++)
+        if (!labels->text[edge] || heading_meaning(labels->text[edge], "").quantity == id)
+            return false;
+    return quantities[id].family == FAMILY_LOAD;
+}
+
+/* Labels stand in the corner, above the edges, or beside the left one. The nearest counts. */
+static void find_labels(const Sheet *sheet, const Layout *layout, MatrixLabels *labels)
+{
+    g_autofree char *corner = layout_heading(sheet, layout->names, layout->edge), *load = NULL;
     read_corner(labels, corner);
     size_t end = MIN(sheet->row_count, layout->names + TITLE_ROWS);
     for (size_t row = end; row-- > 0 && row + TITLE_ROWS >= layout->names;) {
@@ -88,27 +125,34 @@ static void find_labels(const Sheet *sheet, const Layout *layout, Labels *labels
         for (size_t column = 0; column < MIN(width, TITLE_COLUMNS); column++) {
             if (sheet_content(sheet, row, column) != HOLDS_WORDS)
                 continue;
-            g_autofree char *text = layout_heading(sheet, row, column);
+            g_autofree char *text = label_at(sheet, row, column);
+            g_autofree char *above = row > 0 ? label_at(sheet, row - 1, column) : NULL;
+            if (above && heading_is_unit(text) && g_str_has_suffix(above, text))
+                continue;
             Family family = family_of(text);
             bool near =
                 row + 2 >= layout->names && (row >= layout->names || !sheet_count(sheet, row, HOLDS_NUMBER));
-            if (near && (family == FAMILY_SPEED || family == FAMILY_LOAD)) {
-                set_label(labels, column > layout->edge ? TOP : LEFT, text, strlen(text));
-                labels->placed |= column > layout->edge;
-            } else {
+            if (!near || (family != FAMILY_SPEED && family != FAMILY_LOAD)) {
                 read_title(labels, text);
+            } else if (!load && may_name_cells(labels, text)) {
+                load = g_steal_pointer(&text);
+            } else {
+                labels->left_is_beside_top |= row == layout->names && !labels->text[LEFT];
+                place_label(labels, text, column > layout->edge, column == layout->edge);
             }
         }
     }
+    if (load)
+        set_label(labels, CELLS, load, strlen(load));
 }
 
 /* Whether every value of the unfolded edge could be an engine's speed in r/min. */
-static bool could_be_speeds(const Sheet *points, Part edge)
+static bool could_be_speeds(const Frame *frame, MatrixPart edge)
 {
-    for (size_t row = 0; row < points->row_count; row++) {
+    for (size_t row = 0; row < frame->row_count; row++) {
         double by_point = 0, by_comma = 0;
-        cell_parse(points->pool, sheet_cell(points, row, edge), '.', &by_point);
-        cell_parse(points->pool, sheet_cell(points, row, edge), ',', &by_comma);
+        cell_parse(frame->pool, frame->headings[edge].cells[row], '.', &by_point);
+        cell_parse(frame->pool, frame->headings[edge].cells[row], ',', &by_comma);
         if (fmax(by_point, by_comma) < MIN_USUAL_RPM)
             return false;
     }
@@ -117,16 +161,16 @@ static bool could_be_speeds(const Sheet *points, Part edge)
 
 /* People write "speed/torque" whichever edge is which, so the values have their say. Where they contradict
  * labels that were placed, neither is believed. */
-static void orient(const Sheet *points, Labels *labels, Report *report)
+static void orient(const Frame *frame, MatrixLabels *labels, Report *report)
 {
-    bool fits[] = {could_be_speeds(points, LEFT), could_be_speeds(points, TOP)};
-    for (Part edge = LEFT; edge <= TOP; edge++) {
+    bool fits[] = {could_be_speeds(frame, LEFT), could_be_speeds(frame, TOP)};
+    for (MatrixPart edge = LEFT; edge <= TOP; edge++) {
         const char *other = labels->text[!edge];
         if (!labels->text[edge] &&
             (family_of(other) == FAMILY_LOAD || (!other && fits[edge] && !fits[!edge])))
             labels->text[edge] = g_strdup("speed");
     }
-    Part speed = family_of(labels->text[LEFT]) == FAMILY_SPEED ? LEFT : TOP;
+    MatrixPart speed = family_of(labels->text[LEFT]) == FAMILY_SPEED ? LEFT : TOP;
     if (family_of(labels->text[speed]) != FAMILY_SPEED ||
         heading_meaning(labels->text[speed], "").unit != quantities[QUANTITY_SPEED].units)
         return;
@@ -138,68 +182,68 @@ static void orient(const Sheet *points, Labels *labels, Report *report)
     char *left = labels->text[LEFT];
     labels->text[LEFT] = labels->text[TOP];
     labels->text[TOP] = left;
-    for (Part edge = LEFT; labels->placed && edge <= TOP; edge++)
+    for (MatrixPart edge = LEFT; labels->placed && edge <= TOP; edge++)
         g_clear_pointer(&labels->text[edge], g_free);
 }
 
-/* No engine has a BSFC of zero: it fills the cells above full load. */
-static bool unfold(const Sheet *sheet, const Layout *layout, bool zero_is_blank, Sheet *points,
-                   Report *report)
+size_t matrix_end(const Sheet *sheet, const Layout *layout)
 {
-    size_t width = sheet->rows[layout->names].width, row = layout->first;
-    for (; row < sheet->row_count && sheet_content(sheet, row, layout->edge) == HOLDS_NUMBER; row++) {
-        const SheetRow *cells = &sheet->rows[row];
+    size_t end = layout->first;
+    while (end < sheet->row_count && sheet_content(sheet, end, layout->edge) == HOLDS_NUMBER)
+        end++;
+    return end;
+}
+
+static bool check_rows(const Sheet *sheet, const Layout *layout, Fault *fault)
+{
+    size_t width = sheet->rows[layout->names].width;
+    for (size_t row = layout->first; row < sheet->row_count; row++)
         if ((sheet->delimiter == ' ' && sheet_stops_before(sheet, row, width - 1)) ||
-            (sheet->delimiter && cells->width > width))
+            (sheet->delimiter && sheet->rows[row].width > width))
             return fault_set(
-                report->fault, FAULT_UNUSABLE,
+                fault, FAULT_UNUSABLE,
                 "The cells of line %u do not line up with the matrix's top edge. Give every row as "
                 "many cells, with n/a in the empty ones.",
-                cells->line);
-        for (size_t column = layout->edge + 1; column < MIN(width, cells->width); column++) {
-            Cell cell = sheet_cell(sheet, row, column);
-            double value = NAN;
-            if (sheet_content(sheet, row, column) == HOLDS_NOTHING ||
-                (zero_is_blank &&
-                 (cell_parse(sheet->pool, cell, '.', &value) || cell_parse(sheet->pool, cell, ',', &value)) &&
-                 value == 0))
-                continue;
-            sheet_put(points, LEFT, sheet_cell(sheet, row, layout->edge));
-            sheet_put(points, TOP, sheet_cell(sheet, layout->names, column));
-            sheet_put(points, CELLS, cell);
-            sheet_end_row(points, cells->line);
+                sheet->rows[row].line);
+    return true;
+}
+
+static Frame *unfold(const Sheet *sheet, const Layout *layout, Fault *fault)
+{
+    static const char *const placeholders[PARTS] = {"left edge", "top edge", "cells"};
+    size_t width = sheet->rows[layout->names].width;
+    size_t count = (sheet->row_count - layout->first) * (width - layout->edge - 1);
+    if (!check_rows(sheet, layout, fault) || !table_check_size(count, PARTS, fault))
+        return NULL;
+    Frame *frame = frame_new(sheet->pool, count);
+    frame->point_is_usual = sheet->delimiter == ',';
+    for (MatrixPart part = LEFT; part < PARTS; part++)
+        frame_add(frame, placeholders[part])->in_matrix = part == CELLS;
+    RowLabels labels = labels_above(sheet, layout->names, 0, MAX_TABLE_COLUMNS);
+    for (size_t row = layout->first, point = 0; row < sheet->row_count; row++)
+        for (size_t column = layout->edge + 1; column < width; column++, point++) {
+            frame->rows[point] = (FrameRow){sheet->rows[row].line, labels, sheet->rows[row].hidden};
+            frame->headings[LEFT].cells[point] = sheet_cell(sheet, row, layout->edge);
+            frame->headings[TOP].cells[point] = sheet_cell(sheet, layout->names, column);
+            if (sheet_content(sheet, row, column) != HOLDS_NOTHING)
+                frame->headings[CELLS].cells[point] = sheet_cell(sheet, row, column);
         }
-        if (sheet_failed(points))
-            return false;
-    }
-    Mentions rest = {0};
-    for (; row < sheet->row_count; row++)
-        if (sheet_count(sheet, row, HOLDS_NUMBER) > 0)
-            mentions_add(&rest, sheet->rows[row].line, 0);
-    report_mentions(report, &rest, "Left out, as they stand below the matrix");
-    return points->row_count > 0 ||
-           fault_set(report->fault, FAULT_UNUSABLE, "The matrix has no values. Fill its cells.");
+    return frame;
 }
 
 Frame *frame_of_matrix(const Sheet *sheet, const Layout *layout, const char *title, Report *report)
 {
-    static const char *const placeholders[PARTS] = {"left edge", "top edge", "cells"};
-    Labels labels = {0};
+    Frame *frame = unfold(sheet, layout, report->fault);
+    if (!frame)
+        return NULL;
+    MatrixLabels labels = {0};
     find_labels(sheet, layout, &labels);
     read_title(&labels, title);
-    QuantityId quantity = heading_meaning(labels.text[CELLS] ? labels.text[CELLS] : "", "").quantity;
-
-    g_autoptr(Sheet) points = sheet_new(sheet->pool, report->fault);
-    points->delimiter = sheet->delimiter;
-    bool unfolded = unfold(sheet, layout, quantity == QUANTITY_BSFC, points, report);
-    orient(points, &labels, report);
-    Frame *frame = unfolded ? frame_of_rows(points, NULL, points->row_count, PARTS) : NULL;
-    for (Part part = LEFT; part < PARTS; part++) {
-        g_autofree char *label = labels.text[part];
-        if (frame) {
-            heading_set_text(&frame->headings[part], g_strdup(label ? label : placeholders[part]));
-            frame->headings[part].unlabelled = !label;
-        }
+    orient(frame, &labels, report);
+    for (MatrixPart part = LEFT; part < PARTS; part++) {
+        frame->headings[part].unlabelled = !labels.text[part];
+        if (labels.text[part])
+            heading_set_text(&frame->headings[part], labels.text[part]);
     }
     return frame;
 }

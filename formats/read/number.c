@@ -136,6 +136,36 @@ bool number_parse(const char *text, char decimal, double *number)
     return parse_plain(text, decimal, number) || parse_any(text, decimal, number);
 }
 
+bool number_parse_percentage(const char *text, char decimal, double *number)
+{
+    char digits[LONGEST_NUMBER];
+    const char *sign = strchr(text, '%');
+    if (!sign || sign[1] || g_strlcpy(digits, text, sizeof digits) >= sizeof digits)
+        return false;
+    digits[sign - text] = '\0';
+    return number_parse(g_strchomp(digits), decimal, number);
+}
+
+static double seconds_of_date(const char *text)
+{
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autofree char *whole = g_strconcat(text, strchr(text, ':') ? "" : "T00:00:00", NULL);
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(whole, utc);
+    return time ? (double)g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1e6 : NAN;
+}
+
+double number_of_clock(const char *text)
+{
+    const char *at = text + strspn(text, G_CSET_DIGITS);
+    if (at > text && *at == '-')
+        return seconds_of_date(text);
+    double seconds = 0;
+    if (at == text || at[0] != ':' || !is_digit(at[1]) || !is_digit(at[2]) || at[3] != ':' ||
+        !(number_parse(at + 4, '.', &seconds) || number_parse(at + 4, ',', &seconds)))
+        return NAN;
+    return 3600 * g_ascii_strtod(text, NULL) + 60 * g_ascii_strtod(at + 1, NULL) + seconds;
+}
+
 bool number_is_possible(const char *text)
 {
     double number = 0;
@@ -163,6 +193,11 @@ bool number_is_absent(const char *text)
                                         "k.a.",   "null", "none", "?",       "/",   "\u2013",
                                         "\u2014", "#n/a", "#nv",  "missing", NULL};
     return text[strspn(text, "-*")] == '\0' || is_among(text, words) || is_spreadsheet_error(text);
+}
+
+bool number_is_nan(const char *text)
+{
+    return g_ascii_strcasecmp(text + (*text == '-' || *text == '+'), "nan") == 0;
 }
 
 bool number_is_not_finite(const char *text)

@@ -60,7 +60,7 @@ static void take_stated(ReadOptions *options, Fields *fields)
                           MAX_STATED_COLUMNS);
             return;
         }
-        StatedColumn stated;
+        StatedColumn stated = {0};
         const char *name = option + strlen(STATED_PREFIX);
         if (!check_name(fields, option, name) ||
             !spell(fields, option, value, stated.header, sizeof stated.header))
@@ -79,6 +79,9 @@ void read_options_take(ReadOptions *options, Fields *fields)
     if (mark >= 0)
         options->decimal = mark % 2 ? ',' : '.';
     options->sheet = fields_text(fields, "sheet", NULL);
+    options->block = (size_t)fields_integer(fields, "block", 0, 1, INT32_MAX);
+    options->matrix_rows =
+        fields_choice(fields, "matrix_rows", (const char *const[]){"speed", "load", NULL}, -1) + 1;
     options->encoding = fields_text(fields, "encoding", NULL);
     /* ICU would take other characters for options, or for the path of a table. */
     const char *name = options->encoding;
@@ -86,6 +89,33 @@ void read_options_take(ReadOptions *options, Fields *fields)
         fields_refuse(fields, "encoding",
                       "must be the name of an encoding, such as windows-1252 or gb18030.");
     take_stated(options, fields);
+}
+
+static bool states_the_same(const StatedColumn *stated, const StatedColumn *other)
+{
+    QuantityId id = quantity_named(stated->name).quantity;
+    return g_str_equal(stated->name, other->name) || (id && id == quantity_named(other->name).quantity);
+}
+
+ReadOptions read_options_inherit(const ReadOptions *options)
+{
+    ReadOptions all = *options;
+    all.stated =
+        options->stated ? g_array_copy(options->stated) : g_array_new(FALSE, FALSE, sizeof(StatedColumn));
+    const ReadOptions *earlier = options->earlier;
+    if (!earlier)
+        return all;
+    all.decimal_if_ambiguous = earlier->decimal ? earlier->decimal : all.decimal_if_ambiguous;
+    all.matrix_rows = all.matrix_rows ? all.matrix_rows : earlier->matrix_rows;
+    for (size_t i = 0; earlier->stated && i < earlier->stated->len; i++) {
+        StatedColumn stated = g_array_index(earlier->stated, StatedColumn, i);
+        stated.inherited = true;
+        for (size_t j = 0; j < all.stated->len; j++)
+            stated.inherited &= !states_the_same(&stated, &g_array_index(all.stated, StatedColumn, j));
+        if (stated.inherited)
+            g_array_append_val(all.stated, stated);
+    }
+    return all;
 }
 
 void read_options_clear(ReadOptions *options)

@@ -9,19 +9,31 @@ enum { MAX_STATED_COLUMNS = 64 };
 typedef struct {
     char name[NAME_SIZE];
     char header[256]; /* or the column's number, from 1 */
+    bool inherited;   /* it was stated for an earlier file, and need not fit this one */
 } StatedColumn;
 
+typedef enum { MATRIX_ROWS_UNKNOWN, MATRIX_ROWS_SPEED, MATRIX_ROWS_LOAD } MatrixRows;
+
 /* All may be zero. Pointers are borrowed. */
-typedef struct {
+typedef struct ReadOptions {
     const char *sheet, *encoding;
+    size_t block;                       /* from 1 */
+    MatrixRows matrix_rows;             /* what the rows of a MAT file's square matrix stand for */
     char decimal, decimal_if_ambiguous; /* '.' or ',' */
     GArray *stated;                     /* of StatedColumn */
-    /* The table is to be stored: a speed, load or fuel in doubt is refused, and text columns are dropped. */
+    /* How the file that this one extends was read. That counts where it fits and this one leaves a doubt. */
+    const struct ReadOptions *earlier;
+    /* The table is to be stored: a speed, load or fuel in doubt is refused, and several blocks are read. */
     bool measurements;
+    /* The table is to be sent back: all but the speed, the load and the inputs stays text, as it was written.
+     */
+    bool verbatim;
     char *const *inputs; /* further columns that must hold numbers */
 } ReadOptions;
 
 /* Reads the options from `fields`, and removes the members col.NAME from its object. */
 void read_options_take(ReadOptions *options, Fields *fields);
+/* A copy, to be cleared, that has taken over the columns and other doubts that `earlier` settled. */
+ReadOptions read_options_inherit(const ReadOptions *options);
 void read_options_clear(ReadOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReadOptions, read_options_clear)

@@ -132,8 +132,8 @@ static void feed(Package *package, zip_file_t *file, XML_Parser parser)
 bool package_visit(Package *package, const char *path, XmlVisitor visitor)
 {
     zip_stat_t entry;
-    if (zip_stat(package->zip, path, ZIP_FL_NOCASE, &entry) != 0) {
-        g_autofree char *what = g_strconcat("it has no ", path, NULL);
+    if (zip_stat(package->zip, path + 1, ZIP_FL_NOCASE, &entry) != 0) {
+        g_autofree char *what = g_strconcat("it has no ", path + 1, NULL);
         return refuse_damaged(package->fault, what);
     }
     if (!check_inflated(package, entry.size))

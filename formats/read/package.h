@@ -1,11 +1,9 @@
 /* The XML parts of a ZIP package, by libzip and expat, under limits on what they inflate to. */
 #pragma once
 
-#include "base/fault.h"
+#include "formats/read/sheet.h"
 
 #include <glib.h>
-
-enum { MAX_INFLATED_BYTES = 256 << 20 };
 
 typedef struct Package Package;
 
@@ -22,7 +20,7 @@ typedef struct {
     void *data;
 } XmlVisitor;
 
-/* Stops at the first fault, also at one that the visitor sets. */
+/* A part's path starts with a slash. Stops at the first fault, also at one that the visitor sets. */
 bool package_visit(Package *package, const char *path, XmlVisitor visitor);
 /* "" if it is absent. */
 const char *xml_attribute(const char **attributes, const char *name);

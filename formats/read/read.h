@@ -2,7 +2,8 @@
  *
  *   text, workbook, json              a format's bytes → a sheet of cells
  *   layout, list, matrix, blocks      where the table is in it → a frame
- *   naming                            what each column is
+ *   mat, variables                    a MAT file's arrays → a frame
+ *   naming, rows                      what each column is, and which rows count
  *   values                            the decimal mark, and the numbers → a table
  *
  * What is ambiguous is refused, never guessed. */

@@ -2,6 +2,8 @@
 
 #include "formats/read/number.h"
 
+#include <math.h>
+
 GString *cell_pool_new(size_t expected_bytes)
 {
     /* The texts of the two kinds of blank. */
@@ -123,29 +125,70 @@ void sheet_end_line(Sheet *sheet, size_t line, size_t fields)
     sheet->rows[sheet->row_count - 1].fields = (uint16_t)MIN(fields, UINT16_MAX);
 }
 
+Sheet *sheet_crop(const Sheet *sheet, size_t left, size_t right)
+{
+    Sheet *crop = sheet_new(sheet->pool, sheet->fault);
+    crop->delimiter = sheet->delimiter;
+    for (size_t row = 0; row < sheet->row_count; row++) {
+        for (size_t column = left; column < MIN(right, sheet->rows[row].width); column++)
+            sheet_put(crop, column - left, sheet_cell(sheet, row, column));
+        if (crop->cell_count > crop->open) {
+            sheet_end_row(crop, sheet->rows[row].line);
+            crop->rows[crop->row_count - 1].hidden = sheet->rows[row].hidden;
+        }
+    }
+    return crop;
+}
+
 bool cell_parse(const GString *pool, Cell cell, char decimal, double *number)
 {
     if (!(cell & CELL_NUMBER))
         return cell && number_parse(pool->str + cell, decimal, number);
-    memcpy(number, pool->str + (cell & ~CELL_NUMBER), sizeof *number);
+    memcpy(number, pool->str + (cell & ~(CELL_NUMBER | CELL_PERCENT)), sizeof *number);
     return true;
+}
+
+double cell_estimate(const GString *pool, Cell cell)
+{
+    double number = NAN;
+    if (cell_parse(pool, cell, '.', &number) || cell_parse(pool, cell, ',', &number))
+        return number;
+    const char *text = cell_text(pool, cell);
+    return number_parse_percentage(text, '.', &number) || number_parse_percentage(text, ',', &number) ? number
+                                                                                                      : NAN;
+}
+
+bool cell_is_percentage(const GString *pool, Cell cell)
+{
+    return cell & CELL_PERCENT ||
+           (g_str_has_suffix(cell_text(pool, cell), "%") && !isnan(cell_estimate(pool, cell)));
+}
+
+bool cell_equal(const GString *pool, Cell cell, Cell other)
+{
+    if (cell == other || (cell | other) & CELL_NUMBER)
+        return cell == other || cell_estimate(pool, cell) == cell_estimate(pool, other);
+    return g_str_equal(cell_text(pool, cell), cell_text(pool, other));
 }
 
 char *cell_spelled(const GString *pool, Cell cell)
 {
-    double number = 0;
-    if (cell & CELL_NUMBER && cell_parse(pool, cell, '.', &number))
-        return g_strdup_printf("%.15g", number);
-    return g_strdup(cell_text(pool, cell));
+    if (!(cell & CELL_NUMBER))
+        return g_strdup(cell_text(pool, cell));
+    double number = cell_estimate(pool, cell);
+    if (cell & CELL_PERCENT)
+        return g_strdup_printf("%.15g%%", number);
+    g_autofree char *brief = g_strdup_printf("%.15g", number);
+    return g_ascii_strtod(brief, NULL) == number ? g_steal_pointer(&brief) : g_strdup_printf("%.17g", number);
 }
 
 Content cell_content(const GString *pool, Cell cell)
 {
-    if (!cell)
+    if (cell <= CELL_UNWRITTEN)
         return HOLDS_NOTHING;
-    const char *text = cell_text(pool, cell);
-    if (cell & CELL_NUMBER || number_is_possible(text))
+    if (!isnan(cell_estimate(pool, cell)))
         return HOLDS_NUMBER;
+    const char *text = cell_text(pool, cell);
     return number_is_absent(text) || number_is_not_finite(text) ? HOLDS_NOTHING : HOLDS_WORDS;
 }
 

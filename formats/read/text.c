@@ -34,10 +34,10 @@ static GBytes *convert(const char *bytes, size_t size, const char *encoding, Rep
         return NULL;
     }
     if (!g_utf8_validate_len(text, (size_t)length, NULL)) {
-        fault_set(
-            report->fault, FAULT_UNREADABLE,
-            "The body is neither text nor an XLSX workbook. Send CSV, XLSX or JSON, not compressed; if it "
-            "is text, name its encoding, such as encoding=utf-16le.");
+        fault_set(report->fault, FAULT_UNREADABLE,
+                  "The body is neither text nor an XLSX workbook. Send CSV, XLSX, MAT or JSON, not "
+                  "compressed; if it "
+                  "is text, name its encoding, such as encoding=utf-16le.");
         return NULL;
     }
     return g_bytes_new_take(g_steal_pointer(&text), (size_t)length);

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* What the text columns of one table may take, counting an allocation's overhead for each cell. */
-enum { MAX_TEXT_BYTES = 128 << 20, TEXT_OVERHEAD = 32 };
+/* What the text columns of one table may take. */
+enum { MAX_TEXT_BYTES = 128 << 20 };
 
 /* The first cell that is a different number under each mark. */
 typedef struct {
@@ -44,7 +44,7 @@ static char find_decimal(const Frame *frame, char if_ambiguous, Report *report)
     for (int pass = 0; pass < 2 && (ambiguity.text || !ambiguity.usual_point); pass++)
         for (size_t column = 0; column < frame->columns; column++) {
             const Heading *heading = &frame->headings[column];
-            if (heading->content != HOLDS_NUMBER || heading->needed != (pass == 0))
+            if (heading->content != HOLDS_NUMBER || heading->verbatim || heading->needed != (pass == 0))
                 continue;
             char decimal = decimal_shown(frame, column, &ambiguity);
             if (decimal)
@@ -64,10 +64,15 @@ static char find_decimal(const Frame *frame, char if_ambiguous, Report *report)
     return 0;
 }
 
-static bool refuse_cell(const Frame *frame, size_t row, const Heading *heading, const char *text,
-                        char decimal, Report *report)
+static bool refuse_cell(const Frame *frame, size_t row, const Heading *heading, char decimal, Report *report)
 {
     size_t line = frame->rows[row].line;
+    g_autofree char *text = cell_spelled(frame->pool, heading->cells[row]);
+    if (!isnan(number_of_clock(text)))
+        return report_refuse_row(
+            report, row, line, heading->text,
+            "\"%.40s\" in the column \"%.60s\" is a date or a time, not a number. Correct it, or its format.",
+            text, heading->text);
     if (number_is_possible(text))
         return report_refuse_row(
             report, row, line, heading->text,
@@ -81,15 +86,14 @@ static bool refuse_cell(const Frame *frame, size_t row, const Heading *heading, 
         text, heading->text);
 }
 
-/* "35 %" is 35 where the column may be a percentage. */
-static bool parse_percentage(const Heading *heading, const char *text, char decimal, double *number)
+/* "35 %" is 35, but not in a column of another unit. */
+static bool parse_cell(const Frame *frame, const Heading *heading, Cell cell, char decimal, double *number)
 {
-    QuantityId id = heading->meaning.quantity;
-    if ((id && heading->meaning.unit != quantities[QUANTITY_EFFICIENCY].units) ||
-        !g_str_has_suffix(text, "%"))
-        return false;
-    g_autofree char *digits = g_strchomp(g_strndup(text, strlen(text) - 1));
-    return number_parse(digits, decimal, number);
+    if (!(cell & CELL_PERCENT) && cell_parse(frame->pool, cell, decimal, number))
+        return true;
+    return (!heading->meaning.unit || g_str_equal(heading->meaning.unit->symbol, "%")) &&
+           (cell_parse(frame->pool, cell, decimal, number) ||
+            number_parse_percentage(cell_text(frame->pool, cell), decimal, number));
 }
 
 static double factor_of(const Heading *heading)
@@ -97,33 +101,51 @@ static double factor_of(const Heading *heading)
     return heading->meaning.unit ? heading->meaning.unit->factor : 1;
 }
 
-/* What benches write for a reading that they lack. */
-static bool is_filler(double number)
+/* What benches write for a reading that they lack. In a list, 999 is a speed or a BSFC like any other. */
+static bool is_filler(const Heading *heading, double number)
 {
-    return number == -999 || number == -9999 || number == -99999 || number == 99999 || number == 1e10;
+    return number == -999 || number == -9999 || number == -99999 || number == 99999 || number == 1e10 ||
+           (heading->in_matrix && (number == 999 || number == 9999));
+}
+
+/* What is no value, whatever the others are: all bits set in a speed or a fuel rate of SAE J1939, and the
+ * BSFC of zero that fills a matrix above full load. */
+static bool means_no_value(const Heading *heading, double number)
+{
+    QuantityId id = heading->meaning.quantity;
+    return (number == 8191.875 && id == QUANTITY_SPEED) ||
+           (number == 3276.75 && id != QUANTITY_BSFC && quantities[id].family == FAMILY_FUEL &&
+            heading->meaning.unit != quantities[QUANTITY_FUEL].units) ||
+           (number == 0 && heading->in_matrix && id == QUANTITY_BSFC);
 }
 
 /* Fillers become blanks, unless the column's other values come near them. */
 static void blank_fillers(const Frame *frame, const Heading *heading, double *values, Report *report)
 {
-    double largest = 0;
-    bool suspect = false;
+    double largest = 0, example = 0;
+    size_t suspects = 0, nines = 0;
     for (size_t row = 0; row < frame->row_count; row++) {
-        if (!(fabs(values[row]) > largest) || isinf(values[row]))
-            continue;
-        if (is_filler(values[row]))
-            suspect = true;
-        else
-            largest = fabs(values[row]);
+        double value = values[row];
+        if (is_filler(heading, value) || means_no_value(heading, value)) {
+            suspects++;
+            nines += value == 999 || value == 9999;
+        } else if (fabs(value) > largest && !isinf(value)) {
+            largest = fabs(value);
+        }
     }
     Mentions fillers = {0};
-    for (size_t row = 0; suspect && largest > 0 && row < frame->row_count; row++)
-        if (is_filler(values[row]) && fabs(values[row]) > 2 * largest) {
+    for (size_t row = 0; suspects > 0 && row < frame->row_count; row++) {
+        double value = values[row];
+        bool lone = nines == 1 && (value == 999 || value == 9999);
+        if (means_no_value(heading, value) ||
+            (is_filler(heading, value) && !lone && largest > 0 && fabs(value) > 2 * largest)) {
             mentions_add(&fillers, frame->rows[row].line, 0);
+            example = value;
             values[row] = NAN;
         }
-    report_mentions(report, &fillers, "In the column \"%.60s\", a filler such as -9999 was read as blank",
-                    heading->text);
+    }
+    report_mentions(report, &fillers, "In the column \"%.60s\", a filler such as %.11g was read as blank",
+                    heading->text, example);
 }
 
 /* Counts the numbers, and mentions the cells that hold something else. */
@@ -136,11 +158,11 @@ static bool parse_column(const Frame *frame, size_t column, char decimal, double
         Cell cell = frame->headings[column].cells[row];
         const char *text = cell_text(frame->pool, cell);
         double number = 0;
-        if ((cell_parse(frame->pool, cell, decimal, &number) ||
-             parse_percentage(heading, text, decimal, &number)) &&
-            isfinite(number * factor)) {
+        if (parse_cell(frame, heading, cell, decimal, &number) && isfinite(number * factor)) {
             values[row] = number;
             ++*numbers;
+        } else if (!report->of_json && number_is_nan(text)) {
+            continue;
         } else if (heading->needed && heading->meaning.quantity == QUANTITY_BSFC &&
                    number_is_not_finite(text)) {
             /* Right for a row without load, and refused later in any other. */
@@ -150,9 +172,9 @@ static bool parse_column(const Frame *frame, size_t column, char decimal, double
                 report, row, frame->rows[row].line, heading->text,
                 "it ends before the column \"%.60s\". Give every row all its cells, even blank ones.",
                 heading->text);
-        } else if (!number_is_absent(text)) {
+        } else if (cell & CELL_NUMBER || !number_is_absent(text)) {
             if (heading->needed)
-                return refuse_cell(frame, row, heading, text, decimal, report);
+                return refuse_cell(frame, row, heading, decimal, report);
             if (!number_is_not_finite(text))
                 mentions_add(strays, frame->rows[row].line, 0);
         }
@@ -160,20 +182,68 @@ static bool parse_column(const Frame *frame, size_t column, char decimal, double
     return true;
 }
 
-static bool copy_texts(const Frame *frame, size_t column, Table *table, size_t *bytes, Fault *fault)
+static Column *add_column(Table *table, const Heading *heading, ColumnType type)
 {
-    Column *out = table_add(table, frame->headings[column].name, COLUMN_TEXT);
-    out->source = g_strdup(frame->headings[column].text);
+    Column *column = table_add(table, heading->name, type);
+    column->source = g_strdup(heading->text);
+    column->stated = heading->meaning.claim == CLAIM_STATED;
+    return column;
+}
+
+/* Labels come in runs, which share one copy. */
+static bool add_texts(const Frame *frame, const Heading *heading, Table *table, size_t *bytes, Fault *fault)
+{
+    const char **texts = add_column(table, heading, COLUMN_TEXT)->texts;
     for (size_t row = 0; row < frame->row_count && *bytes <= MAX_TEXT_BYTES; row++) {
-        Cell cell = frame->headings[column].cells[row];
-        g_autofree char *text = cell > CELL_UNWRITTEN ? cell_spelled(frame->pool, cell) : NULL;
-        out->texts[row] = table_text(table, text);
-        *bytes += cell > CELL_UNWRITTEN ? strlen(out->texts[row]) + TEXT_OVERHEAD : 0;
+        Cell cell = heading->cells[row];
+        if (cell <= CELL_UNWRITTEN)
+            continue;
+        g_autofree char *spelled = cell & CELL_NUMBER ? cell_spelled(frame->pool, cell) : NULL;
+        const char *text = spelled ? spelled : cell_text(frame->pool, cell);
+        bool again = row > 0 && texts[row - 1] && g_str_equal(text, texts[row - 1]);
+        texts[row] = again ? texts[row - 1] : table_text(table, text);
+        *bytes += strlen(text) + 1;
     }
     return *bytes <= MAX_TEXT_BYTES ||
            fault_set(fault, FAULT_TOO_LARGE,
                      "The table holds more than %d MiB of text. Leave out its text columns.",
                      MAX_TEXT_BYTES >> 20);
+}
+
+/* The column of dates or times of day that is stated to be the time, or else the first that moves on. */
+static const Column *find_clock(const Table *table)
+{
+    const Column *named = table_find(table, quantities[QUANTITY_TIME].name);
+    for (size_t i = 0; i < table->columns->len && table->rows > 1; i++) {
+        const Column *column = table_column(table, i);
+        const char *first = column->texts ? column->texts[0] : NULL,
+                   *last = first ? column->texts[table->rows - 1] : NULL;
+        if ((!named || column == named) && last && (strchr(first, ':') || strchr(last, ':')) &&
+            fabs(number_of_clock(last) - number_of_clock(first)) > 0)
+            return column;
+    }
+    return NULL;
+}
+
+/* A trace may have a clock in place of seconds. One without dates may pass midnight. */
+static void add_elapsed_time(Table *table)
+{
+    const double day_s = 86400;
+    const Column *clock = find_clock(table);
+    if (!clock)
+        return;
+    bool replaces = g_str_equal(clock->name, quantities[QUANTITY_TIME].name);
+    Column *time = table_add(table, quantities[QUANTITY_TIME].name, COLUMN_NUMBER);
+    time->source = g_strdup(clock->source);
+    double start = number_of_clock(clock->texts[0]);
+    for (size_t row = 0; row < table->rows; row++) {
+        double now = clock->texts[row] ? number_of_clock(clock->texts[row]) : NAN;
+        if (row > 0 && now < day_s && now - start < time->values[row - 1] - day_s / 2)
+            start -= day_s;
+        time->values[row] = now - start;
+    }
+    if (replaces)
+        table_remove(table, time->name);
 }
 
 static char *source_unit(const Heading *heading)
@@ -187,7 +257,7 @@ static char *source_unit(const Heading *heading)
 static bool add_numbers(const Frame *frame, size_t column, char decimal, Table *table, Report *report)
 {
     const Heading *heading = &frame->headings[column];
-    Column *out = table_add(table, heading->name, COLUMN_NUMBER);
+    Column *out = add_column(table, heading, COLUMN_NUMBER);
     size_t numbers = 0;
     Mentions strays = {0};
     if (!parse_column(frame, column, decimal, out->values, &numbers, &strays, report) || numbers == 0 ||
@@ -199,7 +269,6 @@ static bool add_numbers(const Frame *frame, size_t column, char decimal, Table *
     const double factor = factor_of(heading);
     for (size_t row = 0; factor != 1 && row < table->rows; row++)
         out->values[row] *= factor;
-    out->source = g_strdup(heading->text);
     out->source_unit = source_unit(heading);
     out->unit = heading->meaning.unit ? NULL : g_strdup(out->source_unit);
     report_mentions(report, &strays, "In the column \"%.60s\", what is not a number was read as blank",
@@ -236,15 +305,19 @@ Table *frame_values(const Frame *frame, const ReadOptions *options, Report *repo
         if (g_str_equal(heading->name, "source_line") ||
             (options->measurements && g_str_equal(heading->name, "row")))
             continue;
-        bool added = heading->content != HOLDS_NOTHING && add_numbers(frame, column, decimal, table, report);
-        if (!added && *heading->text)
+        bool filled = heading->content != HOLDS_NOTHING;
+        bool added = filled && !heading->verbatim && add_numbers(frame, column, decimal, table, report);
+        if (!added && *heading->text && !heading->is_label)
             json_array_append(report->ignored, json_array_get(report->headers, column));
-        if (!added && !options->measurements && heading->content != HOLDS_NOTHING)
-            copy_texts(frame, column, table, &text_bytes, report->fault);
+        bool is_text = !options->measurements && (filled || (heading->verbatim && *heading->text));
+        if (!added && is_text)
+            add_texts(frame, heading, table, &text_bytes, report->fault);
         if (report->fault->kind != FAULT_NONE)
             return NULL;
     }
     warn_of_short_rows(frame, report);
+    if (!options->measurements && !options->verbatim)
+        add_elapsed_time(table);
     double *lines = table_add(table, "source_line", COLUMN_NUMBER)->values;
     for (size_t row = 0; row < frame->row_count; row++)
         lines[row] = (double)frame->rows[row].line;

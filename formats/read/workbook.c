@@ -4,6 +4,8 @@
 #include "formats/read/number.h"
 #include "formats/read/package.h"
 
+#include <math.h>
+
 /* A percentage is stored as a fraction, and a date as a count of days, which is no measurement. */
 typedef enum { SHOWN_PLAIN, SHOWN_PERCENT, SHOWN_DATE } Shown;
 /* A longer text is cut, as any number of cells may refer to it. */
@@ -29,6 +31,8 @@ typedef struct {
     Report *report; /* a number's format may name its unit */
     Tab tabs[MAX_SHEETS];
     size_t count;
+    char *path;                       /* of the workbook's own part */
+    bool from_1904;                   /* dates count from that year, as on early Macs */
     char *strings_path, *styles_path; /* or NULL */
     GArray *strings;                  /* of Cell */
     GByteArray *styles;               /* how each shows a number */
@@ -42,6 +46,7 @@ static void workbook_clear(Workbook *book)
         g_free(tab->id);
         g_free(tab->path);
     }
+    g_free(book->path);
     g_free(book->strings_path);
     g_free(book->styles_path);
     g_array_unref(book->strings);
@@ -137,12 +142,19 @@ static void on_style_start(void *data, const char *name, const char **attributes
     reader->in_cell_styles |= g_str_equal(name, "cellXfs");
 }
 
+/* Western, East Asian, of durations, East Asian again, and Thai. */
+static bool is_built_in_date(size_t id)
+{
+    return (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 45 && id <= 47) ||
+           (id >= 50 && id <= 58) || (id >= 71 && id <= 81);
+}
+
 static bool read_styles(Workbook *book)
 {
     /* The built-in formats, from ECMA-376 part 1, 18.8.30. */
     StyleReader reader = {.book = book, .formats = {[9] = SHOWN_PERCENT, [10] = SHOWN_PERCENT}};
-    for (size_t id = 14; id <= 47; id++)
-        reader.formats[id] = id <= 22 || id >= 45 ? SHOWN_DATE : SHOWN_PLAIN;
+    for (size_t id = 14; id <= 81; id++)
+        reader.formats[id] = is_built_in_date(id) ? SHOWN_DATE : SHOWN_PLAIN;
     return package_visit(book->package, book->styles_path, (XmlVisitor){on_style_start, NULL, &reader});
 }
 
@@ -151,7 +163,8 @@ typedef enum { STORED_NUMBER, STORED_SHARED, STORED_FLAG, STORED_TEXT } Stored;
 typedef struct {
     Workbook *book;
     Sheet *sheet;
-    Cell date, unsaved; /* what stands for a date, and for a formula that was never calculated */
+    Cell unsaved; /* what stands for a formula that was never calculated */
+    bool hidden;  /* the open row */
     size_t line, next_column;
     /* Of the open cell. */
     Stored stored;
@@ -214,6 +227,8 @@ static void on_cell_start(void *data, const char *name, const char **attributes)
         size_t line = whole_number(xml_attribute(attributes, "r"));
         reader->line = line > 0 ? line : reader->line + 1;
         reader->next_column = 0;
+        const char *hidden = xml_attribute(attributes, "hidden");
+        reader->hidden = g_str_equal(hidden, "1") || g_str_equal(hidden, "true");
     } else if (g_str_equal(name, "f") && reader->stored == STORED_NUMBER) {
         reader->content = reader->unsaved;
     } else if (g_str_equal(name, "mergeCell")) {
@@ -221,6 +236,32 @@ static void on_cell_start(void *data, const char *name, const char **attributes)
     } else {
         runs_start(&reader->book->runs, name);
     }
+}
+
+/* As ISO 8601 writes it, to the millisecond that Excel keeps. Under a year, it is a time or a duration. */
+static Cell cell_of_days(const Workbook *book, double days)
+{
+    enum {
+        DAY_MS = 86400000,
+        LAST_DAY = 2957003 /* in the year 9999 */,
+        JULIAN_1900 = 693594,
+        JULIAN_1904 = 695056
+    };
+    int64_t ms = llround(CLAMP(days, 0, LAST_DAY) * DAY_MS);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (days >= 366) {
+        GDate date = {0};
+        g_date_set_julian(&date, (guint32)(ms / DAY_MS + (book->from_1904 ? JULIAN_1904 : JULIAN_1900)));
+        g_string_printf(text, "%04d-%02d-%02d ", g_date_get_year(&date), g_date_get_month(&date),
+                        g_date_get_day(&date));
+        ms %= DAY_MS;
+    }
+    if (ms > 0 || days < 366)
+        g_string_append_printf(text, "%02d:%02d:%02d", (int)(ms / 3600000), (int)(ms / 60000 % 60),
+                               (int)(ms / 1000 % 60));
+    if (ms % 1000 > 0)
+        g_string_append_printf(text, ".%03d", (int)(ms % 1000));
+    return cell_of_text(book->pool, text->str, text->len);
 }
 
 static Cell cell_of_value(const CellReader *reader, const GString *text)
@@ -243,8 +284,19 @@ static Cell cell_of_value(const CellReader *reader, const GString *text)
     if (reader->stored == STORED_TEXT || !number_parse(text->str, '.', &number))
         return cell_of_text(pool, text->str, text->len);
     if (reader->shown == SHOWN_DATE)
-        return reader->date;
-    return cell_of_number(pool, reader->shown == SHOWN_PERCENT ? 100 * number : number);
+        return cell_of_days(reader->book, number);
+    return reader->shown == SHOWN_PERCENT && isfinite(100 * number)
+               ? cell_of_number(pool, 100 * number) | CELL_PERCENT
+               : cell_of_number(pool, number);
+}
+
+static void end_row(const CellReader *reader)
+{
+    Sheet *sheet = reader->sheet;
+    size_t row = sheet->row_count;
+    sheet_end_line(sheet, reader->line, 0);
+    if (row < sheet->row_count)
+        sheet->rows[row].hidden = reader->hidden;
 }
 
 static void on_cell_end(void *data, const char *name, const GString *text)
@@ -255,7 +307,7 @@ static void on_cell_end(void *data, const char *name, const GString *text)
     else if (g_str_equal(name, "c"))
         sheet_put(reader->sheet, reader->next_column - 1, reader->content);
     else if (g_str_equal(name, "row"))
-        sheet_end_line(reader->sheet, reader->line, 0);
+        end_row(reader);
     else if (g_str_equal(name, "is"))
         reader->content = runs_take(&reader->book->runs, reader->book->pool);
     else
@@ -264,9 +316,8 @@ static void on_cell_end(void *data, const char *name, const GString *text)
 
 static bool read_sheet(Workbook *book, const char *path, Sheet *sheet)
 {
-    static const char date[] = "(a date or time)", unsaved[] = "(a formula without a saved value)";
+    static const char unsaved[] = "(a formula without a saved value)";
     CellReader reader = {.book = book, .sheet = sheet};
-    reader.date = cell_of_text(book->pool, date, strlen(date));
     reader.unsaved = cell_of_text(book->pool, unsaved, strlen(unsaved));
     return package_visit(book->package, path, (XmlVisitor){on_cell_start, on_cell_end, &reader});
 }
@@ -274,6 +325,8 @@ static bool read_sheet(Workbook *book, const char *path, Sheet *sheet)
 static void on_tab(void *data, const char *name, const char **attributes)
 {
     Workbook *book = data;
+    const char *epoch = xml_attribute(attributes, "date1904");
+    book->from_1904 |= g_str_equal(epoch, "1") || g_str_equal(epoch, "true");
     if (!g_str_equal(name, "sheet"))
         return;
     if (book->count == MAX_SHEETS) {
@@ -294,7 +347,9 @@ static void on_relationship(void *data, G_GNUC_UNUSED const char *name, const ch
     Workbook *book = data;
     const char *type = xml_attribute(attributes, "Type"), *target = xml_attribute(attributes, "Target");
     char **path = NULL;
-    if (g_str_has_suffix(type, "/sharedStrings"))
+    if (g_str_has_suffix(type, "/officeDocument"))
+        path = &book->path;
+    else if (g_str_has_suffix(type, "/sharedStrings"))
         path = &book->strings_path;
     else if (g_str_has_suffix(type, "/styles"))
         path = &book->styles_path;
@@ -302,15 +357,26 @@ static void on_relationship(void *data, G_GNUC_UNUSED const char *name, const ch
         for (size_t i = 0; i < book->count && !path; i++)
             path =
                 g_str_equal(book->tabs[i].id, xml_attribute(attributes, "Id")) ? &book->tabs[i].path : NULL;
-    if (path && !*path)
-        *path = *target == '/' ? g_strdup(target + 1) : g_strconcat("xl/", target, NULL);
+    if (path && !*path) {
+        g_autofree char *folder = g_path_get_dirname(book->path ? book->path : "/");
+        *path = g_canonicalize_filename(target, folder);
+    }
 }
 
 static bool read_contents(Workbook *book)
 {
-    return package_visit(book->package, "xl/workbook.xml", (XmlVisitor){on_tab, NULL, book}) &&
-           package_visit(book->package, "xl/_rels/workbook.xml.rels",
-                         (XmlVisitor){on_relationship, NULL, book}) &&
+    const XmlVisitor relationships = {on_relationship, NULL, book};
+    if (!package_visit(book->package, "/_rels/.rels", relationships))
+        return false;
+    if (!book->path)
+        return fault_set(book->report->fault, FAULT_UNREADABLE,
+                         "The ZIP archive holds no workbook. Send XLSX or CSV.");
+    g_autofree char *folder = g_path_get_dirname(book->path), *name = g_path_get_basename(book->path);
+    g_autofree char *file = g_strconcat(name, ".rels", NULL),
+                    *related = g_build_filename(folder, "_rels", file, NULL);
+    if (!package_visit(book->package, book->path, (XmlVisitor){on_tab, NULL, book}))
+        return false;
+    return package_visit(book->package, related, relationships) &&
            (!book->strings_path || package_visit(book->package, book->strings_path,
                                                  (XmlVisitor){on_string_start, on_string_end, book})) &&
            (!book->styles_path || read_styles(book));
@@ -375,8 +441,12 @@ static void consider(Choice *choice, const Tab *tab, Sheet *sheet, const ReadOpt
 
 static bool check_choice(const Choice *choice, const Workbook *book, Report *report)
 {
-    if (!choice->tab)
-        return refuse_sheets(book, "No rows of numbers were found on the sheets that were read.", report);
+    if (!choice->tab) {
+        g_autofree char *reason = g_strdup_printf("No rows of numbers were found on the sheets that were "
+                                                  "read. At most %d rows may stand above a header.",
+                                                  MAX_PREAMBLE_ROWS);
+        return refuse_sheets(book, reason, report);
+    }
     if (choice->rival) {
         g_autofree char *reason = g_strdup_printf("The sheets \"%.60s\" and \"%.60s\" both hold a table.",
                                                   choice->tab->name, choice->rival->name);
@@ -408,6 +478,9 @@ Frame *workbook_frame(const char *bytes, size_t size, GString *pool, const ReadO
         refuse_sheets(&book, "The workbook has no such sheet.", report);
         return NULL;
     }
+
+    if (!wanted && options->earlier && options->earlier->sheet)
+        wanted = find_tab(&book, options->earlier->sheet);
 
     Choice choice = {0};
     for (const Tab *tab = book.tabs; tab < book.tabs + book.count; tab++) {

@@ -105,7 +105,7 @@ def test_a_doubtful_efficiency_is_named(api):
 @pytest.mark.parametrize(
     "line, column, words",
     [
-        ("1500,NaN,250", "torque_nm", "not a finite number"),
+        ("1500,Inf,250", "torque_nm", "not a finite number"),
         ("1500,80,1e999", "bsfc_g_kwh", "not a finite number"),
         ("1500,80 Nm,250", "torque_nm", "not a finite number"),
         ("-1500,80,250", "speed_rpm", "negative speed"),

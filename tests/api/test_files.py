@@ -180,6 +180,7 @@ TWO_POINTS = [(1000, 20, 400), (2000, 100, 250)]
     "text",
     [
         "n;M;be\r1000;20,0;400\r2000;100;250",
+        "M [Nm],be\n1000 rpm\n20,400\n2000 rpm\n100,250\n",
         "n;M;be\n1.000;20,0;400\n2.000;100;250\n",
         'rpm,Nm,g/kWh\n"1,000",20,400\n"2,000",100,250\n',
         'rpm,Nm,g/kWh,Cylinders\n1000,20.000,400,"1,2"\n2000,100.000,250,"3,4"\n',
@@ -260,7 +261,6 @@ def test_what_is_ambiguous_is_refused_until_an_option_settles_it(api, text, opti
         ("n;M;be\n1000;20,5;400\n2000;100.5;250\n", 422, "decimal"),
         ('n,M,be,Note\n1000,20,400,"warm\n2000,100,250,\n3000,150,240,3"\n', 400, "quotation mark on line 2"),
         ("rpm,Nm,Fuel A [kg/h],Fuel B [kg/h]\n2000,100,3.5,3.5\n", 422, "Both"),
-        ("M [Nm],be\n1000 rpm\n20,400\n2000 rpm\n100,250\n", 422, "between the rows, as on line 4"),
         ("rpm,Torque [mNm],BSFC\n1000,20,400\n", 422, "known unit"),
         (b"\x1f\x8b" + bytes(100), 400, "gzip"),
         (HEADER + '1000,20,"400\n', 400, "quotation mark"),
@@ -270,7 +270,7 @@ def test_what_is_ambiguous_is_refused_until_an_option_settles_it(api, text, opti
         (b"PK\3\4" + bytes(100), 400, "XLSX"),
         ('{"points": [', 400, "JSON"),
     ],
-    ids=range(15),
+    ids=range(14),
 )
 def test_unreadable_files(api, body, status, words):
     api.post("/v1/datasets", body).refused(status, words)

@@ -1,6 +1,7 @@
 /* What the fuzzers share. A broken promise aborts, which libFuzzer reports like a crash. */
 #pragma once
 
+#include "formats/read/mat.h"
 #include "schema/dataset.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 #define PART_SEPARATOR '\f'
 #define WORKBOOK_PARTS                                                                                       \
     "xl/worksheets/sheet2.xml", "xl/sharedStrings.xml", "xl/styles.xml", "xl/workbook.xml",                  \
-        "xl/_rels/workbook.xml.rels", "xl/worksheets/sheet1.xml"
+        "xl/_rels/workbook.xml.rels", "xl/worksheets/sheet1.xml", "_rels/.rels"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -56,6 +56,8 @@ int main(int count, char **arguments)
         if (stored)
             write_seed(corpus, "dataset", arguments[i], g_bytes_get_data(stored, NULL),
                        g_bytes_get_size(stored));
+        if (mat_is_file(bytes, size))
+            write_seed(corpus, "mat", arguments[i], bytes + MAT_HEADER_BYTES, size - MAT_HEADER_BYTES);
         if (g_str_has_suffix(arguments[i], ".xlsx"))
             write_workbook(corpus, arguments[i]);
     }
