@@ -34,9 +34,10 @@ static size_t find_families(const Frame *frame, ColumnRange range, const Heading
     return (size_t) !!found[FAMILY_SPEED] + !!found[FAMILY_LOAD] + !!found[FAMILY_FUEL];
 }
 
-static bool is_complete(const Frame *frame, ColumnRange range, const ReadOptions *options)
+static bool is_complete(const Frame *frame, const ReadOptions *options)
 {
-    return find_families(frame, range, (const Heading *[FAMILY_COUNT]){0}, options) == FAMILY_COUNT - 1;
+    return find_families(frame, (ColumnRange){0, frame->columns}, (const Heading *[FAMILY_COUNT]){0},
+                         options) == FAMILY_COUNT - 1;
 }
 
 static bool same_heading(const Heading *heading, const Heading *other)
@@ -60,40 +61,60 @@ static void add_columns(Frame *to, const Frame *from, ColumnRange range)
         frame_add_copy(to, &from->headings[column]);
 }
 
-/* The first of the ranges into which the headings repeat until the end; empty if they do not. Any columns
- * before it belong to every block. */
-static ColumnRange find_repeat(const Frame *frame)
+/* Headings that repeat along the header. The columns before and after them belong to every block. */
+typedef struct {
+    size_t left, right;   /* of all the blocks */
+    size_t width, period; /* of one, without and with the gap that follows it */
+} RepeatedHeadings;
+
+/* All zero if the first heading that comes again starts no such run. */
+static RepeatedHeadings find_repeats(const Frame *frame)
 {
     const Heading *headings = frame->headings;
     for (size_t left = 0; left < frame->columns; left++)
-        for (size_t right = left + 1; *headings[left].text && right < frame->columns; right++) {
-            if (!same_heading(&headings[left], &headings[right]))
+        for (size_t next = left + 1; *headings[left].text && next < frame->columns; next++) {
+            if (!same_heading(&headings[left], &headings[next]))
                 continue;
-            size_t period = right - left, width = period;
+            size_t period = next - left, width = period, end = next;
             while (!*headings[left + width - 1].text)
                 width--;
+            while (end < frame->columns && same_heading(&headings[end], &headings[end - period]))
+                end++;
+            size_t further = (end - left - width) / period;
             /* One heading twice is two sensors. */
-            bool repeats = width > 1 && (frame->columns - left - width) % period == 0;
-            for (size_t column = right; repeats && column < frame->columns; column++)
-                repeats = same_heading(&headings[column], &headings[column - period]);
-            return repeats ? (ColumnRange){left, right} : (ColumnRange){0};
+            return width > 1 && further > 0
+                       ? (RepeatedHeadings){left, left + further * period + width, width, period}
+                       : (RepeatedHeadings){0};
         }
-    return (ColumnRange){0};
+    return (RepeatedHeadings){0};
 }
 
-static Frame *stack_repeats(const Frame *frame, ColumnRange first, const Sheet *sheet, size_t header,
+/* Each block must have a fuel of its own, if there is any. Where only the fuel repeats, it may be that of two
+ * banks, unless the blocks have titles. */
+static bool are_blocks(const Frame *frame, RepeatedHeadings repeats, const Sheet *sheet, size_t header,
+                       const ReadOptions *options)
+{
+    const Heading *shared[FAMILY_COUNT] = {0};
+    if (repeats.width == 0 ||
+        find_families(frame, (ColumnRange){repeats.right, frame->columns}, shared, options) > 0)
+        return false;
+    size_t families = find_families(frame, (ColumnRange){0, repeats.left}, shared, options),
+           second = repeats.left + repeats.period;
+    RowLabels title = labels_above(sheet, header, second, second + repeats.period);
+    return !shared[FAMILY_FUEL] && (families < 2 || title.words || title.value);
+}
+
+static Frame *stack_repeats(const Frame *frame, RepeatedHeadings repeats, const Sheet *sheet, size_t header,
                             Fault *fault)
 {
-    size_t period = first.right - first.left, width = period;
-    while (!*frame->headings[first.left + width - 1].text)
-        width--;
     g_autoptr(Frame) stack = NULL;
-    for (size_t left = first.left; left < frame->columns; left += period) {
+    for (size_t left = repeats.left; left < repeats.right; left += repeats.period) {
         g_autoptr(Frame) block = frame_like(frame);
-        add_columns(block, frame, (ColumnRange){0, first.left});
-        add_columns(block, frame, (ColumnRange){left, left + width});
-        frame_remove_blank_rows(block, first.left);
-        RowLabels own = labels_above(sheet, header, left, left + period);
+        add_columns(block, frame, (ColumnRange){0, repeats.left});
+        add_columns(block, frame, (ColumnRange){left, left + repeats.width});
+        add_columns(block, frame, (ColumnRange){repeats.right, frame->columns});
+        frame_remove_blank_rows(block, repeats.left, repeats.left + repeats.width);
+        RowLabels own = labels_above(sheet, header, left, left + repeats.period);
         for (FrameRow *row = block->rows; row < block->rows + block->row_count; row++)
             row->labels = (RowLabels){own.words ? own.words : row->labels.words,
                                       own.value ? own.value : row->labels.value};
@@ -194,12 +215,12 @@ static void split_at_gaps(const Frame *frame, GPtrArray *blocks, const ReadOptio
         Frame *block = apart ? frame_like(frame) : rest;
         add_columns(block, frame, range);
         if (apart) {
-            frame_remove_blank_rows(block, 0);
+            frame_remove_blank_rows(block, 0, block->columns);
             g_ptr_array_add(blocks, block);
         }
     }
     if (blocks->len > count) {
-        frame_remove_blank_rows(rest, 0);
+        frame_remove_blank_rows(rest, 0, rest->columns);
         g_ptr_array_insert(blocks, (int)place, g_steal_pointer(&rest));
     }
 }
@@ -210,11 +231,10 @@ static bool add_lists(GPtrArray *blocks, const Sheet *sheet, const Layout *layou
     g_autoptr(Frame) frame = frame_of_list(sheet, layout, options, report);
     if (!frame)
         return false;
-    ColumnRange repeat = options->measurements ? find_repeat(frame) : (ColumnRange){0};
+    RepeatedHeadings repeats = find_repeats(frame);
     size_t count = blocks->len;
-    if (repeat.right > 0 &&
-        (repeat.left == 0 || !is_complete(frame, (ColumnRange){0, repeat.left}, options))) {
-        Frame *stack = stack_repeats(frame, repeat, sheet, layout->names, report->fault);
+    if (options->measurements && are_blocks(frame, repeats, sheet, layout->names, options)) {
+        Frame *stack = stack_repeats(frame, repeats, sheet, layout->names, report->fault);
         if (!stack)
             return false;
         g_ptr_array_add(blocks, stack);
@@ -413,7 +433,7 @@ static Frame *choose(GPtrArray *blocks, const ReadOptions *options, Report *repo
     guint complete = 0, chosen = 0;
     for (guint i = 0; i < blocks->len; i++) {
         const Frame *frame = blocks->pdata[i];
-        if (is_complete(frame, (ColumnRange){0, frame->columns}, options) && complete++ == 0)
+        if (is_complete(frame, options) && complete++ == 0)
             chosen = i;
         else
             describe(others, blocks, i);
@@ -446,7 +466,7 @@ Frame *frame_of_sheet(const Sheet *sheet, const Layout *layout, const char *titl
         return NULL;
     report_dialect(report, "layout", is_matrix(frame) ? "matrix" : "list");
     if (is_matrix(frame)) {
-        frame_remove_blank_rows(frame, MATRIX_EDGES);
+        frame_remove_blank_rows(frame, MATRIX_EDGES, frame->columns);
         if (frame->row_count == 0) {
             fault_set(report->fault, FAULT_UNUSABLE, "The matrix has no values. Fill its cells.");
             return NULL;

@@ -79,12 +79,12 @@ void frame_remove_rows(Frame *frame, const bool *unwanted)
     frame->row_count = kept;
 }
 
-void frame_remove_blank_rows(Frame *frame, size_t first)
+void frame_remove_blank_rows(Frame *frame, size_t left, size_t right)
 {
     g_autofree bool *blank = g_new(bool, frame->row_count);
     for (size_t row = 0; row < frame->row_count; row++) {
         blank[row] = true;
-        for (size_t column = first; column < frame->columns && blank[row]; column++)
+        for (size_t column = left; column < right && blank[row]; column++)
             blank[row] = cell_content(frame->pool, frame->headings[column].cells[row]) == HOLDS_NOTHING;
     }
     frame_remove_rows(frame, blank);

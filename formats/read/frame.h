@@ -56,8 +56,8 @@ void frame_add_copy(Frame *frame, const Heading *other);
 /* Appends the rows of a frame with as many columns. */
 bool frame_append(Frame *frame, const Frame *more, Fault *fault);
 void frame_remove_rows(Frame *frame, const bool *unwanted);
-/* Removes the rows that hold nothing in the columns from `first` on. */
-void frame_remove_blank_rows(Frame *frame, size_t first);
+/* Removes the rows that hold nothing in the columns from `left` to before `right`. */
+void frame_remove_blank_rows(Frame *frame, size_t left, size_t right);
 void frame_free(Frame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frame, frame_free)
 

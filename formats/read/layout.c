@@ -7,6 +7,11 @@ enum { MAX_WEIGHED_CELLS = 4 * MAX_TABLE_COLUMNS };
 /* Fewer numbers than this may rise by chance. */
 enum { MIN_BARE_EDGE = 4 };
 
+const char total_words[] =
+    "total totals subtotal grandtotal sum mean average avg median std stdev stddev count "
+    "summe gesamt mittel mittelwert durchschnitt somme moyenne 合计 总计 平均 平均值";
+const char extreme_words[] = "min max minimum maximum 最小值 最大值";
+
 /* The length of the mark that makes a line a comment; "c " is that of VECTO's older files. */
 static size_t comment_mark(const Sheet *sheet, size_t row)
 {

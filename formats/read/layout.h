@@ -8,6 +8,9 @@
 
 #define NO_ROW SIZE_MAX
 
+/* What labels a row of statistics. */
+extern const char total_words[], extreme_words[];
+
 /* Where the table is. */
 typedef struct {
     size_t names, units; /* rows of the sheet, or NO_ROW; the names of a matrix are its top edge */

@@ -58,11 +58,6 @@ static size_t find_typical(const Sheet *sheet, size_t first)
 
 typedef enum { STATISTIC_SUM, STATISTIC_MEAN, STATISTIC_MIN, STATISTIC_MAX, STATISTICS } Statistic;
 
-static const char totals[] =
-    "total totals subtotal grandtotal sum mean average avg median std stdev stddev count "
-    "summe gesamt mittel mittelwert durchschnitt somme moyenne 合计 总计 平均 平均值";
-static const char extremes[] = "min max minimum maximum 最小值 最大值";
-
 /* Half a unit of the last decimal that was written, and a share for the rounding of the rows above. */
 static double rounding_of(const Sheet *sheet, Cell cell, double value)
 {
@@ -71,42 +66,67 @@ static double rounding_of(const Sheet *sheet, Cell cell, double value)
     return share * fabs(value) + (mark ? pow(10, -(double)strspn(mark + 1, G_CSET_DIGITS)) / 2 : 0);
 }
 
-/* A spreadsheet's SUBTOTAL passes over hidden rows, and its SUM does not. */
-static double statistic_of(const Sheet *sheet, size_t first, size_t end, size_t column, Statistic kind,
-                           bool visible)
+/* The rows that a total may be of, and how their numbers are read. */
+typedef struct {
+    size_t first, end;
+    char decimal;
+    bool only_visible; /* a spreadsheet's SUBTOTAL passes over hidden rows, and its SUM does not */
+} Summed;
+
+/* Whether a cell holds that statistic of the cells above it. `has_gap` is set if one of those has no value.
+ */
+static bool holds_statistic(const Sheet *sheet, size_t row, size_t column, Summed rows, Statistic kind,
+                            bool *has_gap)
 {
-    /* Two rows may well add up to a third. */
-    enum { MIN_ROWS = 3 };
-    double sum = 0, min = INFINITY, max = -INFINITY, count = 0;
-    for (size_t row = first; row < end; row++) {
-        double value = cell_estimate(sheet->pool, sheet_cell(sheet, row, column));
-        if (isnan(value) || (visible && sheet->rows[row].hidden))
+    /* Two rows may well add up to a third. A long log is not added up beyond hope. */
+    enum { MIN_ROWS = 3, MANY_ROWS = 1000 };
+    Cell cell = sheet_cell(sheet, row, column);
+    double stated = 0, sum = 0, min = INFINITY, max = -INFINITY, count = 0, value = 0;
+    if (!cell_parse(sheet->pool, cell, rows.decimal, &stated))
+        return false;
+    for (size_t above = rows.first; above < rows.end; above++) {
+        if (rows.only_visible && sheet->rows[above].hidden)
             continue;
+        if (!cell_parse(sheet->pool, sheet_cell(sheet, above, column), rows.decimal, &value)) {
+            *has_gap = true;
+            continue;
+        }
         sum += value;
         min = MIN(min, value);
         max = MAX(max, value);
-        count++;
+        if (++count > MANY_ROWS && kind == STATISTIC_SUM && min >= 0 && sum > 2 * fabs(stated))
+            return false;
     }
-    return count < MIN_ROWS ? NAN : (double[STATISTICS]){sum, sum / count, min, max}[kind];
+    return count >= MIN_ROWS && fabs(stated - (double[STATISTICS]){sum, sum / count, min, max}[kind]) <=
+                                    rounding_of(sheet, cell, stated);
 }
 
-/* Whether every number of a row is that statistic of the rows from `first` to before `end`. */
+/* Every number must fit, but for one whose column has lost a value since. */
+static bool holds_statistics(const Sheet *sheet, size_t row, Summed rows, Statistic kind)
+{
+    size_t fitting = 0, excused = 0;
+    for (size_t column = 0; column < sheet->rows[row].width; column++) {
+        bool has_gap = false;
+        if (sheet_content(sheet, row, column) != HOLDS_NUMBER)
+            continue;
+        if (holds_statistic(sheet, row, column, rows, kind, &has_gap))
+            fitting++;
+        else if (!has_gap || kind != STATISTIC_SUM || ++excused > 1)
+            return false;
+    }
+    return fitting >= 2;
+}
+
+/* Whether a row is that statistic of the rows from `first` to before `end`, under either decimal mark. */
 static bool is_statistic(const Sheet *sheet, size_t row, size_t first, size_t end, Statistic kind)
 {
     bool any_hidden = false;
     for (size_t above = first; above < end; above++)
         any_hidden |= sheet->rows[above].hidden;
-    for (int visible = 0; visible <= any_hidden; visible++) {
-        bool fits = sheet_count(sheet, row, HOLDS_NUMBER) >= 2;
-        for (size_t column = 0; fits && column < sheet->rows[row].width; column++) {
-            Cell cell = sheet_cell(sheet, row, column);
-            double value = cell_estimate(sheet->pool, cell);
-            fits = isnan(value) || fabs(value - statistic_of(sheet, first, end, column, kind, visible)) <=
-                                       rounding_of(sheet, cell, value);
-        }
-        if (fits)
-            return true;
-    }
+    for (const char *mark = ".,"; *mark; mark++)
+        for (int visible = 0; visible <= any_hidden; visible++)
+            if (holds_statistics(sheet, row, (Summed){first, end, *mark, visible}, kind))
+                return true;
     return false;
 }
 
@@ -140,14 +160,15 @@ static bool is_labelled(const Sheet *sheet, const Layout *layout, size_t row, si
 
 static bool is_summary(const Sheet *sheet, const Layout *layout, size_t row, size_t typical, bool at_end)
 {
-    return is_labelled(sheet, layout, row, typical, totals, at_end) ||
-           is_labelled(sheet, layout, row, typical, extremes, false);
+    return is_labelled(sheet, layout, row, typical, total_words, at_end) ||
+           is_labelled(sheet, layout, row, typical, extreme_words, false);
 }
 
 /* A last row that says "max" among other labels is no point if it is the maximum. */
 static bool is_extreme(const Sheet *sheet, const Layout *layout, size_t row, size_t typical)
 {
-    if (sheet->row_count - row > TYPICAL_WITHIN || !is_labelled(sheet, layout, row, typical, extremes, true))
+    if (sheet->row_count - row > TYPICAL_WITHIN ||
+        !is_labelled(sheet, layout, row, typical, extreme_words, true))
         return false;
     size_t end = row;
     while (end > layout->first && row - end < TYPICAL_WITHIN &&

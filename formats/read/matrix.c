@@ -130,12 +130,12 @@ static void find_labels(const Sheet *sheet, const Layout *layout, MatrixLabels *
             if (above && heading_is_unit(text) && g_str_has_suffix(above, text))
                 continue;
             Family family = family_of(text);
-            bool near =
-                row + 2 >= layout->names && (row >= layout->names || !sheet_count(sheet, row, HOLDS_NUMBER));
-            if (!near || (family != FAMILY_SPEED && family != FAMILY_LOAD)) {
-                read_title(labels, text);
-            } else if (!load && may_name_cells(labels, text)) {
+            bool is_setting = row < layout->names && sheet_count(sheet, row, HOLDS_NUMBER) > 0;
+            if (!load && !is_setting && may_name_cells(labels, text)) {
                 load = g_steal_pointer(&text);
+            } else if (row + 2 < layout->names || is_setting ||
+                       (family != FAMILY_SPEED && family != FAMILY_LOAD)) {
+                read_title(labels, text);
             } else {
                 labels->left_is_beside_top |= row == layout->names && !labels->text[LEFT];
                 place_label(labels, text, column > layout->edge, column == layout->edge);
@@ -186,10 +186,17 @@ static void orient(const Frame *frame, MatrixLabels *labels, Report *report)
         g_clear_pointer(&labels->text[edge], g_free);
 }
 
+static bool is_total(const Sheet *sheet, const Layout *layout, size_t row)
+{
+    const char *label = layout->edge > 0 ? sheet_text(sheet, row, layout->edge - 1) : "";
+    return *label && heading_is_one_of(label, total_words);
+}
+
 size_t matrix_end(const Sheet *sheet, const Layout *layout)
 {
-    size_t end = layout->first;
-    while (end < sheet->row_count && sheet_content(sheet, end, layout->edge) == HOLDS_NUMBER)
+    size_t end = layout->first + 1;
+    while (end < sheet->row_count && sheet_content(sheet, end, layout->edge) == HOLDS_NUMBER &&
+           !is_total(sheet, layout, end))
         end++;
     return end;
 }

@@ -25,7 +25,9 @@ static bool is_written_once(const Frame *frame, const Cell *speeds)
     if (2 * runs <= written)
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t row = 0; row < frame->row_count; row++) {
+    /* A row of dashes under the header stands for units. */
+    for (size_t row = speeds[0] && cell_content(frame->pool, speeds[0]) == HOLDS_NOTHING && speeds[1];
+         row < frame->row_count; row++) {
         if (starts_block(frame, row))
             g_hash_table_remove_all(seen);
         if (!speeds[row] ? starts_block(frame, row)
