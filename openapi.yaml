@@ -491,6 +491,44 @@ paths:
         "304": {$ref: "#/components/responses/NotModified"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/plans:
+    post:
+      operationId: planPoints
+      tags: [Answers]
+      summary: Choose the first points to measure
+      description: The points that give the best map for a budget. Nothing is stored.
+      parameters: [{$ref: "#/components/parameters/SheetFormat"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/PlanRequest"}
+            examples:
+              map:
+                summary: A map, from the full-load curve
+                value:
+                  count: 20
+                  idle_rpm: 800
+                  full_load: [{speed_rpm: 1000, torque_nm: 130}, {speed_rpm: 2000, torque_nm: 220}, {speed_rpm: 5500, torque_nm: 200}]
+              experiment:
+                summary: A designed experiment
+                value: {count: 60, bounds: {speed_rpm: [1000, 3000], bmep_bar: [2, 16], spark_deg: [10, 30]}}
+      responses:
+        "200":
+          description: Best first, or as a sheet in running order; fewer than `count` if the candidates run out.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [expected_mape_pct, points]
+                properties:
+                  expected_mape_pct: {$ref: "#/components/schemas/ExpectedError"}
+                  points: {type: array, items: {$ref: "#/components/schemas/PlannedPoint"}}
+            text/csv: {schema: {type: string}}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {$ref: "#/components/schemas/File"}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/models/{id}/suggest:
     parameters: [{$ref: "#/components/parameters/Id"}]
     post:
@@ -498,7 +536,7 @@ paths:
       tags: [Answers]
       summary: Choose what to measure next
       description: Add the measured points with `extends`, train again, and repeat.
-      parameters: [{$ref: "#/components/parameters/Format"}]
+      parameters: [{$ref: "#/components/parameters/SheetFormat"}]
       requestBody:
         content:
           application/json:
@@ -519,10 +557,12 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [points]
+                required: [expected_mape_pct, points]
                 properties:
+                  expected_mape_pct: {$ref: "#/components/schemas/ExpectedError"}
                   points: {type: array, items: {$ref: "#/components/schemas/Suggestion"}}
             text/csv: {schema: {type: string}}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {$ref: "#/components/schemas/File"}}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{id}/optimize:
@@ -882,6 +922,11 @@ components:
     Cursor: {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
     OfDataset: {name: dataset, in: query, description: Only those of this data set., schema: {type: string}}
     Format: {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}}
+    SheetFormat:
+      name: format
+      in: query
+      description: "`csv` and `xlsx` are a sheet for the bench, with blank columns for the results."
+      schema: {type: string, enum: [json, csv, xlsx], default: json}
     Label:
       name: label
       in: query
@@ -1374,31 +1419,54 @@ components:
               fuel_g_h: {type: [number, "null"]}
               inside: {type: boolean}
         source: {type: array, items: {type: string}}
+    Candidates:
+      description: Points to choose from; by default, anywhere in the space. They may leave out an input that is fixed or has bounds.
+      type: array
+      minItems: 1
+      maxItems: 100000
+      items: {$ref: "#/components/schemas/ListedPoint"}
+    Focus:
+      description: Points where accuracy matters, such as a cycle's.
+      type: array
+      minItems: 1
+      maxItems: 100000
+      items: {$ref: "#/components/schemas/ListedPoint"}
+    ListedPoint: {type: object, additionalProperties: {type: [number, string, boolean, "null"]}}
+    ExpectedError:
+      type: [number, "null"]
+      description: The mean error to expect over the space, in per cent; null where the method does not know it.
+    PlanRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        count: {type: integer, minimum: 1, maximum: 1000, description: 20 by default.}
+        full_load: {$ref: "#/components/schemas/GivenCurve"}
+        idle_rpm: {type: number, description: The lowest speed; by default the curve's first.}
+        displacement_l: {type: number, description: For a curve in Nm with a load in BMEP.}
+        strokes: {type: integer, enum: [2, 4]}
+        bounds: {$ref: "#/components/schemas/Bounds"}
+        fixed: {$ref: "#/components/schemas/Values"}
+        candidates: {$ref: "#/components/schemas/Candidates"}
+        focus: {$ref: "#/components/schemas/Focus"}
+        prior: {type: string, description: "A model of this engine before a change, or of a relative."}
     SuggestRequest:
       type: object
       additionalProperties: false
       properties:
-        count: {type: integer, minimum: 1, maximum: 200, default: 5}
-        candidates:
-          description: Points to choose from. By default, anywhere in the operating region.
-          type: array
-          minItems: 1
-          maxItems: 100000
-          items: {type: object}
-        focus:
-          description: Points where accuracy matters, such as a cycle's.
-          type: array
-          minItems: 1
-          maxItems: 100000
-          items: {type: object}
+        count: {type: integer, minimum: 1, maximum: 200, description: 5 by default.}
+        candidates: {$ref: "#/components/schemas/Candidates"}
+        focus: {$ref: "#/components/schemas/Focus"}
         fixed: {$ref: "#/components/schemas/Values"}
         bounds: {$ref: "#/components/schemas/Bounds"}
-    Suggestion:
-      allOf: [{$ref: "#/components/schemas/Prediction"}]
+    PlannedPoint:
       type: object
-      required: [gain_pct]
+      required: [gain_pct, expected_mape_pct]
+      additionalProperties: {type: [number, boolean, "null"]}
       properties:
         gain_pct: {type: number, minimum: 0, description: How much measuring it lowers the uncertainty.}
+        expected_mape_pct: {type: [number, "null"], description: Once it and the points before it are measured.}
+    Suggestion:
+      allOf: [{$ref: "#/components/schemas/Prediction"}, {$ref: "#/components/schemas/PlannedPoint"}]
     OptimizeRequest:
       type: object
       additionalProperties: false

@@ -20,3 +20,15 @@ double quantile(double *values, size_t count, double share)
     size_t below = (size_t)place, above = below + 1 < count ? below + 1 : below;
     return values[below] + (place - (double)below) * (values[above] - values[below]);
 }
+
+double round_step(double at_most)
+{
+    double power = pow(10, floor(log10(at_most))), leading = at_most / power;
+    return power * (leading >= 5 ? 5 : leading >= 2 ? 2 : 1);
+}
+
+/* 3 × 0.1 is not 0.3, but 3 / 10 is. */
+double step_multiple(double steps, double step)
+{
+    return step < 1 ? steps / round(1 / step) : steps * step;
+}

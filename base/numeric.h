@@ -32,3 +32,8 @@ static inline Moments moments_of(const double *values, size_t count)
         moments.squares += (values[i] - moments.mean) * (values[i] - moments.mean);
     return moments;
 }
+
+/* The largest of 1, 2 and 5 times a power of ten that is at most a positive number. */
+double round_step(double at_most);
+/* A whole number of such steps, as the double that prints shortest. */
+double step_multiple(double steps, double step);

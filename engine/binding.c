@@ -125,18 +125,20 @@ static InputKind limited_form(const Limits *limits, InputKind own)
     return form;
 }
 
-/* False if the range is unknown. */
-static bool misses(Limit limit, double min, double max)
+bool limit_misses(Limit limit, Limit range)
 {
-    return limit.max < min - SET_POINT_SCATTER * fabs(min) || limit.min > max + SET_POINT_SCATTER * fabs(max);
+    return limit.max < range.min - SET_POINT_SCATTER * fabs(range.min) ||
+           limit.min > range.max + SET_POINT_SCATTER * fabs(range.max);
 }
 
 Box limits_box(const Limits *limits, const Domain *domain)
 {
-    Box box = {.load_form = limited_form(limits, domain_load_form(domain)),
-               .empty = misses(limits->of[INPUT_TORQUE], domain->min_torque_nm, domain->max_torque_nm) ||
-                        (domain->speed_input == NO_INPUT &&
-                         misses(limits->of[INPUT_SPEED], domain->min_speed_rpm, domain->max_speed_rpm))};
+    Box box = {
+        .load_form = limited_form(limits, domain_load_form(domain)),
+        .empty =
+            limit_misses(limits->of[INPUT_TORQUE], (Limit){domain->min_torque_nm, domain->max_torque_nm}) ||
+            (domain->speed_input == NO_INPUT &&
+             limit_misses(limits->of[INPUT_SPEED], (Limit){domain->min_speed_rpm, domain->max_speed_rpm}))};
     for (size_t input = 0; input < domain->inputs; input++) {
         Limit limit = limits->of[variable_of_input(domain, input)];
         Limit range = {domain->min[input], domain->max[input]};

@@ -68,6 +68,10 @@ static inline bool limit_is_open(Limit limit)
     return limit.min == -INFINITY && limit.max == INFINITY;
 }
 
+/* Whether a limit lies outside a measured range, by more than a set point scatters. False if either is NaN.
+ */
+bool limit_misses(Limit limit, Limit range);
+
 Values values_none(void);
 Limits limits_none(void);
 /* Whether a row of a query meets the limits on every input, and on every form of the load. */

@@ -50,6 +50,9 @@ bool model_check(const Measurements *data, const RowSet *rows, const Recipe *rec
                  Fault *fault);
 Model *model_fit(const Measurements *data, const RowSet *rows, const Recipe *recipe, const Context *context,
                  Notes *notes, Fault *fault);
+/* A model of a domain without a measurement, for its values and covariance alone, of which only the ratio
+ * means anything. It borrows from the domain. */
+Model *model_unmeasured(const Domain *domain, const Model *prior, Fault *fault);
 void model_free(Model *model);
 
 /* Gives a model of one response, before it is shared, what its predictions do not need: the units, the names

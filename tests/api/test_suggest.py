@@ -145,7 +145,7 @@ def test_settings_and_another_target(api):
         ({"focus": [at(2000, -20)]}, "load"),
         ({"focus": [at(2000, 0)]}, "load"),
         ({"focus": [at(2000, 50, weight=2)]}, "weight"),
-        ({"bounds": {"speed_rpm": [7000, 8000]}}, "candidates"),
+        ({"bounds": {"speed_rpm": [7000, None]}}, "candidates"),
         ({"fixed": {"speed_rpm": 9000}}, "candidates"),
         ({"fixed": {"spark_deg": 20}}, "spark_deg"),
     ],
