@@ -6,7 +6,10 @@ static Content column_content(const Frame *frame, size_t column)
 {
     Content found = HOLDS_NOTHING;
     for (size_t row = 0; row < frame->row_count && found != HOLDS_NUMBER; row++) {
-        Content content = cell_content(frame->pool, frame->headings[column].cells[row]);
+        Cell cell = frame->headings[column].cells[row];
+        if (found == HOLDS_WORDS && isnan(cell_estimate(frame->pool, cell)))
+            continue;
+        Content content = cell_content(frame->pool, cell);
         found = content == HOLDS_NOTHING ? found : content;
     }
     return found;
@@ -93,7 +96,7 @@ static bool stays_verbatim(const Heading *heading, const ReadOptions *options)
 
 static bool holds_percentages(const Frame *frame, const Heading *heading)
 {
-    for (size_t row = 0; row < frame->row_count; row++)
+    for (size_t row = 0; heading->content == HOLDS_NUMBER && row < frame->row_count; row++)
         if (cell_content(frame->pool, heading->cells[row]) == HOLDS_NUMBER)
             return cell_is_percentage(frame->pool, heading->cells[row]);
     return false;

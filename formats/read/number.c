@@ -175,7 +175,7 @@ bool number_is_possible(const char *text)
 static bool is_among(const char *text, const char *const *words)
 {
     for (; *words; words++)
-        if (g_ascii_strcasecmp(text, *words) == 0)
+        if ((*text | 0x20) == (**words | 0x20) && g_ascii_strcasecmp(text, *words) == 0)
             return true;
     return false;
 }

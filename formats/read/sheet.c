@@ -151,9 +151,10 @@ bool cell_parse(const GString *pool, Cell cell, char decimal, double *number)
 double cell_estimate(const GString *pool, Cell cell)
 {
     double number = NAN;
-    if (cell_parse(pool, cell, '.', &number) || cell_parse(pool, cell, ',', &number))
-        return number;
     const char *text = cell_text(pool, cell);
+    if (g_ascii_isalpha(*text) || cell_parse(pool, cell, '.', &number) ||
+        cell_parse(pool, cell, ',', &number))
+        return number;
     return number_parse_percentage(text, '.', &number) || number_parse_percentage(text, ',', &number) ? number
                                                                                                       : NAN;
 }

@@ -257,6 +257,8 @@ static char *source_unit(const Heading *heading)
 static bool add_numbers(const Frame *frame, size_t column, char decimal, Table *table, Report *report)
 {
     const Heading *heading = &frame->headings[column];
+    if (heading->content != HOLDS_NUMBER && !heading->needed)
+        return false;
     Column *out = add_column(table, heading, COLUMN_NUMBER);
     size_t numbers = 0;
     Mentions strays = {0};
