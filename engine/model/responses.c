@@ -71,13 +71,25 @@ static bool try_transform(void *argument, size_t transform, Fault *fault)
     return false;
 }
 
-/* The RMSE speaks for the large values, and the MAPE for the small ones. */
-static Transform better_transform(const TransformTrial *trial)
+/* Box and Cox's criterion (1964), on held-out errors: their size on the transform's scale, times the geometric
+ * mean of that scale's unit. It falls with the errors, and as they become alike in size over all values. It
+ * takes absolute errors, so that one bad row does not decide. NaN if nothing was tested. */
+static double scaled_error(const TransformTrial *trial, Transform transform)
 {
-    const Metrics *plain = &trial->assessment[TRANSFORM_NONE].metrics,
-                  *log = &trial->assessment[TRANSFORM_LOG].metrics;
-    bool better = trial->model[TRANSFORM_LOG] && log->rmse * log->mape_pct < plain->rmse * plain->mape_pct;
-    return better ? TRANSFORM_LOG : TRANSFORM_NONE;
+    if (!trial->model[transform])
+        return NAN;
+    const Assessment *assessment = &trial->assessment[transform];
+    if (transform == TRANSFORM_NONE)
+        return assessment->metrics.mae;
+    double offset = trial->model[transform]->predictor[0]->log_offset, errors = 0, logarithms = 0;
+    for (size_t i = 0; i < assessment->tested.count; i++) {
+        size_t row = assessment->tested.index[i];
+        double measured = log(trial->training.data.target[row] + offset);
+        errors += fabs(log(assessment->predicted.value[row] + offset) - measured);
+        logarithms += measured;
+    }
+    double count = (double)assessment->tested.count;
+    return errors / count * exp(logarithms / count);
 }
 
 /* Validates with each transform, on training rows alone, and gives the model with the better one. */
@@ -97,7 +109,8 @@ static Model *run_with_best_transform(Training *training, const Context *context
 
     Model *model = NULL;
     if (parallel_for(context, TRANSFORMS, try_transform, &trial, fault)) {
-        Transform best = training->recipe.transform = better_transform(&trial);
+        bool logarithm = scaled_error(&trial, TRANSFORM_LOG) < scaled_error(&trial, TRANSFORM_NONE);
+Transform best = training->recipe.transform = logarithm ? TRANSFORM_LOG : TRANSFORM_NONE;
         if (is_final && trial.model[best]) {
             model = trial.model[best];
             *assessment = trial.assessment[best];
