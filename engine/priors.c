@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 #include "estimators/gp/ensemble.h"
+#include "estimators/least_squares.h"
 
 #include <math.h>
 #include <string.h>
@@ -375,6 +376,27 @@ static void follow_exact_line(BasisBuilder *b, const Samples *samples)
     b->trend[TREND_SLOPE].mean = slope * b->top_load / scale;
 }
 
+/* A target other than fuel may be nearly linear, as the logarithm of an emission often is. The kernels then
+ * have that much less to explain, and at their usual size they would follow the noise. */
+static void allow_for_linearity(Prior *prior, const Samples *samples)
+{
+    /* What a linear fit leaves of a curved surface's deviation, and the rows for each term that tell. */
+    const double usual_rest = 0.3, min_rows_per_term = 3;
+    /* The rest includes the noise, so the amplitude falls by its square; at most a hundredfold. */
+    const double min_share = 0.1;
+    size_t terms = samples->points.inputs + 1;
+    double rows = (double)samples->points.rows, coefficient[MAX_INPUTS + 1];
+    if (rows < min_rows_per_term * (double)terms)
+        return;
+    const double *x[MAX_INPUTS + 1] = {NULL};
+    memcpy(x + 1, samples->points.unit, samples->points.inputs * sizeof *x);
+    double squares = least_squares_fit(x, terms, samples->y, NULL, samples->points.rows, coefficient);
+    double rest = sqrt(squares / (rows - (double)terms)) / (prior->basis.scale * CONSTANTS.plain_deviation);
+    for (KernelPrior *kernel = prior->kernel; kernel < prior->kernel + prior->kernels; kernel++)
+        for (size_t c = 0; c < kernel->components && rest < usual_rest; c++)
+            kernel->coefficient[c][FEATURE_ONE].mean += 2 * log(fmax(rest / usual_rest, min_share));
+}
+
 /* The samples may lack y. */
 static Prior *prior_new(const Samples *samples, const EnginePriors *table, bool is_freeform, Arena *arena)
 {
@@ -408,6 +430,8 @@ static Prior *prior_new(const Samples *samples, const EnginePriors *table, bool 
             follow_exact_line(&b, samples);
         for (size_t kernel = 0; kernel < MAX_KERNELS; kernel++)
             add_kernel(prior, &KERNELS[kernel], table->kernel[kernel], &b);
+        if (!is_fuel && samples->y)
+            allow_for_linearity(prior, samples);
     }
     describe(&b);
     return prior;

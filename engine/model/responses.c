@@ -71,9 +71,9 @@ static bool try_transform(void *argument, size_t transform, Fault *fault)
     return false;
 }
 
-/* Box and Cox's criterion (1964), on held-out errors: their size on the transform's scale, times the geometric
- * mean of that scale's unit. It falls with the errors, and as they become alike in size over all values. It
- * takes absolute errors, so that one bad row does not decide. NaN if nothing was tested. */
+/* Box and Cox's criterion (1964), on held-out errors: their size on the transform's scale, times the
+ * geometric mean of that scale's unit. It falls with the errors, and as they become alike in size over all
+ * values. It takes absolute errors, so that one bad row does not decide. NaN if nothing was tested. */
 static double scaled_error(const TransformTrial *trial, Transform transform)
 {
     if (!trial->model[transform])
@@ -110,7 +110,7 @@ static Model *run_with_best_transform(Training *training, const Context *context
     Model *model = NULL;
     if (parallel_for(context, TRANSFORMS, try_transform, &trial, fault)) {
         bool logarithm = scaled_error(&trial, TRANSFORM_LOG) < scaled_error(&trial, TRANSFORM_NONE);
-Transform best = training->recipe.transform = logarithm ? TRANSFORM_LOG : TRANSFORM_NONE;
+        Transform best = training->recipe.transform = logarithm ? TRANSFORM_LOG : TRANSFORM_NONE;
         if (is_final && trial.model[best]) {
             model = trial.model[best];
             *assessment = trial.assessment[best];
