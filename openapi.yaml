@@ -1230,6 +1230,11 @@ components:
           oneOf: [{type: array, minItems: 1, maxItems: 32, items: {type: string}}, {type: string, enum: [all]}]
         seed: {$ref: "#/components/schemas/Seed"}
         exclude: {type: array, maxItems: 100000, items: {$ref: "#/components/schemas/Row"}}
+        prior:
+          description: >-
+            A model of this engine before a change, or of a relative, with the same inputs. `auto` and `gp` then learn only
+            the difference, from one point upwards. The new model keeps a copy of it.
+          type: string
         validate:
           description: Errors are always measured on points that the fit did not see.
           default: true
@@ -1268,6 +1273,7 @@ components:
         dataset_columns: {$ref: "#/components/schemas/Names"}
         seed: {$ref: "#/components/schemas/Seed"}
         exclude: {type: array, items: {$ref: "#/components/schemas/Row"}}
+        prior: {type: [string, "null"], description: "As requested. `fitted.prior` says whether it was used."}
         ranges:
           description: Of each input, as measured.
           type: [object, "null"]

@@ -34,20 +34,26 @@ static const BasisConstants CONSTANTS = {
     .max_crossed_inputs = 10,   /* the products of more pairs would exceed MAX_TRENDS */
 };
 
-static const double ON_LINE = 1e-4;         /* of the fuel at full load: closer than any bench measures */
-static const double PLAUSIBLE_NOISE = 0.01; /* near full load, on a poor bench */
-static const double ROUNDING = 3e-5;        /* even computed data were written with only so many digits */
-static const double HIGH_LOAD = 0.6;        /* the magnitude from which efficiency hardly changes with load */
-static const double SAME_LOAD = 0.03;       /* of the measured range: the scatter about a set point */
+static const double ON_LINE = 1e-4;            /* of the fuel at full load: closer than any bench measures */
+static const double PLAUSIBLE_NOISE = 0.01;    /* near full load, on a poor bench */
+static const double PLAUSIBLE_NOISE_RATIO = 2; /* to the error of a former model */
+static const double ROUNDING = 3e-5;           /* even computed data were written with only so many digits */
+static const double HIGH_LOAD = 0.6;  /* the magnitude from which efficiency hardly changes with load */
+static const double SAME_LOAD = 0.03; /* of the measured range: the scatter about a set point */
+/* These make the intervals hold 95 % of the test points of docs/accuracy.md. A change has less to tune. */
+static const double OPTIMISM = 5.5, CHANGE_OPTIMISM = 1.25;
 
 enum { TREND_FRICTION = 0, TREND_SLOPE = 3 };
 
-/* A basis in the making. A freeform one assumes nothing that is known of other engines. */
+/* What a prior starts from: other engines, nothing but smoothness, or a former model of this engine. */
+typedef enum { FROM_ENGINES, FROM_NOTHING, FROM_FORMER } PriorOrigin;
+
+/* A basis in the making. */
 typedef struct {
     Basis *basis;
     const BasisConstants *constants;
     int speed, load; /* the inputs, where y is fuel; else NO_INPUT */
-    bool is_freeform;
+    PriorOrigin origin;
     double top_speed, top_load;
     Normal trend[ENGINE_TRENDS];
 } BasisBuilder;
@@ -174,13 +180,54 @@ static void describe_fuel(BasisBuilder *b)
     if (b->speed != NO_INPUT)
         feature[FEATURE_SPEED_BY_LOAD] =
             times(b, feature[first_feature(b->speed) + TILT], feature[first_feature(b->load) + TILT]);
-    if (b->is_freeform) {
-        feature[FEATURE_LOG_LOAD] = apply(b, TERM_LOG, within(b, t, c->min_load, c->max_load));
+    if (b->origin == FROM_NOTHING) {
+        feature[FEATURE_LOG_FACTOR] = apply(b, TERM_LOG, within(b, t, c->min_load, c->max_load));
         feature[FEATURE_MEAN] = linear(b, t, b->trend[TREND_SLOPE].mean, 0);
         describe_quadratic(b, t);
-    } else {
+    } else if (b->origin == FROM_ENGINES) {
         describe_willans(b, t);
     }
+}
+
+static void describe_plain(BasisBuilder *b)
+{
+    const BasisConstants *c = b->constants;
+    TermId one = b->basis->feature[FEATURE_ONE];
+    b->basis->feature[FEATURE_MAGNITUDE] = constant(b, c->plain_magnitude);
+    if (b->origin == FROM_NOTHING) {
+        describe_quadratic(b, one);
+    } else if (b->origin == FROM_ENGINES) {
+        add_trend(b, 2 * c->plain_deviation, one);
+        for (size_t input = 0; input < b->basis->inputs; input++)
+            add_trend(b, c->plain_deviation, centred(b, input));
+    }
+}
+
+/* The deviations of a change's trends. A new calibration, fuel or part moves fuel by a few per cent. Another
+ * target, in the units of `plain_deviation`, may move by as much as it varies, and need not keep in step. */
+typedef struct {
+    double gain, offset, slope, curvature;
+} ChangeTrends;
+static const ChangeTrends FUEL_CHANGE = {0.04, 0.004, 0.015, 0}, PLAIN_CHANGE = {0.2, 0.05, 0.002, 1.25};
+static const double MIN_FORMER_ERROR = 5e-4; /* so that new noise can show, if the former data had none */
+static const double MAX_FORMER_ERROR = 10;   /* keeps the covariance well-conditioned */
+
+static void describe_change(BasisBuilder *b)
+{
+    Basis *basis = b->basis;
+    TermId *feature = basis->feature, one = feature[FEATURE_ONE];
+    TermId former = linear(b, apply(b, TERM_COVARIATE, COVARIATE_FORMER), 1 / basis->scale,
+                           -basis->offset / basis->scale);
+    TermId error = linear(b, apply(b, TERM_COVARIATE, COVARIATE_DEVIATION), 1 / basis->scale, 0);
+    feature[FEATURE_MEAN] = former;
+    feature[FEATURE_LOG_FACTOR] = apply(b, TERM_LOG, within(b, error, MIN_FORMER_ERROR, MAX_FORMER_ERROR));
+    bool is_fuel = b->load != NO_INPUT;
+    const ChangeTrends *change = is_fuel ? &FUEL_CHANGE : &PLAIN_CHANGE;
+    add_trend(b, change->gain, former);
+    add_trend(b, change->offset, one);
+    add_trend(b, change->curvature, times(b, former, former));
+    for (size_t input = 0; input < basis->inputs; input++)
+        add_trend(b, change->slope, times(b, is_fuel ? former : one, feature[first_feature(input) + TILT]));
 }
 
 /* Completes a basis that has its inputs, offset and scale. Models of version 1 are loaded through it too. */
@@ -201,18 +248,12 @@ static void describe(BasisBuilder *b)
         TermId exponent = within(b, linear(b, unit, -1 / c->low_end_width, 0), -INFINITY, 0.5);
         describe_input(b, input, unit, linear(b, apply(b, TERM_EXP, exponent), -1, 0));
     }
-    if (b->load != NO_INPUT) {
+    if (b->load != NO_INPUT)
         describe_fuel(b);
-        return;
-    }
-    basis->feature[FEATURE_MAGNITUDE] = constant(b, c->plain_magnitude);
-    if (b->is_freeform) {
-        describe_quadratic(b, one);
-        return;
-    }
-    add_trend(b, 2 * c->plain_deviation, one);
-    for (size_t input = 0; input < basis->inputs; input++)
-        add_trend(b, c->plain_deviation, centred(b, input));
+    else
+        describe_plain(b);
+    if (b->origin == FROM_FORMER)
+        describe_change(b);
 }
 
 void priors_load_v1(void *state, size_t inputs, Archive *archive)
@@ -223,11 +264,12 @@ void priors_load_v1(void *state, size_t inputs, Archive *archive)
     static const double deviation[] = {0.04, 0.05, 0.06, 0.1, 0.06, 0.06, 0.06, 0.05, 0.045, 0.07};
 
     Basis *basis = &((Ensemble *)state)->basis;
-    BasisBuilder b = {basis, &constants, .is_freeform = false};
-    bool is_fuel = false;
+    BasisBuilder b = {basis, &constants, .origin = FROM_ENGINES};
+    bool is_fuel = false, is_freeform = false;
     archive_count(archive, &basis->inputs, inputs, inputs);
     archive_flag(archive, &is_fuel);
-    archive_flag(archive, &b.is_freeform);
+    archive_flag(archive, &is_freeform);
+    b.origin = is_freeform ? FROM_NOTHING : FROM_ENGINES;
     ARCHIVE_VALUE(archive, b.speed);
     ARCHIVE_VALUE(archive, b.load);
     ARCHIVE_VALUE(archive, b.top_speed);
@@ -287,7 +329,7 @@ static const KernelForm FREEFORM = {
     {{RATIONAL_QUADRATIC, {[ALONG] = {0, 1.2}, [LOW_END] = {-3, 2}}}, {.correlation = RATIONAL_QUADRATIC}}};
 static const Normal FREEFORM_PRIORS[MAX_COMPONENTS][ENGINE_FEATURES] = {
     {[FEATURE_ONE] = {-3, 3},
-     [FEATURE_LOG_LOAD] = {1, 0},
+     [FEATURE_LOG_FACTOR] = {1, 0},
      [OF_SPEED + ALONG] = {0, 1.2},
      [OF_SPEED + LOW_END] = {-3, 2},
      [OF_LOAD + ALONG] = {0, 1.2},
@@ -297,13 +339,37 @@ static const Normal FREEFORM_NOISE[ENGINE_FEATURES] = {
     [FEATURE_ONE] = {-6.4, 2}, [FEATURE_LOG_MAGNITUDE] = {1, 0.2}};
 static const double FREEFORM_SLOPE = 1.2; /* the constant BSFC that makes fuel about 1 near full load */
 
+/* First the change itself: smooth, and about 1 % of the fuel. Then the former model's error, which is rough
+ * and about as large as its intervals say. The new noise is in proportion to that too. */
+static const KernelForm CHANGE = {
+    "change_share", 2, {{MATERN_52, {[ALONG] = {-0.3, 1}}}, {EXPONENTIAL_L1, {[ALONG] = {0.8, 0.7}}}}};
+#define CHANGE_OF_SIZE(mean)                                                                                 \
+    {                                                                                                        \
+        {[FEATURE_ONE] = {mean, 1},                                                                          \
+         [FEATURE_LOG_MAGNITUDE] = {0.8, 0.3},                                                               \
+         [OF_SPEED + ALONG] = {1.1, 0.6},                                                                    \
+         [OF_LOAD + ALONG] = {1.1, 0.6}},                                                                    \
+        {                                                                                                    \
+            [FEATURE_ONE] = {-0.3, 0.5}, [FEATURE_LOG_FACTOR] = {1, 0}, [OF_SPEED + ALONG] = {2, 0.7},       \
+            [OF_LOAD + ALONG] = {1, 0.7}, [OF_LOAD + LOW_END] = {                                            \
+                0,                                                                                           \
+                0.7                                                                                          \
+            }                                                                                                \
+        }                                                                                                    \
+    }
+static const Normal CHANGE_PRIORS[2][MAX_COMPONENTS][ENGINE_FEATURES] = {
+    CHANGE_OF_SIZE(-5.3), CHANGE_OF_SIZE(-4.4)}; /* [is_fuel] */
+static const Normal CHANGE_NOISE[ENGINE_FEATURES] = {
+    [FEATURE_ONE] = {-0.6, 0.7}, [FEATURE_LOG_FACTOR] = {1, 0}};
+
 /* Lays a table's row out by the basis's features. `setting` may be NULL. */
 static void assign(Normal *coefficient, const Normal *row, const Normal *setting, const BasisBuilder *b)
 {
-    size_t shared = b->speed != NO_INPUT  ? FIRST_INPUT_FEATURE
-                    : b->load != NO_INPUT ? FEATURE_SPEED_BY_LOAD
-                                          : FEATURE_LOG_MAGNITUDE;
-    memcpy(coefficient, row, shared * sizeof *row);
+    memcpy(coefficient, row, FIRST_INPUT_FEATURE * sizeof *row);
+    if (b->speed == NO_INPUT)
+        coefficient[FEATURE_SPEED_BY_LOAD] = (Normal){0};
+    if (b->load == NO_INPUT)
+        coefficient[FEATURE_LOG_MAGNITUDE] = (Normal){0};
     for (int input = 0; input < (int)b->basis->inputs; input++) {
         const Normal *own = input == b->speed ? row + OF_SPEED : input == b->load ? row + OF_LOAD : setting;
         if (own)
@@ -321,8 +387,10 @@ static void add_kernel(Prior *prior, const KernelForm *form, const Normal rows[]
         kernel->correlation[c] = form->component[c].correlation;
         assign(kernel->coefficient[c], rows[c], form->component[c].setting, b);
     }
-    assign(kernel->coefficient[form->components], b->is_freeform ? FREEFORM_NOISE : NOISE,
-           b->is_freeform ? NULL : NOISE_BY_SETTING, b);
+    const Normal *const noise[] = {
+        [FROM_ENGINES] = NOISE, [FROM_NOTHING] = FREEFORM_NOISE, [FROM_FORMER] = CHANGE_NOISE};
+    assign(kernel->coefficient[form->components], noise[b->origin],
+           b->origin == FROM_ENGINES ? NOISE_BY_SETTING : NULL, b);
 }
 
 static double highest(const Points *points, int input)
@@ -398,16 +466,17 @@ static void allow_for_linearity(Prior *prior, const Samples *samples)
 }
 
 /* The samples may lack y. */
-static Prior *prior_new(const Samples *samples, const EnginePriors *table, bool is_freeform, Arena *arena)
+static Prior *prior_new(const Samples *samples, const EnginePriors *table, PriorOrigin origin, Arena *arena)
 {
     Prior *prior = ARENA_NEW(arena, Prior, 1);
     if (!prior)
         return NULL;
-    bool is_fuel = samples->linear_input != NO_INPUT;
+    bool is_fuel = samples->linear_input != NO_INPUT, is_freeform = origin == FROM_NOTHING;
     prior->subject = is_fuel ? "fuel per revolution" : "the target";
-    prior->plausible_noise = PLAUSIBLE_NOISE;
+    prior->plausible_noise = origin == FROM_FORMER ? PLAUSIBLE_NOISE_RATIO : PLAUSIBLE_NOISE;
     prior->min_noise = is_freeform ? ROUNDING : 0;
     prior->comparable_magnitude = is_fuel ? HIGH_LOAD : 0;
+    prior->optimism = origin == FROM_FORMER ? CHANGE_OPTIMISM : OPTIMISM;
     prior->may_be_computed = is_freeform;
     prior->basis.inputs = samples->points.inputs;
     prior->basis.scale = 1;
@@ -416,7 +485,7 @@ static Prior *prior_new(const Samples *samples, const EnginePriors *table, bool 
                       &CONSTANTS,
                       samples->per_input,
                       samples->linear_input,
-                      is_freeform,
+                      origin,
                       .top_speed = highest(&samples->points, samples->per_input),
                       .top_load = highest(&samples->points, samples->linear_input)};
     if (samples->y && !find_scale(&b, samples, arena))
@@ -424,6 +493,8 @@ static Prior *prior_new(const Samples *samples, const EnginePriors *table, bool 
     if (is_freeform) {
         b.trend[TREND_SLOPE].mean = FREEFORM_SLOPE;
         add_kernel(prior, &FREEFORM, FREEFORM_PRIORS, &b);
+    } else if (origin == FROM_FORMER) {
+        add_kernel(prior, &CHANGE, CHANGE_PRIORS[is_fuel], &b);
     } else {
         memcpy(b.trend, table->trend, sizeof b.trend);
         if (is_fuel && samples->y)
@@ -455,17 +526,22 @@ static bool has_four_loads(const Points *points, int load_axis)
 
 const Prior *priors_for(const Samples *samples, const EnginePriors *table, Arena *arena)
 {
-    Prior *prior = prior_new(samples, table, false, arena);
+    Prior *prior = prior_new(samples, table, FROM_ENGINES, arena);
     if (!prior ||
         (samples->linear_input != NO_INPUT && !has_four_loads(&samples->points, samples->linear_input)))
         return prior;
-    prior->alternative = prior_new(samples, table, true, arena);
+    prior->alternative = prior_new(samples, table, FROM_NOTHING, arena);
     return prior->alternative ? prior : NULL;
+}
+
+const Prior *priors_of_change(const Samples *space, Arena *arena)
+{
+    return prior_new(space, NULL, FROM_FORMER, arena);
 }
 
 const void *priors_unmeasured(const Samples *space, Arena *arena)
 {
-    const Prior *prior = prior_new(space, &FITTED_PRIORS, false, arena);
+    const Prior *prior = prior_new(space, &FITTED_PRIORS, FROM_ENGINES, arena);
     Ensemble *ensemble = ARENA_UNSET(arena, Ensemble, 1);
     return prior && ensemble && ensemble_of_prior(ensemble, prior, arena) ? ensemble : NULL;
 }

@@ -10,7 +10,7 @@ enum { ALONG, LOW_END, HIGH_END, TILT, BOW, INPUT_FEATURES };
 
 enum {
     FEATURE_LOG_MAGNITUDE = FEATURE_ONE + 1,
-    FEATURE_LOG_LOAD,
+    FEATURE_LOG_FACTOR, /* of what a component is in proportion to: the load, or a former model's error */
     FEATURE_SPEED_BY_LOAD,
     FIRST_INPUT_FEATURE,
     /* Where a table of priors has the features of each kind of input. */
@@ -35,6 +35,11 @@ extern const EnginePriors FITTED_PRIORS;
 /* The samples' y is fuel per revolution if they have a `linear_input`, which is then the load, and their
  * `per_input` is the speed. This and the next fail only when the arena does. */
 const Prior *priors_for(const Samples *samples, const EnginePriors *table, Arena *arena);
+/* The covariates that `priors_of_change` needs: a former model's y, and the deviation of its error. */
+enum { COVARIATE_FORMER, COVARIATE_DEVIATION };
+/* For an engine that differs somewhat from a former model. The samples span the space, with that model's y.
+ */
+const Prior *priors_of_change(const Samples *space, Arena *arena);
 /* The state of an `auto` model without a measurement, for its `predict` and `covariance`. The samples have no
  * y, and span the space. Fuel is in an arbitrary unit, so only a deviation over the expected value means
  * anything. */

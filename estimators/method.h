@@ -9,6 +9,7 @@
 
 enum {
     MAX_INPUTS = 32,
+    COVARIATES = 2,
     MAX_PARAMS = 16,
     MAX_PARAM_ITEMS = 8,
     PREDICT_BLOCK = 256, /* the most points that one call of `predict` gets */
@@ -45,17 +46,31 @@ typedef struct {
 /* Places in the input space, as columns of finite numbers. Inputs that never vary are left out. */
 typedef struct {
     size_t rows, inputs;
-    const double *x[MAX_INPUTS];    /* [input][row], as measured */
-    const double *unit[MAX_INPUTS]; /* the same, with the training range scaled to 0..1 */
+    const double *x[MAX_INPUTS];         /* [input][row], as measured */
+    const double *unit[MAX_INPUTS];      /* the same, with the training range scaled to 0..1 */
+    const double *covariate[COVARIATES]; /* all NULL, or further numbers that a Prior's formulas may use */
 } Points;
+
+/* For code that treats all columns alike. */
+static inline size_t points_columns(const Points *points)
+{
+    return 2 * points->inputs + (points->covariate[0] ? COVARIATES : 0);
+}
+
+static inline const double **points_column(Points *points, size_t column)
+{
+    size_t input = column / 2;
+    return input >= points->inputs ? &points->covariate[column - 2 * points->inputs]
+                                   : &(column % 2 ? points->unit : points->x)[input];
+}
 
 /* Those from `first` on, but at most PREDICT_BLOCK. */
 static inline Points points_block(const Points *points, size_t first)
 {
     Points block = *points;
     block.rows = block.rows - first < PREDICT_BLOCK ? block.rows - first : PREDICT_BLOCK;
-    for (size_t input = 0; input < block.inputs; input++)
-        block.x[input] += first, block.unit[input] += first;
+    for (size_t column = 0; column < points_columns(points); column++)
+        *points_column(&block, column) += first;
     return block;
 }
 
@@ -84,6 +99,7 @@ typedef struct {
     Arena *arena;      /* owns all that the state points to, and nothing else */
     Notes *notes;      /* or NULL */
     HeldOut *held_out; /* to fill in; NULL unless the method `holds_out` and the caller wants it */
+    double *evidence;  /* NULL, or gets the log probability of y, from a method that `needs_prior` */
 } Fit;
 
 /* A rough upper estimate for one fit on one core. It decides admission and queueing, and never a result. */

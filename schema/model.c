@@ -65,15 +65,15 @@ json_t *model_document_new(const TrainingRequest *request)
         if (is_unused(column, request))
             json_array_append_new(unused, json_text_or_null(column->name));
     }
-    return json_pack("{ss so ss ss so so so so so sI so sn sn sn s[] sn s[]}", "dataset", request->dataset_id,
-                     "name", json_text_or_null(dataset->name), "method", training->recipe.method->name,
-                     "target", training->data.target_name, "targets", json_names_or_null(request->targets),
-                     "inputs", json_names_or_null(request->inputs), "unused_columns", unused,
-                     "dataset_columns", json_names_or_null(request->columns), "params",
-                     recipe_params_json(&training->recipe, &training->data), "seed",
+    return json_pack("{ss so ss ss so so so so so sI so ss? sn sn sn s[] sn s[]}", "dataset",
+                     request->dataset_id, "name", json_text_or_null(dataset->name), "method",
+                     training->recipe.method->name, "target", training->data.target_name, "targets",
+                     json_names_or_null(request->targets), "inputs", json_names_or_null(request->inputs),
+                     "unused_columns", unused, "dataset_columns", json_names_or_null(request->columns),
+                     "params", recipe_params_json(&training->recipe, &training->data), "seed",
                      (json_int_t)request->seed, "exclude",
-                     row_numbers_json(request->excluded, training->data.rows), "ranges", "fitted",
-                     "fit_seconds", "warnings", "validation", "responses");
+                     row_numbers_json(request->excluded, training->data.rows), "prior", request->prior_id,
+                     "ranges", "fitted", "fit_seconds", "warnings", "validation", "responses");
 }
 
 static json_t *response_json(const TrainingRequest *request, const Response *response,

@@ -51,6 +51,22 @@ static bool read_plan(TrainingRequest *request, Fields *fields)
     return true;
 }
 
+/* A few points do not show which columns are inputs. NULL if the data set lacks one of the prior's, or varies
+ * another. */
+static GStrv inputs_of_prior(const TrainingRequest *request)
+{
+    const Domain *domain = model_domain(request->prior);
+    const Dataset *dataset = request->dataset;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (size_t input = 0; input < domain->inputs; input++) {
+        if (!table_numbers(dataset->table, domain->input[input].name))
+            return NULL;
+        g_strv_builder_add(names, domain->input[input].name);
+    }
+    return dataset->inputs && g_strv_length(dataset->inputs) > domain->inputs ? NULL
+                                                                              : g_strv_builder_end(names);
+}
+
 static bool read_targets_and_inputs(TrainingRequest *request, Fields *fields)
 {
     const char *target = fields_text(fields, "target", NULL);
@@ -61,9 +77,28 @@ static bool read_targets_and_inputs(TrainingRequest *request, Fields *fields)
     if (!named)
         named =
             g_strdupv((char *[]){(char *)(target ? target : dataset_default_target(request->dataset)), NULL});
-    request->inputs = inputs_read(fields, request->dataset, all ? NULL : named);
+    request->inputs =
+        request->prior && !json_object_get(fields->object, "inputs") ? inputs_of_prior(request) : NULL;
+    if (!request->inputs)
+        request->inputs = inputs_read(fields, request->dataset, all ? NULL : named);
     request->targets = all ? dataset_targets(request->dataset, request->inputs) : g_steal_pointer(&named);
     return request->inputs && targets_check(fields, request->targets);
+}
+
+static bool read_prior(TrainingRequest *request, Fields *fields)
+{
+    Recipe *recipe = &request->training.recipe;
+    recipe->prior = request->prior;
+    if (!recipe->prior)
+        return true;
+    if (!recipe->method->needs_prior)
+        return fields_refuse(fields, "prior", "works with the methods auto and gp, and not with %s.",
+                             recipe->method->name);
+    for (size_t i = 0; i < model_response_count(recipe->prior); i++)
+        if (g_strv_contains((const char *const *)request->targets, model_response(recipe->prior, i)->name))
+            return true;
+    return fields_refuse(fields, "prior", "is a model of %s, which is no target here. Name a model of %s.",
+                         model_response(recipe->prior, 0)->name, request->targets[0]);
 }
 
 static bool find_columns(const TrainingRequest *request, size_t response, Training *training, Fault *fault)
@@ -99,6 +134,7 @@ bool training_request_begin(TrainingRequest *request, json_t *body, Fault *fault
     fields_require(&request->fields, "dataset");
     request->dataset_id = fields_text(&request->fields, "dataset", NULL);
     request->other_id = json_string_value(json_object_get(json_object_get(body, "validate"), "dataset"));
+    request->prior_id = fields_text(&request->fields, "prior", NULL);
     return fault->kind == FAULT_NONE;
 }
 
@@ -109,7 +145,7 @@ bool training_request_finish(TrainingRequest *request)
     request->seed = fields_integer(fields, "seed", 0, 0, INT64_MAX);
     return read_targets_and_inputs(request, fields) && find_columns(request, 0, training, fields->fault) &&
            recipe_read(fields, &training->data, &training->recipe) && read_exclusions(request, fields) &&
-           read_plan(request, fields) && fields_finish(fields) &&
+           read_plan(request, fields) && read_prior(request, fields) && fields_finish(fields) &&
            repeat_for_each_target(request, fields->fault);
 }
 

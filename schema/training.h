@@ -9,7 +9,9 @@
 typedef struct {
     Fields fields;
     const char *dataset_id, *other_id; /* the second is that of the validation, or NULL */
+    const char *prior_id;              /* or NULL */
     const Dataset *dataset, *other;
+    const Model *prior;
 
     Training training; /* of the first target */
     size_t responses;
@@ -20,7 +22,7 @@ typedef struct {
     RowSet kept;
 } TrainingRequest;
 
-/* Reads the ids of the data sets. The caller finds those, and then has the rest read. */
+/* Reads the ids of the data sets and of the prior. The caller finds those, and then has the rest read. */
 bool training_request_begin(TrainingRequest *request, json_t *body, Fault *fault);
 bool training_request_finish(TrainingRequest *request);
 void training_request_clear(TrainingRequest *request);

@@ -71,7 +71,7 @@ static const EnginePriors START = {
        [OF_LOAD + ALONG] = {-0.2, 0.4}}}}};
 
 static const char *const FEATURE_NAMES[] = {
-    [FEATURE_ONE] = "FEATURE_ONE", "FEATURE_LOG_MAGNITUDE", "FEATURE_LOG_LOAD", "FEATURE_SPEED_BY_LOAD"};
+    [FEATURE_ONE] = "FEATURE_ONE", "FEATURE_LOG_MAGNITUDE", "FEATURE_LOG_FACTOR", "FEATURE_SPEED_BY_LOAD"};
 static const char *const INPUT_FEATURE_NAMES[] = {"ALONG", "LOW_END", "HIGH_END", "TILT", "BOW"};
 
 static void require(bool condition, const char *problem, const char *subject)

@@ -1,5 +1,5 @@
 /* From measurements to the samples that a method sees, and from its fit to a model. */
-#include "engine/model/predictor.h"
+#include "engine/model/transfer.h"
 #include "engine/priors.h"
 
 #include <stdio.h>
@@ -14,6 +14,9 @@ static const double CREDIBLE_EFFICIENCY = 0.55, POSSIBLE_EFFICIENCY = 0.6;
 static const double LOG_OFFSET = 0.01;
 /* What this layer itself takes for each cell of the samples. */
 static const double BYTES_PER_CELL = 20, SECONDS_PER_CELL = 3e-8;
+static const double COPIES_OF_PRIOR = 3; /* as bytes, within the model, and within the model's bytes */
+/* In log probability. That the user names a prior is some evidence for it. */
+static const double BENEFIT_OF_DOUBT = 1;
 
 typedef struct {
     Arena arena;
@@ -22,6 +25,8 @@ typedef struct {
     Selection chosen; /* the samples' rows */
     Samples samples;
     Params params;
+    const Prior *prior;
+    double evidence; /* as in a Fit */
 } Preparation;
 
 static void preparation_clear(Preparation *preparation)
@@ -181,16 +186,55 @@ static bool prepare(Preparation *preparation, const Measurements *data, const Ro
             recipe->method->check(&preparation->samples, &preparation->params, fault));
 }
 
+/* Leaves `former` empty if there is no prior for this target, or if the measurements supersede it. */
+static bool find_former(Former *former, ExtendedMeasurements *extended, const Measurements *data,
+                        const RowSet *rows, const Recipe *recipe, Arena *arena, Fault *fault)
+{
+    const Predictor *source = transfer_source(recipe->prior, data->target_name);
+    Measured measured;
+    *former = (Former){0};
+    if (source && !(measured_find(data, rows, arena, &measured, fault) &&
+                    transfer_match(former, &measured.domain, recipe->prior, source, fault) &&
+                    transfer_extend(extended, former, data, rows, &measured, arena, fault)))
+        return false;
+    if (source && extended->is_superseded)
+        *former = (Former){0};
+    return true;
+}
+
+/* The samples span the extended measurements, and those of the first `measured` rows alone remain. */
+static bool prepare_change(Preparation *preparation, const Former *former, size_t measured, Fault *fault)
+{
+    Predictor *predictor = preparation->model->predictor[0];
+    Samples *samples = &preparation->samples;
+    predictor->former = *former;
+    preparation->prior = priors_of_change(samples, &preparation->arena);
+    size_t rows = 0;
+    for (samples->groups = 0; rows < samples->points.rows && preparation->chosen.row[rows] < measured; rows++)
+        samples->groups += samples->group[rows] == samples->groups;
+    samples->points.rows = preparation->chosen.rows = rows;
+    if (rows == 0)
+        return fault_set(fault, FAULT_UNUSABLE, "There are too few points: no row has %s under load.",
+                         predictor->response.name);
+    return predictor_add_covariates(predictor, &samples->points, &preparation->arena) ||
+           fault_no_memory(fault);
+}
+
 bool model_check(const Measurements *data, const RowSet *rows, const Recipe *recipe, Cost *cost, Fault *fault)
 {
     PREPARATION(preparation);
-    if (!prepare(&preparation, data, rows, recipe, fault))
+    Former former;
+    ExtendedMeasurements extended;
+    if (!find_former(&former, &extended, data, rows, recipe, &preparation.arena, fault) ||
+        !prepare(&preparation, former.model ? &extended.data : data, former.model ? &extended.rows : rows,
+                 recipe, fault))
         return false;
     const Points *points = &preparation.samples.points;
     double cells = (double)points->rows * (double)(points->inputs + 3);
     *cost =
         recipe->method->cost(points->rows, preparation.samples.groups, points->inputs, &preparation.params);
-    cost->bytes += BYTES_PER_CELL * cells;
+    cost->bytes +=
+        BYTES_PER_CELL * cells + (former.model ? COPIES_OF_PRIOR * (double)model_bytes(former.model) : 0);
     cost->seconds += SECONDS_PER_CELL * cells;
     return true;
 }
@@ -219,17 +263,18 @@ static bool fit_method(Predictor *predictor, const Measurements *data, Preparati
     HeldOut held_out = {ARENA_NEW(scratch, double, rows), ARENA_NEW(scratch, double, rows),
                         ARENA_NEW(scratch, bool, rows)};
     predictor->state = arena_zeroed(&predictor->arena, 1, method->state_size);
-    const Prior *prior =
-        method->needs_prior ? priors_for(&preparation->samples, &FITTED_PRIORS, scratch) : NULL;
+    if (method->needs_prior && !preparation->prior)
+        preparation->prior = priors_for(&preparation->samples, &FITTED_PRIORS, scratch);
     if (scratch->failed || predictor->arena.failed)
         return fault_no_memory(fault);
     Fit fit = {.samples = &preparation->samples,
                .params = &preparation->params,
-               .prior = prior,
+               .prior = preparation->prior,
                .context = context,
                .arena = &predictor->arena,
                .notes = notes,
-               .held_out = by_row ? &held_out : NULL};
+               .held_out = by_row ? &held_out : NULL,
+               .evidence = &preparation->evidence};
     if (!context_proceed(context, fault) || !method->fit(predictor->state, &fit, fault))
         return false;
     Query query = measurements_query(data);
@@ -245,18 +290,97 @@ static bool fit_method(Predictor *predictor, const Measurements *data, Preparati
     return true;
 }
 
+static bool find_discrepancy(Predictor *predictor, Preparation *preparation, Fault *fault)
+{
+    if (!predictor->method->has_margin)
+        return true;
+    const Samples *samples = &preparation->samples;
+    Arena *scratch = &preparation->arena;
+    Discrepancy *discrepancy = &predictor->discrepancy;
+    Selection chosen = preparation->chosen;
+    for (size_t input = 0; input < chosen.inputs; input++) {
+        chosen.x[input] = preparation->measured.all.x[input];
+        selection_find_range(&chosen, input);
+    }
+    FullLoadEdge edge;
+    full_load_edge_find(&edge, predictor->domain, &chosen);
+    Points points = samples->points;
+    points.rows = edge.count;
+    for (size_t column = 0; column < points_columns(&points); column++) {
+        const double **values = points_column(&points, column);
+        *values = rows_gather(*values, &(RowSet){edge.count, edge.sample}, scratch);
+    }
+    double mean[SPEED_STRIPS], margin[SPEED_STRIPS];
+    *discrepancy = discrepancy_new(samples, predictor->response.is_bsfc);
+    return (!scratch->failed &&
+            (edge.count == 0 ||
+             predictor->method->predict(predictor->state, &points, mean, margin, scratch)) &&
+            discrepancy_find_overruled(discrepancy, &edge, samples->y, mean, margin, &predictor->arena) &&
+            (predictor->former.model /* whose intervals have its gaps */ ||
+             discrepancy_find_gaps(discrepancy, predictor->domain, &chosen, &predictor->arena))) ||
+           fault_no_memory(fault);
+}
+
+/* One fit: afresh, or with `former` the change from that. */
+typedef struct {
+    const Measurements *data;
+    const RowSet *rows;
+    const Former *former;
+    size_t measured; /* the rows before the former model's points */
+} FitCandidate;
+
+static bool fit_candidate(Preparation *preparation, const FitCandidate *candidate, const Recipe *recipe,
+                          const Context *context, Notes *notes, const HeldOutRows *by_row, Fault *fault)
+{
+    return prepare(preparation, candidate->data, candidate->rows, recipe, fault) &&
+           (!candidate->former ||
+            prepare_change(preparation, candidate->former, candidate->measured, fault)) &&
+           fit_method(preparation->model->predictor[0], candidate->data, preparation, context, notes, by_row,
+                      fault);
+}
+
+/* Minus infinity if the candidate cannot be fitted, as from one or two points afresh. */
+static double evidence_for(const FitCandidate *candidate, const Recipe *recipe, const Context *context)
+{
+    PREPARATION(preparation);
+    Context quiet = *context;
+    quiet.share = 0;
+    return fit_candidate(&preparation, candidate, recipe, &quiet, NULL, NULL, &(Fault){0})
+               ? preparation.evidence
+               : -INFINITY;
+}
+
 Model *model_fit_holding_out(const Measurements *data, const RowSet *rows, const Recipe *recipe,
                              const Context *context, Notes *notes, const HeldOutRows *by_row, Fault *fault)
 {
     PREPARATION(preparation);
-    if (!prepare(&preparation, data, rows, recipe, fault) || !model_own_curves(preparation.model, fault))
+    Former former;
+    ExtendedMeasurements extended;
+    if (!find_former(&former, &extended, data, rows, recipe, &preparation.arena, fault))
+        return NULL;
+    FitCandidate chosen = {data, rows, .former = NULL},
+                 change = {&extended.data, &extended.rows, &former, data->rows};
+    if (former.model &&
+        evidence_for(&change, recipe, context) + BENEFIT_OF_DOUBT >= evidence_for(&chosen, recipe, context))
+        chosen = change;
+    if (recipe->prior)
+        notes_text(notes, "prior", "%s",
+                   chosen.former                                       ? "used"
+                   : former.model                                      ? "contradicted"
+                   : transfer_source(recipe->prior, data->target_name) ? "superseded"
+                                                                       : "lacks this target");
+    if (former.model && !chosen.former)
+        notes_warn(notes, "The prior was not used, since the measurements are explained better without it.");
+    if (!fit_candidate(&preparation, &chosen, recipe, context, notes, by_row, fault) ||
+        !model_own_curves(preparation.model, fault))
         return NULL;
     Model *model = preparation.model;
     Predictor *predictor = model->predictor[0];
     if (!region_find(&predictor->region, &preparation.measured, context, &predictor->arena, notes, fault) ||
-        !fit_method(predictor, data, &preparation, context, notes, by_row, fault))
+        !find_discrepancy(predictor, &preparation, fault) ||
+        (chosen.former && !transfer_own(&predictor->former, fault)))
         return NULL;
-    warn_of_unused(predictor, data, rows, &preparation.measured, notes);
+    warn_of_unused(predictor, chosen.data, chosen.rows, &preparation.measured, notes);
     preparation.model = NULL;
     return model;
 }

@@ -7,13 +7,15 @@
 
 typedef enum { TRANSFORM_NONE, TRANSFORM_LOG } Transform;
 
+typedef struct Model Model;
+
 typedef struct {
     const Method *method;
     Params params;
     Transform transform; /* the logarithm only for a target other than BSFC that is never negative */
+    const Model
+        *prior; /* or NULL. Only for a method that `needs_prior`; a target that it lacks is fitted afresh */
 } Recipe;
-
-typedef struct Model Model;
 
 enum { MAX_RESPONSES = 32 };
 
@@ -83,6 +85,11 @@ bool model_predict_rows(const Model *model, const Measurements *data, const RowS
  * where that is null. The method must have a covariance. */
 bool model_covariance(const Model *model, size_t response, bool of_fuel_flow, const Query *a, const Query *b,
                       double *covariance, double *noise, Fault *fault);
+/* The part of that covariance which does not cancel in the difference from another model, as it does where
+ * one is the other's prior or both have the same. The difference's covariance is the sum of both models'
+ * parts. */
+bool model_unshared_covariance(const Model *model, const Model *other, size_t response, bool of_fuel_flow,
+                               const Query *a, const Query *b, double *covariance, Fault *fault);
 /* A rough estimate for one row on one core, by which to bound a request. */
 double model_predict_seconds(const Model *model, bool intervals);
 

@@ -1,5 +1,7 @@
 /* From a query to the method's points, and from its answers to predictions that obey the physics. */
 #include "engine/model/predictor.h"
+#include "engine/priors.h"
+#include "estimators/gp/ensemble.h"
 #include "estimators/locality.h"
 
 #include <assert.h>
@@ -11,6 +13,9 @@ enum { ROWS_WORTH_ORDERING = PREDICT_BLOCK };
 static const double REACH = 10;
 /* How far off the fuel at idle may be, as a share of it. */
 static const double IDLE_UNCERTAINTY = 0.3;
+/* Relative: what a rough method errs by on a usual map. */
+static const double UNVALIDATED_ERROR = 0.03;
+static const double ROUGH_BELOW = 0.25; /* of the highest load: from here down, friction rules BSFC */
 static const double SECONDS_PER_ROW = 1e-6, SECONDS_PER_EDGE = 1e-9;
 /* Relative: what converting a load can be off by, and a step far above that for a finite difference. */
 static const double ROUNDING = 1e-9, DIFFERENCE_STEP = 1e-6;
@@ -46,22 +51,110 @@ int predictor_fuel_axis(const Predictor *predictor, int input)
     return NO_INPUT;
 }
 
-/* At `rows` of the query's rows, in an order unless that is NULL. `room` holds 2 × axes × rows numbers. */
-static Points points_at(const Predictor *predictor, const Query *query, const size_t *order, size_t first,
-                        size_t rows, bool bare, double *room)
+/* For a method without intervals. Its error in BSFC is far larger at light load than on average. */
+static double validated_deviation(const Predictor *predictor, const Query *query, size_t row, double value)
 {
-    Points points = {.rows = rows, .inputs = predictor->axis_count};
-    for (size_t a = 0; a < predictor->axis_count; a++) {
+    const Metrics *metrics = &predictor->response.validation;
+    if (!follows_fuel(predictor))
+        return isnan(metrics->rmse) ? UNVALIDATED_ERROR * fabs(value) : metrics->rmse;
+    double load = query_load(predictor->domain, query, row, query->load_form);
+    double share = load / predictor->domain->max_load[query->load_form];
+    return value * (isnan(metrics->mape_pct) ? UNVALIDATED_ERROR : metrics->mape_pct / 100) *
+           fmax(1, ROUGH_BELOW / share);
+}
+
+bool former_predict(const Former *former, const Domain *domain, const Query *points, double *value,
+                    double *high)
+{
+    SCRATCH(scratch);
+    const Domain *old = &former->model->domain;
+    Query query = {.rows = points->rows, .load_form = former->load_form};
+    for (size_t input = 0; input < old->inputs; input++)
+        query.x[input] = points->x[former->input[input]];
+    double *load = ARENA_UNSET(&scratch, double, points->rows);
+    for (size_t row = 0; load && old->load_input != NO_INPUT && row < points->rows; row++)
+        load[row] = former->load_factor * query_load(domain, points, row, former->load_form);
+    if (old->load_input != NO_INPUT)
+        query.x[old->load_input] = load;
+    Predictions out = {.value = value, .high = high};
+    while (former->model->predictor[out.response] != former->source)
+        out.response++;
+    if (!load || !model_predict(former->model, &query, &out, &(Context){0}, &(Fault){0}))
+        return false;
+    for (size_t row = 0; row < points->rows; row++) {
+        if (high && isnan(high[row]))
+            high[row] = value[row] + NORMAL_95 * validated_deviation(former->source, &query, row, value[row]);
+        if (high)
+            high[row] *= former->value_factor;
+        value[row] *= former->value_factor;
+    }
+    return true;
+}
+
+static double transformed(const Predictor *predictor, double value)
+{
+    if (predictor->response.transform == TRANSFORM_NONE)
+        return value;
+    return fmax(log(value + predictor->log_offset), predictor->typical - REACH);
+}
+
+bool predictor_add_covariates(const Predictor *predictor, Points *points, Arena *arena)
+{
+    const Domain *domain = predictor->domain;
+    size_t rows = points->rows;
+    int load = predictor_fuel_axis(predictor, domain->load_input);
+    Query query = {.rows = rows, .load_form = load == NO_INPUT ? INPUT_OTHER : domain_linear_form(domain)};
+    double *y = ARENA_UNSET(arena, double, rows), *deviation = ARENA_UNSET(arena, double, rows);
+    double *x = ARENA_UNSET(arena, double, rows * domain->inputs);
+    if (arena->failed)
+        return false;
+    for (size_t input = 0, a = 0; input < domain->inputs; input++) {
+        bool varies = a < predictor->axis_count && predictor->axes[a].input == input;
+        /* BSFC has no value without load, but its product with the load has a limit there. */
+        double min = varies && (int)a == load ? DIFFERENCE_STEP * predictor->axes[a].span : -INFINITY;
+        for (size_t row = 0; row < rows; row++)
+            x[input * rows + row] =
+                varies ? fmax(points->x[a][row], min) : (domain->min[input] + domain->max[input]) / 2;
+        query.x[input] = x + input * rows;
+        a += varies;
+    }
+    if (!former_predict(&predictor->former, domain, &query, y, deviation))
+        return false;
+    for (size_t row = 0; row < rows; row++) {
+        double factor = load == NO_INPUT ? 1 : query.x[domain->load_input][row];
+        y[row] = transformed(predictor, factor * y[row]);
+        deviation[row] = (transformed(predictor, factor * deviation[row]) - y[row]) / NORMAL_95;
+        if (load != NO_INPUT && points->x[load][row] < 0) {
+            double share = no_load_share(&predictor->no_load, query_speed_rpm(domain, &query, row),
+                                         points->x[load][row]);
+            deviation[row] += IDLE_UNCERTAINTY * (1 - share) * y[row];
+            y[row] *= share;
+        }
+        if (!isfinite(y[row] + deviation[row])) /* as for an engine at rest */
+            y[row] = deviation[row] = predictor->typical;
+    }
+    points->covariate[COVARIATE_FORMER] = y;
+    points->covariate[COVARIATE_DEVIATION] = deviation;
+    return true;
+}
+
+/* At `rows` of the query's rows, in an order unless that is NULL. False without memory. */
+static bool points_at(Points *points, const Predictor *predictor, const Query *query, const size_t *order,
+                      size_t first, size_t rows, bool bare, Arena *arena)
+{
+    double *room = ARENA_UNSET(arena, double, 2 * predictor->axis_count * rows);
+    *points = (Points){.rows = rows, .inputs = predictor->axis_count};
+    for (size_t a = 0; room && a < predictor->axis_count; a++) {
         const MethodAxis *axis = &predictor->axes[a];
         double *x = room + 2 * a * rows, *unit = x + rows;
         for (size_t i = 0; i < rows; i++) {
             x[i] = asked_at(predictor, axis, query, order ? order[first + i] : first + i, bare);
             unit[i] = (x[i] - axis->min) / axis->span;
         }
-        points.x[a] = x;
-        points.unit[a] = unit;
+        points->x[a] = x;
+        points->unit[a] = unit;
     }
-    return points;
+    return !arena->failed && (!predictor->former.model || predictor_add_covariates(predictor, points, arena));
 }
 
 typedef struct {
@@ -213,17 +306,20 @@ static bool predict_block(void *argument, size_t block, Fault *fault)
         return true;
 
     SCRATCH(scratch);
-    double *mean = ARENA_UNSET(&scratch, double, (2 + 2 * predictor->axis_count) * rows);
-    if (!mean)
-        return fault_no_memory(fault);
+    double mean[2 * PREDICT_BLOCK];
     const Method *method = predictor->method;
     double *margin = method->has_margin && (out->low || out->high) ? mean + rows : NULL;
-    Points points = points_at(predictor, query, batch->order, first, rows, out->bare, mean + 2 * rows);
-    if (!method->predict(predictor->state, &points, mean, margin, &scratch))
+    Points points;
+    if (!points_at(&points, predictor, query, batch->order, first, rows, out->bare, &scratch) ||
+        !method->predict(predictor->state, &points, mean, margin, &scratch))
         return fault_no_memory(fault);
-    for (size_t i = 0; i < rows; i++)
-        predictor_interpret(predictor, query, batch->order ? batch->order[first + i] : first + i, mean[i],
-                            margin ? margin[i] : NAN, out);
+    for (size_t i = 0; i < rows; i++) {
+        size_t row = batch->order ? batch->order[first + i] : first + i;
+        double whole = margin ? discrepancy_margin(&predictor->discrepancy, predictor->domain, query, row,
+                                                   mean[i], margin[i])
+                              : NAN;
+        predictor_interpret(predictor, query, row, mean[i], whole, out);
+    }
     return true;
 }
 
@@ -267,26 +363,30 @@ double model_predict_seconds(const Model *model, bool intervals)
         seconds += method->predict_seconds
                        ? method->predict_seconds(predictor->state, intervals && method->has_margin)
                        : SECONDS_PER_ROW;
+        seconds += predictor->former.model ? model_predict_seconds(predictor->former.model, true) : 0;
     }
     return seconds;
 }
 
-/* The method's points for a query, and how much the value or the fuel flow at each changes with the method's
- * answer. NULL without memory. */
-static const double *linearise(const Predictor *predictor, const Query *query, bool of_fuel_flow,
-                               Arena *arena, Points *points)
+/* The method's points for a query, its answers, and how much the value or the fuel flow changes with each. */
+typedef struct {
+    Points points;
+    double *mean, *slope;
+} Linearised;
+
+static bool linearise(Linearised *at, const Predictor *predictor, const Query *query, bool of_fuel_flow,
+                      Arena *arena)
 {
     size_t rows = query->rows;
-    double *mean = ARENA_UNSET(arena, double, (2 + 2 * predictor->axis_count) * rows);
-    if (!mean)
-        return NULL;
-    double *slope = mean + rows;
-    *points = points_at(predictor, query, NULL, 0, rows, false, slope + rows);
+    double *mean = at->mean = ARENA_UNSET(arena, double, rows),
+           *slope = at->slope = ARENA_UNSET(arena, double, rows);
+    if (!points_at(&at->points, predictor, query, NULL, 0, rows, false, arena))
+        return false;
     for (size_t first = 0; first < rows; first += PREDICT_BLOCK) {
         SCRATCH(scratch);
-        Points block = points_block(points, first);
+        Points block = points_block(&at->points, first);
         if (!predictor->method->predict(predictor->state, &block, mean + first, NULL, &scratch))
-            return NULL;
+            return false;
     }
     Predictions out = {.value = of_fuel_flow ? NULL : slope, .fuel_g_h = of_fuel_flow ? slope : NULL};
     for (size_t row = 0; row < rows; row++) {
@@ -296,25 +396,36 @@ static const double *linearise(const Predictor *predictor, const Query *query, b
         predictor_interpret(predictor, query, row, mean[row] + step, NAN, &out);
         slope[row] = isnan(before) ? 0 : (slope[row] - before) / step;
     }
-    return slope;
+    return true;
+}
+
+bool predictor_covariance(const Predictor *predictor, bool of_fuel_flow, const Query *a, const Query *b,
+                          double *covariance, double *noise)
+{
+    assert(noise ? predictor->method->covariance != NULL : predictor->former.model != NULL);
+    SCRATCH(scratch);
+    Linearised from, to;
+    if (!linearise(&from, predictor, a, of_fuel_flow, &scratch) ||
+        !linearise(&to, predictor, b, of_fuel_flow, &scratch))
+        return false;
+    bool found =
+        noise ? predictor->method->covariance(predictor->state, &from.points, &to.points, covariance, noise,
+                                              &scratch) &&
+                    discrepancy_covariance(&predictor->discrepancy, predictor->domain, a, from.mean, b,
+                                           to.mean, covariance, noise)
+              : ensemble_change_covariance(predictor->state, &from.points, &to.points, covariance, &scratch);
+    for (size_t j = 0; found && noise && j < b->rows; j++)
+        noise[j] *= to.slope[j] * to.slope[j];
+    for (size_t i = 0; found && i < a->rows; i++)
+        for (size_t j = 0; j < b->rows; j++)
+            covariance[i * b->rows + j] *= from.slope[i] * to.slope[j];
+    return found;
 }
 
 bool model_covariance(const Model *model, size_t response, bool of_fuel_flow, const Query *a, const Query *b,
                       double *covariance, double *noise, Fault *fault)
 {
-    assert(response < model->responses && model_method(model)->covariance);
-    const Predictor *predictor = model->predictor[response];
-    SCRATCH(scratch);
-    Points at_a, at_b;
-    const double *slope_a = linearise(predictor, a, of_fuel_flow, &scratch, &at_a);
-    const double *slope_b = linearise(predictor, b, of_fuel_flow, &scratch, &at_b);
-    if (!slope_a || !slope_b ||
-        !predictor->method->covariance(predictor->state, &at_a, &at_b, covariance, noise, &scratch))
-        return fault_no_memory(fault);
-    for (size_t j = 0; j < b->rows; j++)
-        noise[j] *= slope_b[j] * slope_b[j];
-    for (size_t i = 0; i < a->rows; i++)
-        for (size_t j = 0; j < b->rows; j++)
-            covariance[i * b->rows + j] *= slope_a[i] * slope_b[j];
-    return true;
+    assert(response < model->responses && noise);
+    return predictor_covariance(model->predictor[response], of_fuel_flow, a, b, covariance, noise) ||
+           fault_no_memory(fault);
 }

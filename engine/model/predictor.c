@@ -61,6 +61,7 @@ void model_free(Model *model)
     if (!model)
         return;
     for (size_t i = 0; i < model->responses; i++) {
+        model_free(model->predictor[i]->former.owned);
         arena_clear(&model->predictor[i]->arena);
         free(model->predictor[i]);
     }
@@ -71,8 +72,11 @@ void model_free(Model *model)
 size_t model_bytes(const Model *model)
 {
     size_t bytes = sizeof *model + model->arena.bytes;
-    for (size_t i = 0; i < model->responses; i++)
-        bytes += sizeof(Predictor) + model->predictor[i]->arena.bytes;
+    for (size_t i = 0; i < model->responses; i++) {
+        const Predictor *predictor = model->predictor[i];
+        bytes += sizeof *predictor + predictor->arena.bytes +
+                 (predictor->former.owned ? model_bytes(predictor->former.owned) : 0);
+    }
     return bytes;
 }
 

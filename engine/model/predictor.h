@@ -1,6 +1,7 @@
 /* The inside of a model, for the files of this folder. */
 #pragma once
 
+#include "engine/model/discrepancy.h"
 #include "engine/model/model.h"
 #include "engine/model/no_load.h"
 #include "engine/model/region.h"
@@ -11,8 +12,24 @@ typedef struct {
     double min, span; /* of the samples */
 } MethodAxis;
 
-/* All that answers for one response. It has a region of its own, as it may be measured in other rows. */
+typedef struct Predictor Predictor;
+
+/* Each model of a chain of priors is stored within the next, and asked in each of its predictions. */
+enum { MAX_GENERATIONS = 10 };
+
+/* A response of the model that was a predictor's prior, and how the predictor's points are put to it. */
 typedef struct {
+    const Model *model; /* NULL if there is none */
+    const Predictor *source;
+    Model *owned;             /* the same model, unless that is borrowed */
+    size_t input[MAX_INPUTS]; /* [its input]: ours */
+    InputKind load_form;      /* in which the two engines are compared */
+    double load_factor;       /* its load over ours */
+    double value_factor;      /* our value over its */
+} Former;
+
+/* All that answers for one response. It has a region of its own, as it may be measured in other rows. */
+struct Predictor {
     const Domain *domain; /* the model's */
     const Method *method;
     Response response;
@@ -26,9 +43,11 @@ typedef struct {
     double lightest, lightest_own; /* the least load with a BSFC: linear, and in the model's own form */
     NoLoad no_load;
     Region region;
+    Discrepancy discrepancy;
+    Former former;
     void *state;
     Arena arena;
-} Predictor;
+};
 
 struct Model {
     Domain domain;
@@ -55,6 +74,16 @@ static inline bool follows_fuel(const Predictor *predictor)
 
 /* Where the method models fuel, which of its axes an input is; else NO_INPUT. */
 int predictor_fuel_axis(const Predictor *predictor, int input);
+
+/* These three fail only without memory. The first gives values and the upper ends of their intervals, unless
+ * `high` is NULL, at points of our domain. */
+bool former_predict(const Former *former, const Domain *domain, const Query *points, double *value,
+                    double *high);
+/* Gives the method's points the former model's y and its deviation. */
+bool predictor_add_covariates(const Predictor *predictor, Points *points, Arena *arena);
+/* As `model_covariance`. Without `noise`, it is that of the change from the former model. */
+bool predictor_covariance(const Predictor *predictor, bool of_fuel_flow, const Query *a, const Query *b,
+                          double *covariance, double *noise);
 
 /* Turns the method's answer for one row of a query into that row of the predictions. */
 void predictor_interpret(const Predictor *predictor, const Query *query, size_t row, double mean,

@@ -80,6 +80,7 @@ static void archive_annotations(Predictor *predictor, Archive *archive)
     if (archive->loading)
         predictor->response.transform = logarithm ? TRANSFORM_LOG : TRANSFORM_NONE;
     ARCHIVE_VALUE(archive, predictor->log_offset);
+    discrepancy_archive(&predictor->discrepancy, predictor->domain->inputs, archive);
     metrics_archive(&predictor->response.validation, archive);
     archive_count(archive, &training->at.rows, 0, MAX_TRAINING_POINTS);
     for (size_t input = 0; input < predictor->domain->inputs; input++)
@@ -88,13 +89,49 @@ static void archive_annotations(Predictor *predictor, Archive *archive)
     ARCHIVE_ARRAY(archive, training->row, training->at.rows);
 }
 
-static void archive_predictor(Predictor *predictor, Archive *archive)
+static Model *load_generation(const void *bytes, size_t size, size_t generation, Fault *fault);
+
+/* The former model is a whole stored model, with its own method and versions. */
+static void archive_former(Predictor *predictor, size_t generation, Archive *archive)
+{
+    Former *former = &predictor->former;
+    const Domain *domain = predictor->domain;
+    size_t size = 0, form = former->load_form;
+    void *saved = former->model ? model_save(former->model, &size, &(Fault){0}) : NULL;
+    archive_require(archive, saved || !former->model);
+    archive_count(archive, &size, 0, archive->loading ? archive->size : SIZE_MAX);
+    if (size == 0)
+        return;
+    if (!archive->loading) {
+        archive_bytes(archive, saved, size);
+        free(saved);
+    } else if (archive_require(archive, size <= archive->size && generation < MAX_GENERATIONS &&
+                                            predictor->method->needs_prior)) {
+        former->model = former->owned = load_generation(archive->input, size, generation + 1, &(Fault){0});
+        former->source = former->model ? former->model->predictor[0] : NULL;
+        archive->input += size;
+        archive->size -= size;
+    }
+    if (!archive_require(archive, former->model && former->model->domain.inputs == domain->inputs) ||
+        !former->model)
+        return;
+    for (size_t input = 0; input < domain->inputs; input++)
+        archive_count(archive, &former->input[input], 0, domain->inputs - 1);
+    archive_count(archive, &form, INPUT_OTHER, INPUT_BMEP);
+    if (archive->loading)
+        former->load_form = (InputKind)form;
+    ARCHIVE_VALUE(archive, former->load_factor);
+    ARCHIVE_VALUE(archive, former->value_factor);
+}
+
+static void archive_predictor(Predictor *predictor, size_t generation, Archive *archive)
 {
     size_t inputs = predictor->domain->inputs;
     archive->arena = &predictor->arena;
     if (archive->format_version > 1) {
         archive_name(&predictor->response, archive);
         archive_annotations(predictor, archive);
+        archive_former(predictor, generation, archive);
     }
     archive_flag(archive, &predictor->is_fuel);
     archive_count(archive, &predictor->axis_count, 1, inputs);
@@ -123,7 +160,7 @@ static void archive_predictor(Predictor *predictor, Archive *archive)
 }
 
 /* Loading starts with one empty predictor. */
-static void archive_model(Model *model, Archive *archive)
+static void archive_model(Model *model, size_t generation, Archive *archive)
 {
     size_t responses = model->responses;
     archive_domain(&model->domain, archive);
@@ -138,7 +175,7 @@ static void archive_model(Model *model, Archive *archive)
     }
     for (size_t i = 0; i < responses && archive_require(archive, !model->arena.failed); i++)
         if (i < model->responses || archive_require(archive, model_add_predictor(model, model_method(model))))
-            archive_predictor(model->predictor[i], archive);
+            archive_predictor(model->predictor[i], generation, archive);
 }
 
 void *model_save(const Model *model, size_t *size, Fault *fault)
@@ -149,7 +186,7 @@ void *model_save(const Model *model, size_t *size, Fault *fault)
     archive.format_version = FORMAT_VERSION;
     archive.method_version = model_method(model)->version;
     archive_header(method, &archive);
-    archive_model((Model *)model, &archive);
+    archive_model((Model *)model, 1, &archive);
     if (archive.failed) {
         free(archive.output);
         fault_no_memory(fault);
@@ -159,7 +196,7 @@ void *model_save(const Model *model, size_t *size, Fault *fault)
     return archive.output;
 }
 
-static bool load(Model *model, const void *bytes, size_t size, Fault *fault)
+static bool load(Model *model, const void *bytes, size_t size, size_t generation, Fault *fault)
 {
     Archive archive = archive_for_loading(bytes, size, &model->arena);
     char name[NAME_SIZE];
@@ -172,7 +209,7 @@ static bool load(Model *model, const void *bytes, size_t size, Fault *fault)
                 "The model was made by a later release of bsfcd. Upgrade this service, or train it again.");
         if (!model_add_predictor(model, method))
             return fault_no_memory(fault);
-        archive_model(model, &archive);
+        archive_model(model, generation, &archive);
     }
     if (archive.arena->failed)
         return fault_no_memory(fault);
@@ -180,11 +217,16 @@ static bool load(Model *model, const void *bytes, size_t size, Fault *fault)
            fault_set(fault, FAULT_INTERNAL, "The stored model is damaged. Train it again.");
 }
 
-Model *model_load(const void *bytes, size_t size, Fault *fault)
+static Model *load_generation(const void *bytes, size_t size, size_t generation, Fault *fault)
 {
     Model *model = calloc(1, sizeof *model);
-    if (model ? load(model, bytes, size, fault) : fault_no_memory(fault))
+    if (model ? load(model, bytes, size, generation, fault) : fault_no_memory(fault))
         return model;
     model_free(model);
     return NULL;
+}
+
+Model *model_load(const void *bytes, size_t size, Fault *fault)
+{
+    return load_generation(bytes, size, 1, fault);
 }

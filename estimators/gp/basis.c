@@ -10,8 +10,8 @@ static bool term_is_valid(const Basis *basis, size_t id)
     const Term *term = &basis->term[id];
     if (term->kind <= TERM_UNIT)
         return term->a < basis->inputs && term->b == 0;
-    if (term->kind == TERM_CONSTANT)
-        return term->a == 0 && term->b == 0;
+    if (term->kind <= TERM_CONSTANT)
+        return term->a < COVARIATES && term->b == 0;
     return term->kind <= TERM_PRODUCT && term->a < id && term->b < id;
 }
 
@@ -65,8 +65,12 @@ VECTOR_CLONES static void evaluate(const Basis *basis, const Points *at, size_t 
         switch ((TermKind)term->kind) {
         case TERM_INPUT:
         case TERM_UNIT:
-            a = (term->kind == TERM_INPUT ? at->x : at->unit)[term->a] + first;
-            EACH_LANE(a[i < count ? i : count - 1]);
+        case TERM_COVARIATE:
+            a = (term->kind == TERM_INPUT  ? at->x
+                 : term->kind == TERM_UNIT ? at->unit
+                                           : at->covariate)[term->a];
+            for (size_t i = 0; i < LANES; i++)
+                out[i] = a ? a[first + (i < count ? i : count - 1)] : 0;
             break;
         case TERM_CONSTANT:
             EACH_LANE(p);

@@ -20,11 +20,12 @@ enum {
 
 /* What a term computes, of the earlier terms a and b and the constants p and q. */
 typedef enum {
-    TERM_INPUT,    /* input a, as measured */
-    TERM_UNIT,     /* input a, with the training range scaled to 0..1 */
-    TERM_CONSTANT, /* p */
-    TERM_LINEAR,   /* p a + q */
-    TERM_CLAMP,    /* a, kept from p to q */
+    TERM_INPUT,     /* input a, as measured */
+    TERM_UNIT,      /* input a, with the training range scaled to 0..1 */
+    TERM_COVARIATE, /* covariate a, or 0 if the points have none */
+    TERM_CONSTANT,  /* p */
+    TERM_LINEAR,    /* p a + q */
+    TERM_CLAMP,     /* a, kept from p to q */
     TERM_ABS,
     TERM_LOG,
     TERM_EXP,

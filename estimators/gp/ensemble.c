@@ -146,6 +146,11 @@ double *ensemble_values(const Ensemble *ensemble, const Points *points, const Co
     return done ? job.values : NULL;
 }
 
+static double variance_unit(const Ensemble *ensemble)
+{
+    return pow(ensemble->basis.scale * ensemble->widening / NORMAL_95, 2);
+}
+
 bool ensemble_covariance(const void *state, const Points *a, const Points *b, double *covariance,
                          double *noise, Arena *scratch)
 {
@@ -162,7 +167,7 @@ bool ensemble_covariance(const void *state, const Points *a, const Points *b, do
         cblas_dcopy(b->rows, row, 1, covariance + i * b->rows, 1);
     }
     add_trends(&from.features, &to.features, covariance, b->rows);
-    double unit = pow(ensemble->basis.scale * ensemble->widening / NORMAL_95, 2);
+    double unit = variance_unit(ensemble);
     cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, a->rows, b->rows, ensemble->sites.rows, -unit,
                 from.link, leading, to.link, leading, unit, covariance, b->rows);
     for (size_t j = 0; j < b->rows; j++) {
@@ -170,6 +175,34 @@ bool ensemble_covariance(const void *state, const Points *a, const Points *b, do
                                         feature_column(&to.features, FEATURE_MAGNITUDE)[j]);
         noise[j] = pow(margin / NORMAL_95, 2);
     }
+    return true;
+}
+
+/* With l and m the links of the whole kernel and of its first part, it is that part's posterior covariance
+ * plus (l − m)·(l − m). */
+bool ensemble_change_covariance(const Ensemble *ensemble, const Points *a, const Points *b,
+                                double *covariance, Arena *scratch)
+{
+    Ensemble *part = ARENA_UNSET(scratch, Ensemble, 1);
+    double *noise = ARENA_UNSET(scratch, double, b->rows);
+    if (scratch->failed)
+        return false;
+    *part = *ensemble;
+    part->members = part->member[0].kernel.count = 1;
+    size_t stride = ensemble->sites.stride;
+    Posterior whole[2], first;
+    for (size_t side = 0; side < 2; side++) {
+        const Points *at = side ? b : a;
+        if (!posterior_at(ensemble, at, true, &whole[side], scratch) ||
+            !posterior_at(part, at, true, &first, scratch))
+            return false;
+        cblas_daxpy(at->rows * stride, -1, first.link, 1, whole[side].link, 1);
+    }
+    if (!ensemble_covariance(part, a, b, covariance, noise, scratch))
+        return false;
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, a->rows, b->rows, ensemble->sites.rows,
+                variance_unit(ensemble), whole[0].link, stride, whole[1].link, stride, 1, covariance,
+                b->rows);
     return true;
 }
 

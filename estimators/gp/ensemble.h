@@ -37,4 +37,8 @@ double *ensemble_values(const Ensemble *ensemble, const Points *points, const Co
 bool ensemble_predict(const void *state, const Points *at, double *mean, double *margin, Arena *scratch);
 bool ensemble_covariance(const void *state, const Points *a, const Points *b, double *covariance,
                          double *noise, Arena *scratch);
+/* The covariance of the error in the first component and the trends alone, if the whole prediction is taken
+ * for them. Where the second component is a former model's error, that is the error of the change from it. */
+bool ensemble_change_covariance(const Ensemble *ensemble, const Points *a, const Points *b,
+                                double *covariance, Arena *scratch);
 void ensemble_archive(void *state, size_t inputs, Archive *archive);

@@ -24,9 +24,7 @@ static const double MIN_SHARE = 0.15;
 
 /* With this many sites, their errors and the normal distribution have an equal say in the intervals. */
 static const double TELLING_SITES = 30;
-/* Tuning has seen the sites that it is judged on, so new errors are larger by about OPTIMISM / sites^FADING.
- */
-static const double OPTIMISM = 5.5, FADING = 0.7;
+static const double FADING = 0.7; /* the power of the sites by which a prior's `optimism` was seen to fade */
 
 typedef struct {
     const Fit *fit;
@@ -138,7 +136,7 @@ static bool calibrate(const FitState *state, Fault *fault)
     if (state->prior->may_be_computed)
         covering = fmax(covering, NORMAL_95);
     state->ensemble->scatter = fmax(state->ensemble->scatter, pow(state->prior->min_noise, 2));
-    state->ensemble->widening = covering * (1 + OPTIMISM / pow(used, FADING));
+    state->ensemble->widening = covering * (1 + state->prior->optimism / pow(used, FADING));
     return true;
 }
 
@@ -209,18 +207,14 @@ static bool draw_groups(Samples *drawn, const Samples *all, size_t count, uint64
     drawn->y = y;
     drawn->group = group;
     drawn->groups = drawn->points.rows = count;
-    for (size_t input = 0; input < all->points.inputs; input++) {
-        double *x = ARENA_UNSET(arena, double, count), *unit = ARENA_UNSET(arena, double, count);
-        if (arena->failed)
-            return false;
-        for (size_t i = 0; i < count; i++) {
-            x[i] = all->points.x[input][row_of[i]];
-            unit[i] = all->points.unit[input][row_of[i]];
-        }
-        drawn->points.x[input] = x;
-        drawn->points.unit[input] = unit;
+    for (size_t column = 0; column < points_columns(&all->points); column++) {
+        const double **values = points_column(&drawn->points, column);
+        double *some = ARENA_UNSET(arena, double, count);
+        for (size_t i = 0; some && i < count; i++)
+            some[i] = (*values)[row_of[i]];
+        *values = some;
     }
-    return true;
+    return !arena->failed;
 }
 
 /* Fits a sample of the points exactly, to learn how the target changes within cells and how to cut them. */
@@ -388,6 +382,8 @@ static bool ensemble_fit(Ensemble *ensemble, size_t kernels, const Fit *fit, Fau
         return false;
     context_advance(fit->context, 1.0 / STAGES);
     report(&state);
+    for (size_t kernel = 0; fit->evidence && kernel < state.kernels; kernel++)
+        *fit->evidence = fmax(kernel ? *fit->evidence : -INFINITY, -state.tuner[kernel]->loss);
     /* Among few sites each one sways the tuning, so that closed-form errors would flatter the model. */
     bool nests = fit->held_out && ensemble->sites.rows <= MAX_NESTED_SITES;
     return parallel_for(fit->context, nests ? NESTED_FOLDS : 0, validate_fold, &state, fault) &&

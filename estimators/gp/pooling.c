@@ -89,19 +89,15 @@ static bool find_centres(Points *centres, const Points *points, const size_t *si
     *centres = *points;
     centres->rows = sites;
     double *seen = ARENA_UNSET(arena, double, sites);
-    for (size_t input = 0; input < points->inputs; input++) {
-        double *x = ARENA_NEW(arena, double, sites), *unit = ARENA_NEW(arena, double, sites);
+    for (size_t column = 0; column < points_columns(points); column++) {
+        const double **values = points_column(centres, column);
+        double *mean = ARENA_NEW(arena, double, sites);
         if (arena->failed)
             return false;
         memset(seen, 0, sites * sizeof *seen);
-        for (size_t row = 0; row < points->rows; row++) {
-            size_t site = site_of[row];
-            double share = 1 / ++seen[site];
-            x[site] += share * (points->x[input][row] - x[site]);
-            unit[site] += share * (points->unit[input][row] - unit[site]);
-        }
-        centres->x[input] = x;
-        centres->unit[input] = unit;
+        for (size_t row = 0; row < points->rows; row++)
+            mean[site_of[row]] += ((*values)[row] - mean[site_of[row]]) / ++seen[site_of[row]];
+        *values = mean;
     }
     return !arena->failed;
 }

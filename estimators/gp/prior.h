@@ -26,6 +26,9 @@ typedef struct Prior {
     /* These are in the units of the basis, for a magnitude of 1. */
     double plausible_noise; /* more is assumed only of what the surface cannot explain */
     double min_noise;
+    /* Tuning has seen the sites that it is judged on, so new errors are larger. This is the share by which
+     * they are, after a single site; it fades with more. */
+    double optimism;
     /* From this magnitude on, y is in proportion to it, so a neighbour's value can confirm a site's. */
     double comparable_magnitude;
     /* The data may be computed, on a grid whose rows and columns give each point away. Small leave-one-out

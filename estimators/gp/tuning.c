@@ -167,7 +167,7 @@ static bool tuner_run(Tuner *tuner, const Context *context, Fault *fault)
     nlopt_optimize(run.optimizer, score, &loss);
     nlopt_destroy(run.optimizer);
     hyperparameters_set(hyperparameters, run.best);
-    tuner->loss = run.best_loss;
+    tuner->loss = run.best_loss + DATA_WEIGHT * run.unit * log(tuner->prior->basis.scale);
     return context_proceed(context, fault);
 }
 

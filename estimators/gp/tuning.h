@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     const Prior *prior;
     Hyperparameters hyperparameters;
-    double loss; /* as from `tuner_loss`, where the last run ended */
+    double loss; /* as from `tuner_loss` where the last run ended, but for y in its own units */
     size_t patches;
     Patch *patch;
 } Tuner;

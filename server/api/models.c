@@ -21,6 +21,7 @@ bool models_create(Request *request)
     /* The wait may be long, and should not keep the data in memory. */
     g_clear_pointer(&order.dataset, cached_release);
     g_clear_pointer(&order.other, cached_release);
+    g_clear_pointer(&order.prior, cached_release);
     return resource_submit(request, &submission);
 }
 

@@ -13,13 +13,22 @@ static bool fetch(Cache *cache, const char *id, Cached **cached, const Dataset *
     return !id || *cached;
 }
 
+static bool fetch_prior(TrainingOrder *order, Cache *cache, Fault *fault)
+{
+    const char *id = order->request.prior_id;
+    order->prior = id ? cache_get(cache, KIND_MODEL, id, fault) : NULL;
+    order->request.prior = order->prior ? order->prior->model : NULL;
+    return !id || order->prior;
+}
+
 bool training_order_read(TrainingOrder *order, json_t *body, Cache *cache, Fault *fault)
 {
     TrainingRequest *request = &order->request;
     return training_request_begin(request, body, fault) &&
            fetch(cache, request->dataset_id, &order->dataset, &request->dataset, fault) &&
            fetch(cache, request->other_id, &order->other, &request->other, fault) &&
-           (order->labels = labels_read(&request->fields)) && training_request_finish(request);
+           fetch_prior(order, cache, fault) && (order->labels = labels_read(&request->fields)) &&
+           training_request_finish(request);
 }
 
 void training_order_clear(TrainingOrder *order)
@@ -27,6 +36,7 @@ void training_order_clear(TrainingOrder *order)
     training_request_clear(&order->request);
     cached_release(order->dataset);
     cached_release(order->other);
+    cached_release(order->prior);
     json_decref(order->labels);
 }
 

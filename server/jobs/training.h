@@ -7,7 +7,7 @@
 /* A request, with the stored things that it names. Starts zeroed. */
 typedef struct {
     TrainingRequest request;
-    Cached *dataset, *other;
+    Cached *dataset, *other, *prior;
     json_t *labels;
 } TrainingOrder;
 

@@ -1,0 +1,232 @@
+#include "engine/model/transfer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_FORMER_POINTS = 2000 }; /* for each generation; they only have to outline the region */
+
+/* The share of the former points within the new ranges, from which those count as spanning them. */
+static const double SPANNED = 0.8;
+
+const Predictor *transfer_source(const Model *prior, const char *name)
+{
+    for (size_t i = 0; prior && i < prior->responses; i++)
+        if (strcmp(prior->predictor[i]->response.name, name) == 0)
+            return prior->predictor[i];
+    return NULL;
+}
+
+static bool is_same_input(const Input *a, const Input *b)
+{
+    return kind_is_load(a->kind) ? kind_is_load(b->kind) : strcmp(a->name, b->name) == 0;
+}
+
+/* The index of `input` among a domain's, or its count of inputs. */
+static size_t find_input(const Domain *domain, const Input *input)
+{
+    size_t index = 0;
+    while (index < domain->inputs && !is_same_input(input, &domain->input[index]))
+        index++;
+    return index;
+}
+
+static double peak_torque_nm(const Domain *domain)
+{
+    double peak = NAN;
+    for (size_t i = 0; i < domain->engine.full_load.count; i++)
+        peak = fmax(peak, domain->engine.full_load.torque_nm[i]);
+    return peak;
+}
+
+/* Engines of different sizes are alike at the same BMEP, or else at the same share of their peak torque. */
+static bool match_load(Former *former, const Domain *domain, const Domain *old, Fault *fault)
+{
+    static const InputKind forms[] = {INPUT_BMEP, INPUT_TORQUE, INPUT_POWER};
+    for (const InputKind *form = forms; form < forms + COUNT_OF(forms); form++) {
+        if (isnan(domain->max_load[*form]) || isnan(old->max_load[*form]))
+            continue;
+        double size = *form == INPUT_BMEP ? engine_convert_load(&domain->engine, 1, 1, *form, INPUT_TORQUE) /
+                                                engine_convert_load(&old->engine, 1, 1, *form, INPUT_TORQUE)
+                                          : peak_torque_nm(domain) / peak_torque_nm(old);
+        size = size > 0 && isfinite(size) ? size : 1;
+        former->load_form = *form;
+        former->load_factor = *form == INPUT_BMEP ? 1 : 1 / size;
+        former->value_factor = strstr(former->source->response.unit, "/h") ? size : 1; /* a flow */
+        return true;
+    }
+    return fault_in_member(
+        fault, "/prior",
+        "The prior's load is %s, and %s cannot be converted to that. State the displacement "
+        "of both engines.",
+        old->input[old->load_input].name, domain->input[domain->load_input].name);
+}
+
+bool transfer_match(Former *former, const Domain *domain, const Model *prior, const Predictor *source,
+                    Fault *fault)
+{
+    const Domain *old = &prior->domain;
+    *former = (Former){prior, source, .load_factor = 1, .value_factor = 1};
+    for (size_t input = 0; input < old->inputs; input++) {
+        former->input[input] = find_input(domain, &old->input[input]);
+        if (former->input[input] == domain->inputs)
+            return fault_in_member(fault, "/prior",
+                                   "The prior has other inputs: it needs %s, which is no input here. Name a "
+                                   "model of the same inputs.",
+                                   old->input[input].name);
+    }
+    for (const Input *input = domain->input; input < domain->input + domain->inputs; input++)
+        if (find_input(old, input) == old->inputs)
+            return fault_in_member(fault, "/prior",
+                                   "The prior has other inputs: it knows nothing of %s. Name a model of the "
+                                   "same inputs.",
+                                   input->name);
+    size_t generations = 1;
+    for (const Predictor *older = source; older; older = older->former.source)
+        generations++;
+    if (generations > MAX_GENERATIONS)
+        return fault_in_member(fault, "/prior",
+                               "The prior ends a chain of %d models, each the prior of the next, and a chain "
+                               "may be no longer. Name an earlier one.",
+                               MAX_GENERATIONS);
+    return old->load_input == NO_INPUT || match_load(former, domain, old, fault);
+}
+
+static void *save_response(const Model *model, const Predictor *predictor, size_t *size, Fault *fault)
+{
+    Model one = *model;
+    one.responses = 1;
+    one.predictor[0] = (Predictor *)predictor;
+    return model_save(&one, size, fault);
+}
+
+bool transfer_own(Former *former, Fault *fault)
+{
+    size_t size;
+    void *bytes = save_response(former->model, former->source, &size, fault);
+    former->model = former->owned = bytes ? model_load(bytes, size, fault) : NULL;
+    former->source = former->model ? former->model->predictor[0] : NULL;
+    free(bytes);
+    return former->model != NULL;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most MAX_GENERATIONS deep
+bool transfer_points(const Former *former, const Domain *domain, Arena *arena, Query *points)
+{
+    const Domain *old = &former->model->domain;
+    Query parts[] = {former->source->training.at, {0}};
+    if (former->source->former.model && !transfer_points(&former->source->former, old, arena, &parts[1]))
+        return false;
+    size_t own = parts[0].rows < MAX_FORMER_POINTS ? parts[0].rows : MAX_FORMER_POINTS;
+    *points = (Query){.rows = own + parts[1].rows};
+    for (int input = 0; input < (int)old->inputs; input++) {
+        double *x = ARENA_UNSET(arena, double, points->rows);
+        for (size_t i = 0; x && i < points->rows; i++) {
+            const Query *part = &parts[i >= own];
+            size_t row = i < own ? i * part->rows / own : i - own;
+            x[i] = part->x[input][row];
+            if (input == old->load_input)
+                x[i] = engine_convert_load(
+                    &domain->engine,
+                    old->speed_input == NO_INPUT ? domain->fixed_speed_rpm : part->x[old->speed_input][row],
+                    query_load(old, part, row, former->load_form) / former->load_factor, former->load_form,
+                    domain_load_form(domain));
+        }
+        points->x[former->input[input]] = x;
+    }
+    return !arena->failed;
+}
+
+/* A column followed by `count` more values, which are NaN as yet. NULL stays. */
+static double *lengthen(const double **column, size_t rows, size_t count, Arena *arena)
+{
+    double *longer = ARENA_UNSET(arena, double, rows + count);
+    if (!longer)
+        return NULL;
+    for (size_t row = 0; row < rows + count; row++)
+        longer[row] = *column && row < rows ? (*column)[row] : NAN;
+    *column = *column ? longer : NULL;
+    return longer + rows;
+}
+
+static bool is_spanned(const Domain *domain, const Query *points)
+{
+    size_t within = 0;
+    for (size_t row = 0; row < points->rows; row++) {
+        bool inside = true;
+        for (size_t input = 0; input < domain->inputs; input++) {
+            double x = points->x[input][row],
+                   slack = SET_POINT_SCATTER * (domain->max[input] - domain->min[input]);
+            inside &= x >= domain->min[input] - slack && x <= domain->max[input] + slack;
+        }
+        within += inside;
+    }
+    return (double)within >= SPANNED * (double)points->rows;
+}
+
+bool transfer_extend(ExtendedMeasurements *extended, const Former *former, const Measurements *data,
+                     const RowSet *rows, const Measured *measured, Arena *arena, Fault *fault)
+{
+    const Domain *domain = &measured->domain;
+    Query points;
+    if (!transfer_points(former, domain, arena, &points))
+        return fault_no_memory(fault);
+    size_t count = points.rows, first = data->rows, kept = rows ? rows->count : first;
+    *extended = (ExtendedMeasurements){*data, .is_superseded =
+                                                  measured->cases >= count && is_spanned(domain, &points)};
+    Measurements *all = &extended->data;
+    all->rows += count;
+    size_t *index = ARENA_UNSET(arena, size_t, kept + count);
+    double *target = lengthen(&all->target, first, count, arena),
+           *speed = lengthen(&all->speed_rpm, first, count, arena);
+    double *torque = lengthen(&all->torque_nm, first, count, arena);
+    lengthen(&all->fuel_g_h, first, count, arena);
+    all->fuel_g_h = data->fuel_g_h == data->target ? all->target : all->fuel_g_h;
+    for (size_t input = 0; input < data->inputs; input++) {
+        double *x = lengthen(&all->x[input], first, count, arena);
+        if (x)
+            memcpy(x, points.x[input], count * sizeof *x);
+    }
+    if (arena->failed || !former_predict(former, domain, &points, target, NULL))
+        return fault_no_memory(fault);
+    for (size_t i = 0; i < kept; i++)
+        index[i] = rows ? rows->index[i] : i;
+    for (size_t i = 0; i < count; i++) {
+        speed[i] = query_speed_rpm(domain, &points, i);
+        torque[i] = query_load(domain, &points, i, INPUT_TORQUE);
+        if (isfinite(target[i]))
+            index[kept++] = first + i;
+    }
+    extended->rows = (RowSet){kept, index};
+    return true;
+}
+
+/* Whether a model's response is the former one, to the last bit. */
+static bool is_former(const Former *former, const Model *model, const Predictor *predictor)
+{
+    if (!former->model || !predictor || former->load_factor != 1 || former->value_factor != 1)
+        return false;
+    Fault fault = {0}; /* without memory the two count as independent, which errs on the wide side */
+    size_t size, other_size;
+    void *bytes = save_response(former->model, former->source, &size, &fault);
+    void *other = save_response(model, predictor, &other_size, &fault);
+    bool same = bytes && other && size == other_size && memcmp(bytes, other, size) == 0;
+    free(bytes);
+    free(other);
+    return same;
+}
+
+bool model_unshared_covariance(const Model *model, const Model *other, size_t response, bool of_fuel_flow,
+                               const Query *a, const Query *b, double *covariance, Fault *fault)
+{
+    const Predictor *own = model->predictor[response], *theirs = transfer_source(other, own->response.name);
+    if (theirs && is_former(&theirs->former, model, own)) {
+        memset(covariance, 0, a->rows * b->rows * sizeof *covariance);
+        return true;
+    }
+    bool shares = theirs && (is_former(&own->former, other, theirs) ||
+                             is_former(&own->former, theirs->former.model, theirs->former.source));
+    SCRATCH(scratch);
+    double *noise = ARENA_UNSET(&scratch, double, b->rows);
+    return (noise && predictor_covariance(own, of_fuel_flow, a, b, covariance, shares ? NULL : noise)) ||
+           fault_no_memory(fault);
+}

@@ -1,0 +1,110 @@
+"""A model with a prior learns how its engine differs. The changes here are synthetic."""
+
+import numpy as np
+import pytest
+from harness import HONDA
+from modelling import at, column
+from synthetic_engine import FULL_LOAD
+from test_accuracy import FORD, NAMES, as_csv, covered, errors_pct, points, predict, read
+
+ROWS = np.random.default_rng(0).permutation(read(HONDA))
+OLD, NEW, TEST = ROWS[:90], ROWS[90:130].copy(), ROWS[130:].copy()
+for changed in (NEW, TEST):
+    changed[:, 2] *= 0.95 + 0.02 * changed[:, 0] / 5000
+
+
+@pytest.fixture(scope="module")
+def former(api):
+    return api.train(points(OLD))
+
+
+def error_pct(api, model, rows=TEST):
+    return errors_pct(predict(api, model, rows), rows[:, 2]).mean()
+
+
+def refuse(api, rows, *words, **request):
+    dataset = api.upload(rows, inputs="all")
+    api.post("/v1/models", {"dataset": dataset["id"], **request}).refused(422, *words)
+
+
+@pytest.mark.parametrize("count, max_pct", [(1, 3), (2, 3), (8, 1.8), (40, 1.6)])
+def test_few_points_and_a_prior_make_a_whole_map(api, former, count, max_pct):
+    model = api.train(points(NEW[:count]), prior=former["id"])
+    assert model["prior"] == former["id"] and model["fitted"]["prior"] == "used"
+    assert model["validation"]["rows"] == count and model["inputs"] == former["inputs"]
+    answers = predict(api, model, TEST)
+    assert error_pct(api, model) < max_pct < error_pct(api, former)
+    assert covered(answers, TEST[:, 2]).mean() > 0.85 and column(answers, "inside").mean() > 0.8
+    api.get(f"/v1/models/{model['id']}/map").expect(200)
+
+
+def test_the_prior_is_not_needed_afterwards(api):
+    prior = api.train(points(OLD))
+    model = api.train(points(NEW[:8]), prior=prior["id"])
+    api.delete(f"/v1/models/{prior['id']}").expect(204)
+    assert error_pct(api, model) < 1.8
+
+
+def test_fuel_is_continuous_at_zero_torque(api, former):
+    model = api.train(points(NEW[:8]), prior=former["id"])
+    fuel = column(api.predict(model, [at(1500, t) for t in (-0.01, 0, 0.01)]), "fuel_g_h")
+    assert fuel == pytest.approx(fuel[1], rel=0.005) and fuel[1] > 0
+
+
+@pytest.mark.parametrize("method", ["rf", "polynomial", "kriging"])
+def test_any_method_can_be_the_prior(api, method):
+    prior = api.train(points(OLD), method=method)
+    assert error_pct(api, api.train(points(NEW[:2]), prior=prior["id"])) < 1.5 * error_pct(api, prior)
+
+
+def test_a_chain_of_priors_keeps_the_first_region_and_has_an_end(api, former):
+    model = former
+    for generation in range(9):
+        model = api.train(points(NEW[2 * generation :][:2]), prior=model["id"], validate=False)
+    assert model["ranges"]["speed_rpm"] == former["ranges"]["speed_rpm"] and error_pct(api, model) < 3
+    refuse(api, points(NEW), "chain", prior=model["id"])
+
+
+@pytest.mark.parametrize("fact", ["displacement_l", "full_load"])
+def test_a_relative_of_another_size_is_matched(api, fact):
+    def model_of(rows, size, **request):
+        curve = [{**point, "torque_nm": size * point["torque_nm"]} for point in FULL_LOAD]
+        stated = curve if fact == "full_load" else 1.5 * size
+        dataset = api.post("/v1/datasets", {"points": points(rows * [1, size, 1]), fact: stated}).json
+        return api.train(dataset, **request)
+
+    prior = model_of(OLD, 1)["id"]
+    same, larger = (model_of(NEW[:8], size, prior=prior) for size in (1, 2))
+    assert error_pct(api, larger, TEST * [1, 2, 1]) == pytest.approx(error_pct(api, same), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "rows, reason", [(read(FORD)[::8] * [1, 3, 1], "contradicted"), (ROWS, "superseded")]
+)
+def test_a_wrong_or_outgrown_prior_gives_way(api, former, rows, reason):
+    helped, afresh = api.train(points(rows), prior=former["id"]), api.train(points(rows))
+    assert helped["fitted"]["prior"] == reason
+    assert predict(api, helped, TEST) == predict(api, afresh, TEST)
+
+
+def test_each_shared_target_has_its_prior(api):
+    def measure(rows, factor):
+        nox = factor * (2 + np.sin(rows[:, 0] / 500) * np.cos(rows[:, 1] / 40))
+        return np.column_stack([rows, nox, 400 + rows[:, 1]])
+
+    names = (*NAMES, "nox_g_kwh", "exhaust_temp_c")
+    prior = api.train(as_csv(measure(OLD, 1), names), targets=["bsfc_g_kwh", "nox_g_kwh"])
+    model = api.train(as_csv(measure(NEW[:8], 1.2), names), targets=list(names[2:]), prior=prior["id"])
+    assert [r["fitted"]["prior"] for r in model["responses"]] == ["used", "used", "lacks this target"]
+    nox = column(predict(api, model, TEST), "nox_g_kwh")
+    assert np.abs(nox / measure(TEST, 1.2)[:, 3] - 1).mean() < 0.03
+
+
+def test_a_prior_that_does_not_fit_the_request_is_refused(api, former):
+    prior = former["id"]
+    swept = [{**point, "spark_deg": index % 7} for index, point in enumerate(points(NEW))]
+    refuse(api, swept, "other inputs", "spark_deg", prior=prior)
+    refuse(api, points(NEW), "other inputs", "speed_rpm", prior=prior, inputs=["torque_nm"])
+    refuse(api, points(NEW), "auto and gp", prior=prior, method="rf")
+    refuse(api, points(NEW), "bsfc_g_kwh", prior=prior, target="fuel_g_h")
+    refuse(api, points(NEW, ("speed_rpm", "bmep_bar", "bsfc_g_kwh")), "displacement", prior=prior)
