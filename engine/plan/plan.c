@@ -183,7 +183,7 @@ static bool choose(const PlanRequest *request, const Model *model, const Weighte
     if (!design_choose(&design, count, picks, context, fault))
         return false;
 
-    plan->present_mape_pct = percent * design_error(&design);
+    plan->present_mape_pct = request->model || request->prior ? percent * design_error(&design) : NAN;
     for (size_t i = 0; i < count; i++) {
         query_buffer_append(&chosen, domain, &points->candidates.query, picks[i].candidate);
         plan->gain_pct[i] = 100 * picks[i].gain;

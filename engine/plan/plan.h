@@ -15,10 +15,10 @@ typedef struct {
 /* The errors are those to expect of new measurements, as a mean over where accuracy matters. They are NaN
  * where the method does not know its errors, or the response can be zero. */
 typedef struct {
-    Query points;     /* best first; fewer than asked for if the candidates run out */
-    double *gain_pct; /* [point]: the share of the present uncertainty that it removes */
-    double *mape_pct; /* [point]: once it and those before it are measured */
-    double present_mape_pct;
+    Query points;            /* best first; fewer than asked for if the candidates run out */
+    double *gain_pct;        /* [point]: the share of the present uncertainty that it removes */
+    double *mape_pct;        /* [point]: once it and those before it are measured */
+    double present_mape_pct; /* NaN too if nothing is known of the engine yet */
 } Plan;
 
 /* The same request always gets the same plan. The arena owns it. */

@@ -18,7 +18,8 @@ enum {
 static const double MIN_STEPS = 25;
 /* This share of the draws falls on each end of a range: ends are hard to predict, and good to measure. */
 static const double END_SHARE = 0.04;
-/* Of the highest load. Below it a dynamometer's error in torque swamps BSFC. */
+/* Where a range of loads starts, as a share of its top. Below it a dynamometer's error in torque swamps BSFC.
+ */
 static const double LIGHTEST_LOAD = 0.05;
 
 static InputKind load_form(const Space *space)
@@ -39,17 +40,23 @@ static Limit limited(Limit range, Limit limit)
     return (Limit){isfinite(limit.min) ? limit.min : range.min, isfinite(limit.max) ? limit.max : range.max};
 }
 
+/* There is no BSFC at rest or without load. */
+static Limit above_zero(Limit range)
+{
+    return range.min <= 0 && range.max > 0 ? (Limit){LIGHTEST_LOAD * range.max, range.max} : range;
+}
+
 static Limit speed_range(const Space *space)
 {
     const Domain *domain = space->domain;
     const Curve *curve = &domain->engine.full_load;
     Limit range = {domain->min_speed_rpm, domain->max_speed_rpm}, limit = space->limits.of[INPUT_SPEED];
     if (curve->count == 0 || domain->speed_input == NO_INPUT)
-        return limited(range, limit);
+        return above_zero(limited(range, limit));
     double idle_rpm = domain->engine.idle_rpm;
     double lowest = isnan(idle_rpm) ? curve->speed_rpm[curve->speed_rpm[0] == 0] : idle_rpm;
     range = (Limit){fmin(range.min, lowest), fmax(range.max, curve->speed_rpm[curve->count - 1])};
-    return (Limit){limited(range, limit).min, fmin(range.max, limit.max)};
+    return (Limit){limit.min > 0 ? limit.min : range.min, fmin(range.max, limit.max)};
 }
 
 static Limit load_range(const Space *space)
@@ -63,10 +70,7 @@ static Limit load_range(const Space *space)
         top = fmax(top, full_load(domain, clamp(curve->speed_rpm[i], speeds.min, speeds.max), form));
     if (!isnan(top))
         range = (Limit){fmin(range.min, LIGHTEST_LOAD * top), top};
-    range = limited(range, space->limits.of[form]);
-    if (range.min <= 0 && range.max > 0)
-        range.min = LIGHTEST_LOAD * range.max;
-    return range;
+    return above_zero(limited(range, space->limits.of[form]));
 }
 
 Limit space_range(const Space *space, size_t input)

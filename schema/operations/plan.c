@@ -49,6 +49,20 @@ static bool read_list(const PlanRequest *request, const char *pointer, const Tab
     return read_points_of(request, pointer, table, &others, arena, &list->query, fault);
 }
 
+/* Bounds are where the bench is sent, and do not merely narrow a range. */
+static bool check_bounds(const Domain *domain, const Limits *bounds, Fault *fault)
+{
+    for (size_t variable = INPUT_SPEED; variable < MAX_VARIABLES; variable++) {
+        Limit bound = bounds->of[variable], possible = variable_range(variable);
+        if ((isfinite(bound.min) && bound.min < possible.min) ||
+            (isfinite(bound.max) && bound.max > possible.max))
+            return fault_in_member(fault, "/bounds",
+                                   "The bounds of %s must lie from %g to %g. Use null for an open end.",
+                                   variable_describe(domain, variable).name, possible.min, possible.max);
+    }
+    return true;
+}
+
 /* Only bounds and candidates lead beyond what is known of an engine: a value that is fixed there is more
  * likely a slip. */
 static bool check_fixed(const PlanRequest *request, const Restriction *common, Fault *fault)
@@ -74,6 +88,7 @@ static bool read_space(PlanRequest *request, Fields *body, const PlanTables *tab
     Space *space = &request->space;
     Restriction common;
     return restriction_read(&common, body, space->domain, space->measured) &&
+           check_bounds(space->domain, &common.bounds, body->fault) &&
            restriction_limits(&common, space->domain, "/fixed", &space->limits, body->fault) &&
            read_list(request, "/candidates", tables->candidates, &common.fixed, arena, &request->candidates,
                      body->fault) &&
@@ -176,7 +191,12 @@ static bool inherit_domain(Domain *domain, const Model *prior, const Engine *eng
 static bool check_ranges(const PlanRequest *request, Fault *fault)
 {
     const Domain *domain = request->space.domain;
-    if (domain->engine.full_load.count > 0 && !domain_check_load(domain, INPUT_TORQUE, false, &(Fault){0}))
+    const Curve *curve = &domain->engine.full_load;
+    if (curve->count > 0 && domain->engine.idle_rpm >= curve->speed_rpm[curve->count - 1])
+        return fault_in_member(fault, "/idle_rpm",
+                               "The idle speed must be below the full-load curve's last, %g r/min.",
+                               curve->speed_rpm[curve->count - 1]);
+    if (curve->count > 0 && !domain_check_load(domain, INPUT_TORQUE, false, &(Fault){0}))
         return fault_in_member(fault, "/displacement_l",
                                "The full-load curve is in Nm and the load in BMEP. Give displacement_l.");
     for (size_t input = 0; request->candidates.query.rows == 0 && input < domain->inputs; input++) {
