@@ -539,9 +539,8 @@ const Prior *priors_of_change(const Samples *space, Arena *arena)
     return prior_new(space, NULL, FROM_FORMER, arena);
 }
 
-const void *priors_unmeasured(const Samples *space, Arena *arena)
+const void *priors_unmeasured(const Prior *prior, Arena *arena)
 {
-    const Prior *prior = prior_new(space, &FITTED_PRIORS, FROM_ENGINES, arena);
     Ensemble *ensemble = ARENA_UNSET(arena, Ensemble, 1);
     return prior && ensemble && ensemble_of_prior(ensemble, prior, arena) ? ensemble : NULL;
 }

@@ -40,10 +40,10 @@ enum { COVARIATE_FORMER, COVARIATE_DEVIATION };
 /* For an engine that differs somewhat from a former model. The samples span the space, with that model's y.
  */
 const Prior *priors_of_change(const Samples *space, Arena *arena);
-/* The state of an `auto` model without a measurement, for its `predict` and `covariance`. The samples have no
- * y, and span the space. Fuel is in an arbitrary unit, so only a deviation over the expected value means
- * anything. */
-const void *priors_unmeasured(const Samples *space, Arena *arena);
+/* The state of an `auto` model without a measurement, for its `predict` and `covariance`. NULL stays. If the
+ * prior's samples had no y, fuel is in an arbitrary unit, and only a deviation over the value means anything.
+ */
+const void *priors_unmeasured(const Prior *prior, Arena *arena);
 /* Version 1 of `gp` and `auto` stored a few scales in place of a basis. Reads them, and restores that basis.
  */
 void priors_load_v1(void *state, size_t inputs, Archive *archive);

@@ -138,8 +138,7 @@ bool predictor_add_covariates(const Predictor *predictor, Points *points, Arena 
     return true;
 }
 
-/* At `rows` of the query's rows, in an order unless that is NULL. False without memory. */
-static bool points_at(Points *points, const Predictor *predictor, const Query *query, const size_t *order,
+bool predictor_points(Points *points, const Predictor *predictor, const Query *query, const size_t *order,
                       size_t first, size_t rows, bool bare, Arena *arena)
 {
     double *room = ARENA_UNSET(arena, double, 2 * predictor->axis_count * rows);
@@ -310,7 +309,7 @@ static bool predict_block(void *argument, size_t block, Fault *fault)
     const Method *method = predictor->method;
     double *margin = method->has_margin && (out->low || out->high) ? mean + rows : NULL;
     Points points;
-    if (!points_at(&points, predictor, query, batch->order, first, rows, out->bare, &scratch) ||
+    if (!predictor_points(&points, predictor, query, batch->order, first, rows, out->bare, &scratch) ||
         !method->predict(predictor->state, &points, mean, margin, &scratch))
         return fault_no_memory(fault);
     for (size_t i = 0; i < rows; i++) {
@@ -380,7 +379,7 @@ static bool linearise(Linearised *at, const Predictor *predictor, const Query *q
     size_t rows = query->rows;
     double *mean = at->mean = ARENA_UNSET(arena, double, rows),
            *slope = at->slope = ARENA_UNSET(arena, double, rows);
-    if (!points_at(&at->points, predictor, query, NULL, 0, rows, false, arena))
+    if (!predictor_points(&at->points, predictor, query, NULL, 0, rows, false, arena))
         return false;
     for (size_t first = 0; first < rows; first += PREDICT_BLOCK) {
         SCRATCH(scratch);

@@ -75,10 +75,13 @@ static inline bool follows_fuel(const Predictor *predictor)
 /* Where the method models fuel, which of its axes an input is; else NO_INPUT. */
 int predictor_fuel_axis(const Predictor *predictor, int input);
 
-/* These three fail only without memory. The first gives values and the upper ends of their intervals, unless
+/* These four fail only without memory. The first gives values and the upper ends of their intervals, unless
  * `high` is NULL, at points of our domain. */
 bool former_predict(const Former *former, const Domain *domain, const Query *points, double *value,
                     double *high);
+/* The method's points for `rows` of a query's rows, in an order unless that is NULL. */
+bool predictor_points(Points *points, const Predictor *predictor, const Query *query, const size_t *order,
+                      size_t first, size_t rows, bool bare, Arena *arena);
 /* Gives the method's points the former model's y and its deviation. */
 bool predictor_add_covariates(const Predictor *predictor, Points *points, Arena *arena);
 /* As `model_covariance`. Without `noise`, it is that of the change from the former model. */

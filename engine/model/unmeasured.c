@@ -1,12 +1,27 @@
-/* A model without a measurement, which knows only what `auto` assumes of any engine. Plans are made from it.
- */
-#include "engine/model/predictor.h"
+/* A model without a measurement, which knows only what `auto` assumes of any engine, or of a change from a
+ * former model. Plans are made from it. */
+#include "engine/model/transfer.h"
 #include "engine/priors.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
-static const void *state_of_any_engine(Predictor *predictor)
+/* The former model's own points set the scale, as they will in the fit. */
+static const Prior *prior_of_change(Predictor *predictor, Samples *space, Arena *arena)
+{
+    const Predictor *source = predictor->former.source;
+    predictor->response = source->response;
+    predictor->log_offset = source->log_offset;
+    predictor->typical = source->typical;
+    predictor->floor = source->floor;
+    Query known;
+    if (!transfer_points(&predictor->former, predictor->domain, arena, &known) ||
+        !predictor_points(&space->points, predictor, &known, NULL, 0, known.rows, false, arena))
+        return NULL;
+    space->y = space->points.covariate[COVARIATE_FORMER];
+    return priors_of_change(space, arena);
+}
+
+static const void *unmeasured_state(Predictor *predictor)
 {
     static const double ENDS[] = {0, 1};
     const Domain *domain = predictor->domain;
@@ -23,22 +38,26 @@ static const void *state_of_any_engine(Predictor *predictor)
         space.points.x[space.points.inputs] = range;
         space.points.unit[space.points.inputs++] = ENDS;
         predictor->axes[predictor->axis_count++] = (MethodAxis){input, range[0], range[1] - range[0]};
-        predictor->is_fuel |= is_load;
+        predictor->is_fuel |=
+            is_load && (!predictor->former.model || predictor->former.source->response.is_bsfc);
     }
     predictor->response.is_bsfc = predictor->is_fuel;
     space.linear_input = predictor_fuel_axis(predictor, domain->load_input);
     space.per_input = predictor_fuel_axis(predictor, domain->speed_input);
-    return priors_unmeasured(&space, &predictor->arena);
+    Arena *arena = &predictor->arena;
+    return priors_unmeasured(predictor->former.model ? prior_of_change(predictor, &space, arena)
+                                                     : priors_for(&space, &FITTED_PRIORS, arena),
+                             arena);
 }
 
 Model *model_unmeasured(const Domain *domain, const Model *prior, Fault *fault)
 {
-    (void)prior;
     Model *model = calloc(1, sizeof *model);
     Predictor *predictor = model ? model_add_predictor(model, method_find("auto")) : NULL;
     if (predictor) {
         model->domain = *domain;
-        predictor->state = (void *)state_of_any_engine(predictor);
+        if (!prior || transfer_match(&predictor->former, &model->domain, prior, prior->predictor[0], fault))
+            predictor->state = (void *)unmeasured_state(predictor);
     }
     if (predictor && predictor->state && predictor->axis_count > 0)
         return model;

@@ -108,3 +108,15 @@ def test_a_prior_that_does_not_fit_the_request_is_refused(api, former):
     refuse(api, points(NEW), "auto and gp", prior=prior, method="rf")
     refuse(api, points(NEW), "bsfc_g_kwh", prior=prior, target="fuel_g_h")
     refuse(api, points(NEW, ("speed_rpm", "bmep_bar", "bsfc_g_kwh")), "displacement", prior=prior)
+
+
+def test_a_plan_with_a_prior_expects_the_error_that_it_gets(api, former):
+    request = {"count": 8, "candidates": points(NEW[:, :2])}
+    blind, plan = (api.post("/v1/plans", {**request, **more}).json for more in ({}, {"prior": former["id"]}))
+    assert plan["points"][-1]["expected_mape_pct"] < 0.7 * blind["points"][-1]["expected_mape_pct"]
+    picks = [np.argmin(np.abs(NEW[:, :2] - [p["speed_rpm"], p["torque_nm"]]).sum(1)) for p in plan["points"]]
+    model = api.train(points(NEW[picks]), prior=former["id"])
+    expected = min(point["expected_mape_pct"] for point in plan["points"])
+    assert 1 / 1.5 < expected / error_pct(api, model) < 1.5
+    further = api.post(f"/v1/models/{model['id']}/suggest", {"count": 3}).expect(200).json
+    assert len(further["points"]) == 3 and further["expected_mape_pct"] < 2.5

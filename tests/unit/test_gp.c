@@ -226,7 +226,9 @@ TEST(an_unmeasured_model_has_the_covariance_of_its_prior)
 {
     Fixture fixture = fixture_new(true, false);
     const void *state =
-        priors_unmeasured(&(Samples){fixture.points, .linear_input = 1, .per_input = 0}, &fixture.arena);
+        priors_unmeasured(priors_for(&(Samples){fixture.points, .linear_input = 1, .per_input = 0},
+                                     &FITTED_PRIORS, &fixture.arena),
+                          &fixture.arena);
     double covariance[SITES][SITES], noise[SITES], mean[SITES], margin[SITES];
     const Method *method = method_find("auto");
     assert_true(
