@@ -29,7 +29,7 @@ paths:
     post:
       operationId: createDataset
       tags: [Data sets]
-      summary: Upload measurements
+      summary: Upload measurements, or revise a data set
       description: |
         A delimited text file or XLSX workbook as it was saved, or JSON points: at most 1,000,000 rows, 512
         columns and 20 million cells. Quantities that follow from the others are derived. Options go in the
@@ -41,6 +41,23 @@ paths:
         - {name: fuel_density_kg_l, in: query, schema: {$ref: "#/components/schemas/FuelDensity"}}
         - {name: fuel_lhv_mj_kg, in: query, schema: {$ref: "#/components/schemas/HeatingValue"}}
         - {name: idle_rpm, in: query, schema: {$ref: "#/components/schemas/IdleSpeed"}}
+        - {name: cylinders, in: query, schema: {$ref: "#/components/schemas/Cylinders"}}
+        - {name: rated_power_kw, in: query, schema: {$ref: "#/components/schemas/RatedPower"}}
+        - {name: reference_torque_nm, in: query, schema: {$ref: "#/components/schemas/ReferenceTorque"}}
+        - {name: speed_rpm, in: query, schema: {$ref: "#/components/schemas/TableSpeed"}}
+        - {name: correction_factor, in: query, schema: {$ref: "#/components/schemas/CorrectionFactor"}}
+        - {name: settings, in: query, description: "Columns that are settings, comma-separated.", schema: {type: string}}
+        - {name: responses, in: query, description: "Columns that are responses, comma-separated.", schema: {type: string}}
+        - {name: groups, in: query, description: "Columns that are groups, comma-separated.", schema: {type: string}}
+        - {name: notes, in: query, description: "Columns that are notes, comma-separated.", schema: {type: string}}
+        - {name: exclude, in: query, description: "Rows that no model uses, comma-separated.", schema: {type: string}}
+        - {name: tags, in: query, description: Comma-separated., schema: {type: string}}
+        - name: revises
+          in: query
+          description: |
+            In place of a table, the id of a data set whose measurements are taken with the other options changed.
+            An empty value takes an option back.
+          schema: {type: string}
         - name: inputs
           in: query
           description: The columns that models use by default, comma-separated, or `all`.
@@ -57,12 +74,10 @@ paths:
         - $ref: "#/components/parameters/Encoding"
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
-        required: true
         content:
           multipart/form-data:
             schema:
               type: object
-              required: [file]
               properties:
                 file: {$ref: "#/components/schemas/File"}
                 full_load: {$ref: "#/components/schemas/File"}
@@ -197,6 +212,21 @@ paths:
         "304": {$ref: "#/components/responses/NotModified"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/datasets/{id}/file:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getDatasetFile
+      tags: [Data sets]
+      summary: Download the file that was uploaded
+      description: After `extends`, the latest one. Release 1.0.0 kept none, which gives a 404.
+      responses:
+        "200":
+          description: Byte for byte.
+          headers: {Content-Disposition: {$ref: "#/components/headers/ContentDisposition"}}
+          content: {application/octet-stream: {schema: {$ref: "#/components/schemas/File"}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/units:
     get:
       operationId: listUnits
@@ -210,8 +240,16 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [items, next]
+                required: [items, suffixes, next]
                 properties:
+                  suffixes:
+                    description: The endings that give a name its unit. The longest one that fits counts.
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [suffix, unit]
+                      properties: {suffix: {type: string, examples: [_g_kwh]}, unit: {type: string}}
                   items: {type: array, items: {$ref: "#/components/schemas/Unit"}}
                   next: {$ref: "#/components/schemas/Next"}
         default: {$ref: "#/components/responses/Problem"}
@@ -1069,6 +1107,17 @@ components:
     FuelDensity: {type: number, minimum: 0.00001, maximum: 2, description: A flow by volume needs it.}
     HeatingValue: {type: number, minimum: 1, maximum: 150, description: By default 42.7.}
     IdleSpeed: {type: number, minimum: 1, maximum: 1000000, description: By default the lowest measured speed.}
+    Cylinders: {type: integer, minimum: 1, maximum: 64, description: Fuel in mg/stroke needs it.}
+    RatedPower: {type: number, minimum: 0.001, maximum: 1000000, description: What a load of 100 % is.}
+    ReferenceTorque: {type: number, minimum: 0.001, maximum: 100000000, description: What a load of 100 % is.}
+    TableSpeed: {type: number, minimum: 1, maximum: 1000000, description: Of a table without a column of speeds.}
+    CorrectionFactor: {type: number, minimum: 0.7, maximum: 1.4, description: The corrected load over the observed.}
+    Level: {type: [string, number], description: A value of a group. An empty text is a blank.}
+    Where:
+      description: Takes the rows that have this level, or one of these levels, in each of the named columns.
+      type: object
+      additionalProperties:
+        oneOf: [{$ref: "#/components/schemas/Level"}, {type: array, minItems: 1, maxItems: 24, items: {$ref: "#/components/schemas/Level"}}]
     DecimalMark: {type: string, enum: [point, comma, ., ",", dot], description: By default it is detected.}
     Curve:
       type: [array, "null"]
@@ -1082,7 +1131,7 @@ components:
     NewDataset:
       type: object
       additionalProperties: false
-      required: [points]
+      description: Has either `points` or `revises`.
       patternProperties: {"^col\\.": {type: [string, integer]}}
       properties:
         points: {$ref: "#/components/schemas/GivenPoints"}
@@ -1093,11 +1142,24 @@ components:
         fuel_lhv_mj_kg: {$ref: "#/components/schemas/HeatingValue"}
         idle_rpm: {$ref: "#/components/schemas/IdleSpeed"}
         inputs: {$ref: "#/components/schemas/Inputs"}
+        cylinders: {$ref: "#/components/schemas/Cylinders"}
+        rated_power_kw: {$ref: "#/components/schemas/RatedPower"}
+        reference_torque_nm: {$ref: "#/components/schemas/ReferenceTorque"}
+        speed_rpm: {$ref: "#/components/schemas/TableSpeed"}
+        correction_factor: {$ref: "#/components/schemas/CorrectionFactor"}
+        settings: {$ref: "#/components/schemas/Names"}
+        responses: {$ref: "#/components/schemas/Names"}
+        groups: {$ref: "#/components/schemas/Names"}
+        notes: {$ref: "#/components/schemas/Names"}
+        exclude: {type: array, maxItems: 100000, items: {$ref: "#/components/schemas/Row"}}
+        tags: {$ref: "#/components/schemas/Tags"}
         extends: {type: string}
+        revises: {type: string}
         full_load: {$ref: "#/components/schemas/GivenCurve"}
         motoring: {$ref: "#/components/schemas/GivenCurve"}
         decimal: {$ref: "#/components/schemas/DecimalMark"}
     Dataset:
+      description: One that release 1.0.0 stored has only the required members.
       type: object
       additionalProperties: false
       required: [revision, superseded_by, tags,
@@ -1117,7 +1179,7 @@ components:
           type: [array, "null"]
           items: {type: string}
         settings:
-          description: Of a sweep, the columns that explain the scatter among its repeats.
+          description: Of a sweep, the columns that explain what speed and load do not.
           type: [array, "null"]
           items: {type: string}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
@@ -1127,11 +1189,19 @@ components:
         displacement_l: {type: [number, "null"]}
         strokes: {$ref: "#/components/schemas/Strokes"}
         fuel_density_kg_l: {type: [number, "null"]}
-        fuel_lhv_mj_kg: {type: number}
+        fuel_lhv_mj_kg: {type: [number, "null"], description: Null if the rows are of different fuels.}
         idle_rpm: {type: [number, "null"]}
         full_load: {$ref: "#/components/schemas/Curve"}
         motoring: {$ref: "#/components/schemas/Curve"}
         extends: {type: [string, "null"]}
+        revises: {type: [string, "null"]}
+        exclude: {type: array, items: {$ref: "#/components/schemas/Row"}, description: The rows that no model uses.}
+        options: {type: object, description: "What was stated, as the options of an upload; less the curves."}
+        file_name: {type: [string, "null"]}
+        samples:
+          description: For each of `headers`, its first cells.
+          type: array
+          items: {type: array, items: {type: [string, "null"]}}
         warnings: {$ref: "#/components/schemas/Warnings"}
     Column:
       type: object
@@ -1139,6 +1209,9 @@ components:
       required: [name, source, source_unit, min, max]
       properties:
         name: {type: string}
+        unit: {type: [string, "null"], description: Of the values; null if unknown.}
+        role: {type: string, enum: [operating, setting, response, group, note]}
+        levels: {type: array, items: {$ref: "#/components/schemas/Level"}, description: Of a group or a text with at most 24.}
         source: {type: [string, "null"], description: Its header in the file; null if it was derived.}
         source_unit: {type: [string, "null"]}
         min: {type: [number, "null"]}
@@ -1159,11 +1232,12 @@ components:
     MeasuredPoint:
       description: Has the data set's other columns too. What cannot be derived is null.
       type: object
-      additionalProperties: {type: [number, string, "null"]}
+      additionalProperties: {type: [number, string, boolean, "null"]}
       required: [row, source_line, speed_rpm, torque_nm, power_kw, bmep_bar, fuel_g_h, bsfc_g_kwh]
       properties:
         row: {$ref: "#/components/schemas/Row"}
         source_line: {type: integer, description: Where it stood in the file.}
+        excluded: {type: boolean, description: Only where the data set excludes rows.}
         speed_rpm: {type: [number, "null"]}
         torque_nm: {type: [number, "null"]}
         power_kw: {type: [number, "null"]}
@@ -1218,6 +1292,7 @@ components:
       properties:
         name: {$ref: "#/components/schemas/Text", description: By default the data set's.}
         tags: {$ref: "#/components/schemas/Tags"}
+        where: {$ref: "#/components/schemas/Where"}
         dataset: {type: string}
         method: {$ref: "#/components/schemas/MethodName", default: auto}
         params: {$ref: "#/components/schemas/Params"}
@@ -1262,6 +1337,7 @@ components:
         progress: {$ref: "#/components/schemas/Progress"}
         error: {type: string, description: Why it failed.}
         created_at: {$ref: "#/components/schemas/Time"}
+        where: {$ref: "#/components/schemas/Where"}
         dataset: {type: string}
         name: {type: [string, "null"], description: The data set's.}
         method: {$ref: "#/components/schemas/MethodName"}
@@ -1573,6 +1649,7 @@ components:
       properties:
         name: {$ref: "#/components/schemas/Text", description: By default the data set's.}
         tags: {$ref: "#/components/schemas/Tags"}
+        where: {$ref: "#/components/schemas/Where"}
         dataset: {type: string}
         test_dataset: {type: string, description: Scores on this in place of splitting.}
         preset: {$ref: "#/components/schemas/Preset"}

@@ -1,6 +1,6 @@
 #include "schema/dataset.h"
 
-#include "schema/quantity.h"
+#include "schema/dataset/internal.h"
 
 #include <math.h>
 
@@ -8,6 +8,7 @@ Dataset *dataset_new(void)
 {
     Dataset *dataset = g_new0(Dataset, 1);
     dataset->parts = g_array_new(FALSE, TRUE, sizeof(DatasetPart));
+    dataset->stated_exclusions = g_array_new(FALSE, FALSE, sizeof(double));
     return dataset;
 }
 
@@ -15,8 +16,15 @@ void dataset_free(Dataset *dataset)
 {
     if (!dataset)
         return;
-    for (size_t i = 0; i < dataset->parts->len; i++)
+    for (size_t i = 0; i < dataset->parts->len; i++) {
         table_free(dataset_part(dataset, i)->measured);
+        json_decref(dataset_part(dataset, i)->options);
+        json_decref(dataset_part(dataset, i)->reading);
+    }
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        g_strfreev(dataset->stated_roles[role]);
+    g_array_unref(dataset->stated_exclusions);
+    g_free(dataset->excluded);
     g_array_unref(dataset->parts);
     table_free(dataset->table);
     g_free(dataset->name);
@@ -30,15 +38,21 @@ void dataset_free(Dataset *dataset)
 static size_t table_bytes(const Table *table)
 {
     size_t bytes = 0;
-    for (size_t i = 0; i < table->columns->len; i++)
-        bytes += sizeof(Column) + NAME_SIZE +
-                 (table_column(table, i)->borrowed ? 0 : table->rows * sizeof(double));
+    for (size_t i = 0; i < table->columns->len; i++) {
+        const Column *column = table_column(table, i);
+        bytes += sizeof *column + NAME_SIZE + (column->borrowed ? 0 : table->rows * sizeof(double));
+        for (size_t row = 0; column->texts && !column->borrowed && row < table->rows; row++)
+            if (column->texts[row] && (row == 0 || column->texts[row] != column->texts[row - 1]))
+                bytes += strlen(column->texts[row]) + 1;
+    }
     return bytes;
 }
 
 size_t dataset_bytes(const Dataset *dataset)
 {
-    size_t bytes = sizeof *dataset + dataset->arena.bytes + table_bytes(dataset->table);
+    size_t bytes = sizeof *dataset + dataset->arena.bytes + table_bytes(dataset->table) +
+                   dataset->json_bytes + (dataset->excluded ? dataset->table->rows : 0) +
+                   dataset->stated_exclusions->len * sizeof(double);
     for (size_t i = 0; i < dataset->parts->len; i++)
         bytes += table_bytes(dataset_part(dataset, i)->measured);
     return bytes;
@@ -75,15 +89,78 @@ InputKind dataset_load_form(const Dataset *dataset)
 GStrv dataset_all_inputs(const Dataset *dataset)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    InputKind load = dataset_load_form(dataset);
+    const Column *load = given_load(dataset), *speed = column_of(dataset->table, QUANTITY_SPEED);
     for (size_t i = 0; i < dataset->table->columns->len; i++) {
         const Column *column = table_column(dataset->table, i);
-        InputKind kind = input_kind_of(column->name);
-        bool eligible = kind ? kind == INPUT_SPEED || kind == load : column->role == ROLE_SETTING;
-        if (eligible && column_varies(column, dataset->table->rows))
+        if ((column == speed || column == load || column->role == ROLE_SETTING) &&
+            column_varies(column, dataset->table->rows))
             g_strv_builder_add(names, column->name);
     }
     return g_strv_builder_end(names);
+}
+
+const Column *given_load(const Dataset *dataset)
+{
+    InputKind form = dataset_load_form(dataset);
+    return form ? table_find(dataset->table, input_kind_name(form))
+                : column_of(dataset->table, QUANTITY_LOAD_SHARE);
+}
+
+const char *dataset_default_target(const Dataset *dataset)
+{
+    const Column *bsfc = column_of(dataset->table, QUANTITY_BSFC),
+                 *flow = column_of(dataset->table, QUANTITY_FUEL);
+    const Column *target = bsfc ? bsfc : flow ? flow : first_in_role(dataset->table, ROLE_RESPONSE);
+    return target ? target->name : quantities[QUANTITY_BSFC].name;
+}
+
+Column *column_called(const Table *table, const char *wanted)
+{
+    Column *found = table_find(table, wanted);
+    for (size_t i = 0; i < table->columns->len && !found; i++) {
+        Column *column = table_column(table, i);
+        found = column->source && heading_is_called(column->source, wanted) ? column : NULL;
+    }
+    return found;
+}
+
+bool column_cells_equal(const Column *column, size_t row, size_t other_row)
+{
+    if (column->texts)
+        return column->texts[row] == column->texts[other_row] ||
+               g_strcmp0(column->texts[row], column->texts[other_row]) == 0;
+    double value = column->values[row], other = column->values[other_row];
+    return value == other || (isnan(value) && isnan(other));
+}
+
+ColumnLevels column_levels(const Column *column, size_t rows, const bool *left_out)
+{
+    ColumnLevels levels = {0};
+    for (size_t row = 0, level = 0; row < rows; row++) {
+        /* Rows of one level mostly follow one another. */
+        if ((left_out && left_out[row]) ||
+            (levels.count > 0 && column_cells_equal(column, row, levels.first_row[level])))
+            continue;
+        for (level = 0; level < levels.count && !column_cells_equal(column, row, levels.first_row[level]);)
+            level++;
+        if (level == MAX_GROUP_LEVELS)
+            return (ColumnLevels){0};
+        if (level == levels.count)
+            levels.first_row[levels.count++] = row;
+    }
+    return levels;
+}
+
+json_t *column_levels_json(const Column *column, const ColumnLevels *levels)
+{
+    json_t *array = json_array();
+    for (const size_t *row = levels->first_row; row < levels->first_row + levels->count; row++) {
+        bool blank = column->texts ? !column->texts[*row] : isnan(column->values[*row]);
+        json_array_append_new(array, blank           ? json_string("")
+                                     : column->texts ? json_text_or_null(column->texts[*row])
+                                                     : json_real(column->values[*row]));
+    }
+    return array;
 }
 
 Table *dataset_points(const Dataset *dataset, size_t first, size_t span, size_t count)
@@ -103,49 +180,13 @@ Table *dataset_points(const Dataset *dataset, size_t first, size_t span, size_t 
         Column *to = table_find(points, from->name);
         to = to ? to : table_add_like(points, from);
         for (size_t i = 0; i < count; i++)
-            to->values[i] = from->values[(size_t)rows[i] - 1];
+            if (from->texts)
+                to->texts[i] = from->texts[(size_t)rows[i] - 1];
+            else
+                to->values[i] = from->values[(size_t)rows[i] - 1];
     }
+    double *excluded = dataset->excluded ? table_add(points, EXCLUDED_COLUMN, COLUMN_FLAG)->values : NULL;
+    for (size_t i = 0; excluded && i < count; i++)
+        excluded[i] = dataset->excluded[(size_t)rows[i] - 1];
     return points;
-}
-
-static json_t *column_json(const Column *column, size_t rows)
-{
-    double min = INFINITY, max = -INFINITY;
-    for (size_t row = 0; row < rows; row++) {
-        min = column->values[row] < min ? column->values[row] : min;
-        max = column->values[row] > max ? column->values[row] : max;
-    }
-    return json_pack("{so so so so so}", "name", json_text_or_null(column->name), "source",
-                     json_text_or_null(column->source), "source_unit", json_text_or_null(column->source_unit),
-                     "min", json_number_or_null(min), "max", json_number_or_null(max));
-}
-
-static json_t *curve_json(const Curve *curve)
-{
-    json_t *points = curve->count > 0 ? json_array() : json_null();
-    for (size_t i = 0; i < curve->count; i++)
-        json_array_append_new(
-            points, json_pack("{sf sf}", "speed_rpm", curve->speed_rpm[i], "torque_nm", curve->torque_nm[i]));
-    return points;
-}
-
-json_t *dataset_document(const Dataset *dataset, const Report *report)
-{
-    const Table *table = dataset->table;
-    const Engine *engine = &dataset->engine;
-    json_t *columns = json_array();
-    for (size_t i = 0; i < table->columns->len; i++)
-        if (!g_str_equal(table_column(table, i)->name, "source_line"))
-            json_array_append_new(columns, column_json(table_column(table, i), table->rows));
-
-    return json_pack("{so sI so so so sO sO sO so sI so so so so so sO}", "name",
-                     json_text_or_null(dataset->name), "rows", (json_int_t)table->rows, "inputs",
-                     json_names_or_null(dataset->inputs), "settings", json_names_or_null(dataset->settings),
-                     "columns", columns, "headers", report->headers, "ignored_columns", report->ignored,
-                     "dialect", report->dialect, "displacement_l",
-                     json_number_or_null(engine->displacement_l), "strokes", (json_int_t)engine->strokes,
-                     "fuel_density_kg_l", json_number_or_null(engine->fuel_density_kg_l), "fuel_lhv_mj_kg",
-                     json_number_or_null(engine->fuel_lhv_mj_kg), "idle_rpm",
-                     json_number_or_null(engine->idle_rpm), "full_load", curve_json(&engine->full_load),
-                     "motoring", curve_json(&engine->motoring), "warnings", report->warnings);
 }

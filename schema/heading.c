@@ -189,6 +189,8 @@ Meaning heading_meaning(const char *heading, const char *unit)
     g_autofree char *whole = *unit ? g_strdup_printf("%s [%s]", heading, unit) : g_strdup(heading);
     meaning = meaning_of(whole);
     bool dimensionless = g_str_has_suffix(whole, "[-]") || g_str_has_suffix(whole, "(-)");
+    if (dimensionless && meaning.quantity == QUANTITY_EFFICIENCY)
+        return (Meaning){meaning.quantity, unit_of_symbol(meaning.quantity, "fraction"), CLAIM_WEAK};
     if (dimensionless && meaning.claim <= CLAIM_NO_UNIT)
         meaning.claim = CLAIM_NONE;
     const char *open = last_brackets(whole);
@@ -209,11 +211,16 @@ static Offsets word_starts(const Key *key)
     return starts;
 }
 
-bool heading_mentions(const char *heading, QuantityId quantity)
+bool heading_has_word(const char *heading, const char *words, bool as_prefix)
 {
     Key key = key_of(heading);
-    Offsets starts = word_starts(&key), ends = after_one(&key, starts, quantities[quantity].words);
-    return ends & starts || at_end(&key, ends);
+    Offsets starts = word_starts(&key), ends = after_one(&key, starts, words);
+    return (as_prefix ? ends : ends & starts) || at_end(&key, ends);
+}
+
+bool heading_mentions(const char *heading, QuantityId quantity)
+{
+    return heading_has_word(heading, quantities[quantity].words, false);
 }
 
 const Unit *heading_unit(const char *heading, QuantityId quantity)

@@ -21,6 +21,14 @@ GStrv inputs_read(Fields *fields, const Dataset *dataset, char *const *targets)
         g_auto(GStrv) all = dataset_all_inputs(dataset);
         return without(all, (const char *const *)targets);
     }
+    /* A header will do, such as load_w for the column that became power_kw. */
+    for (char **name = named; name && *name; name++) {
+        const Column *column = column_called(dataset->table, *name);
+        if (column) {
+            g_free(*name);
+            *name = g_strdup(column->name);
+        }
+    }
     if (named)
         return g_steal_pointer(&named);
     if (dataset->inputs)
@@ -52,17 +60,11 @@ GStrv dataset_targets(const Dataset *dataset, char *const *inputs)
         const Column *column = table_column(table, i);
         if (column->role == ROLE_RESPONSE && column->type == COLUMN_NUMBER &&
             column_varies(column, table->rows) &&
-            quantities[quantity_named(column->name).quantity].family != FAMILY_FUEL)
+            quantities[heading_meaning(column->name, "").quantity].family != FAMILY_FUEL)
             g_strv_builder_add(names, column->name);
     }
     g_auto(GStrv) all = g_strv_builder_end(names);
     return without(all, (const char *const *)inputs);
-}
-
-const char *dataset_default_target(const Dataset *dataset)
-{
-    g_auto(GStrv) all = dataset_targets(dataset, NULL);
-    return all[0] ? table_find(dataset->table, all[0])->name : "bsfc_g_kwh";
 }
 
 bool targets_check(Fields *fields, GStrv targets)
@@ -138,6 +140,7 @@ bool measurements_of(const Dataset *dataset, char *const *inputs, const char *ta
                            .torque_nm = table_numbers(table, "torque_nm"),
                            .fuel_g_h = table_numbers(table, "fuel_g_h"),
                            .source_line = table_numbers(table, "source_line"),
+                           .left_out = dataset->excluded,
                            .engine = &dataset->engine};
     if (!data->target)
         return false;

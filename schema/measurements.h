@@ -12,8 +12,6 @@ GStrv inputs_read(Fields *fields, const Dataset *dataset, char *const *targets);
 /* What "all" targets are: BSFC (without a load, the fuel flow) and each response that varies, less the
  * inputs, which may be NULL. */
 GStrv dataset_targets(const Dataset *dataset, char *const *inputs);
-/* The first of those. */
-const char *dataset_default_target(const Dataset *dataset);
 /* Refuses a list that no model can have, and moves BSFC to its front. */
 bool targets_check(Fields *fields, GStrv targets);
 

@@ -65,8 +65,10 @@ json_t *model_document_new(const TrainingRequest *request)
         if (is_unused(column, request))
             json_array_append_new(unused, json_text_or_null(column->name));
     }
-    return json_pack("{ss so ss ss so so so so so sI so ss? sn sn sn s[] sn s[]}", "dataset",
-                     request->dataset_id, "name", json_text_or_null(dataset->name), "method",
+    json_t *where = json_object_get(request->fields.object, "where");
+    where = json_is_object(where) ? where : NULL;
+    return json_pack("{ss sO* so ss ss so so so so so sI so ss? sn sn sn s[] sn s[]}", "dataset",
+                     request->dataset_id, "where", where, "name", json_text_or_null(dataset->name), "method",
                      training->recipe.method->name, "target", training->data.target_name, "targets",
                      json_names_or_null(request->targets), "inputs", json_names_or_null(request->inputs),
                      "unused_columns", unused, "dataset_columns", json_names_or_null(request->columns),

@@ -1,6 +1,7 @@
 /* The one table of names and units. */
 #include "schema/quantity.h"
 
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
@@ -70,6 +71,19 @@ static const Unit volume_flow_units[] = {
     {0},
 };
 
+/* For each cylinder, and each of its working strokes. */
+static const Unit stroke_units[] = {
+    {"mg_stroke", "mg/stroke", 1, "mgstroke mgstrk mgstk mgstr mgst mghub mgcp mgcoup mgcylcycle mgcyclecyl"},
+    {0},
+};
+
+static const Unit heating_value_units[] = {
+    {"mj_kg", "MJ/kg", 1, "mjkg kjg"},
+    {"kj_kg", "kJ/kg", 1e-3, "kjkg jg"},
+    {"btu_lb", "Btu/lb", 2.326e-3, "btulb btulbm"},
+    {0},
+};
+
 static const Unit bsfc_units[] = {
     {"g_kwh", "g/kWh", 1, "gkwh gkwhr gpkwh gkwh1 gkw1h1 克千瓦时"},
     {"kg_kwh", "kg/kWh", 1000, "kgkwh kgkwhr"},
@@ -94,8 +108,7 @@ static const Unit time_units[] = {
     {0},
 };
 
-/* Of settings and responses, which are never converted. */
-static const Unit other_units[] = {
+const Unit other_units[] = {
     {"deg", "deg", 1, ""},
     {"deg_btdc", "deg BTDC", 1, ""},
     {"deg_atdc", "deg ATDC", 1, ""},
@@ -109,7 +122,6 @@ static const Unit other_units[] = {
     {"fsn", "FSN", 1, ""},
     {"db", "dB", 1, ""},
     {"mg_kwh", "mg/kWh", 1, ""},
-    {"mj_kg", "MJ/kg", 1, ""},
     {"km_h", "km/h", 1, ""},
     {"m_s", "m/s", 1, ""},
     {"g", "g", 1, ""},
@@ -121,20 +133,21 @@ static const Unit other_units[] = {
 #define FUEL_WORDS                                                                                             \
     "fuel fc consumption kraftstoff verbrauch kraftstoffverbrauch carburant consommation conso 燃油 燃料 " \
     "油耗 油耗量 耗油量 消耗量"
+#define LOAD_WORDS "load last charge 负荷 负载"
 #define FUEL_HINTS "b bh fuela mf mdotf mfuel mdotfuel mk mkr ff qf cons diesel gasoline petrol"
 
 const Quantity quantities[QUANTITY_COUNT] = {
     [QUANTITY_SPEED] = {"speed_rpm", "speed", "speed", FAMILY_SPEED, true, speed_units,
                         .words = "speed spd drehzahl regime vitesse 转速 轉速",
-                        .symbols = "n ne nmot neng rpm revs", .hints = "omega ω w revolutions",
+                        .symbols = "n ne nmot neng rpm revs", .hints = "omega omegae ω ωe w we revolutions",
                         .telling = "rpm rmin 1min min1 umin trmin"},
     [QUANTITY_TORQUE] = {"torque_nm", "torque", "torque", FAMILY_LOAD, true, torque_units,
                          .words = "torque torq trq tq drehmoment moment couple 扭矩 转矩 轉矩 扭力",
-                         .symbols = "m md me mmot meff ttq", .hints = "t te tb c load last charge 负荷",
+                         .symbols = "m md me mmot meff ttq", .hints = "t te tb c q " LOAD_WORDS,
                          .telling = "nm lbft ftlb"},
     [QUANTITY_POWER] = {"power_kw", "power", "power", FAMILY_LOAD, false, power_units,
                         .words = "power pwr horsepower leistung puissance 功率", .symbols = "",
-                        .hints = "p pe pb bp peff", .telling = "kw hp bhp horsepower"},
+                        .hints = "p pe pb bp peff " LOAD_WORDS, .telling = "kw hp bhp horsepower"},
     [QUANTITY_BMEP] = {"bmep_bar", "bmep", "BMEP", FAMILY_LOAD, false, pressure_units,
                        .words =
                            "bmep pme meaneffectivepressure mitteldruck pressionmoyenneeffective 平均有效压力",
@@ -151,10 +164,24 @@ const Quantity quantities[QUANTITY_COUNT] = {
                        .telling = "gkwh lbhph lbhphr"},
     [QUANTITY_FUEL_VOLUME] = {"fuel_l_h", "fuel", "fuel flow", FAMILY_FUEL, false, volume_flow_units,
                               .words = FUEL_WORDS, .symbols = "", .hints = FUEL_HINTS, .telling = ""},
+    [QUANTITY_FUEL_STROKE] = {"fuel_mg_stroke", "fuel", "fuel per stroke", FAMILY_FUEL, false, stroke_units,
+                              .words = FUEL_WORDS, .symbols = "", .hints = FUEL_HINTS, .telling = ""},
     [QUANTITY_EFFICIENCY] =
         {"efficiency_pct", "efficiency", "efficiency", FAMILY_FUEL, false, share_units,
          .words = "efficiency thermalefficiency fuelefficiency bte wirkungsgrad rendement 热效率 效率",
          .symbols = "", .hints = "eta etae η ηe", .telling = ""},
+    [QUANTITY_LOAD_SHARE] =
+        {"load_pct", "load", "load in per cent", FAMILY_LOAD, true, share_units,
+         .words = "percentload pctload percenttorque pcttorque percentloadatcurrentspeed 负荷率",
+         .symbols = "",
+         .hints = LOAD_WORDS " loadfactor torque torq trq tq drehmoment moment couple 扭矩 转矩 "
+                             "power pwr leistung puissance 功率",
+         .telling = ""},
+    [QUANTITY_HEATING_VALUE] =
+        {"fuel_lhv_mj_kg", "fuel_lhv", "heating value", FAMILY_NONE, false, heating_value_units,
+         .words = "lhv fuellhv lcv ncv heatingvalue lowerheatingvalue calorificvalue lowercalorificvalue "
+                  "heizwert untererheizwert pci 低热值 热值",
+         .symbols = "", .hints = "hu hi", .telling = ""},
     [QUANTITY_FULL_LOAD] = {"full_load_torque_nm", "full_load_torque", "full-load torque", FAMILY_NONE, true,
                             torque_units,
                             .words = "fullloadtorque mfull wottorque volllastmoment volllastdrehmoment "
@@ -204,4 +231,38 @@ const char *unit_of_name(const char *name)
                 if (strcmp(end + 1, unit->suffix) == 0 && strcmp(end, "_min") != 0)
                     return unit->symbol;
     return "";
+}
+
+const Unit *unit_of_symbol(QuantityId quantity, const char *symbol)
+{
+    for (const Unit *unit = quantities[quantity].units; symbol && unit->suffix; unit++)
+        if (strcmp(unit->symbol, symbol) == 0)
+            return unit;
+    return quantities[quantity].units;
+}
+
+bool name_is_response(const char *name, const char *unit)
+{
+    static const char responses[] = "nox no2 n2o nh3 co co2 hc thc nmhc uhc ch4 so2 hcho pm pn bsnox bsco "
+                                    "bsco2 bshc bspm bsfc isfc soot smoke opacity "
+                                    "fsn particulate particulates emission emissions russ ruß rauch suie "
+                                    "fumee fumees noise gerausch bruit "
+                                    "roughness laufunruhe cov knock pmax egt abgastemperatur abgastemp tabg "
+                                    "texh 排温 排气温度 烟度 碳烟 噪声";
+    static const char units[] = "gkwh gkwhr mgkwh ghph gbhph gbhphr ppm ppmc ppmv fsn db dba mgm3";
+    /* "NOx setpoint" is asked for, and "intake CO2" measures the EGR. */
+    static const char asked[] = "target setpoint set sp soll cmd demand desired request limit intake inlet";
+    bool is_hot = heading_has_word(name, "exhaust exh abgas catalyst cat turbine echappement", false) &&
+                  (heading_has_word(name, "t temp temperature temperatur", false) ||
+                   heading_is_one_of(unit, "c degc f degf"));
+    bool is_peak = heading_has_word(name, "peak", false) && heading_has_word(name, "pressure bar mpa", false);
+    return !heading_has_word(name, asked, false) &&
+           (is_hot || is_peak || heading_has_word(name, responses, false) || heading_is_one_of(unit, units));
+}
+
+bool name_is_prediction(const char *name)
+{
+    static const char *const names[] = {"inside", "reachable", "gain_pct", "expected_mape_pct", NULL};
+    return g_str_has_prefix(name, "predicted_") || g_str_has_prefix(name, "bsfc_low_") ||
+           g_str_has_prefix(name, "bsfc_high_") || g_strv_contains(names, name);
 }

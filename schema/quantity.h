@@ -14,7 +14,10 @@ typedef enum {
     QUANTITY_FUEL,
     QUANTITY_BSFC,
     QUANTITY_FUEL_VOLUME,
+    QUANTITY_FUEL_STROKE,
     QUANTITY_EFFICIENCY,
+    QUANTITY_LOAD_SHARE,
+    QUANTITY_HEATING_VALUE,
     QUANTITY_FULL_LOAD,
     QUANTITY_MOTORING,
     QUANTITY_TIME,
@@ -69,6 +72,14 @@ typedef struct {
 Meaning quantity_named(const char *name);
 /* The symbol of the unit with which a name ends, such as "g/kWh" for nox_g_kwh; "" if there is none. */
 const char *unit_of_name(const char *name);
+/* Of settings and responses, which are never converted. The last has no suffix. */
+extern const Unit other_units[];
+/* The unit of that quantity with this symbol; the canonical one if there is none. */
+const Unit *unit_of_symbol(QuantityId quantity, const char *symbol);
+/* Whether this service wrote it, beside the blank columns of a bench sheet or in a table of predictions. */
+bool name_is_prediction(const char *name);
+/* Whether a name or its unit says that the engine produced it, such as an emission. */
+bool name_is_response(const char *name, const char *unit);
 
 /* A new string, on one line and of bounded length. */
 char *heading_tidied(const char *text);
@@ -80,6 +91,8 @@ const Unit *heading_unit(const char *heading, QuantityId quantity);
 const Unit *heading_last_unit_within(const char *text, QuantityId quantity);
 /* Whether one of its words names that quantity. */
 bool heading_mentions(const char *heading, QuantityId quantity);
+/* Whether one of its words is in a list; with `as_prefix`, also if it only starts with one. */
+bool heading_has_word(const char *heading, const char *words, bool as_prefix);
 bool heading_is_unit(const char *heading);
 /* Whether a heading is one of a list of words. */
 bool heading_is_one_of(const char *heading, const char *words);

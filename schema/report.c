@@ -1,7 +1,5 @@
 #include "schema/report.h"
 
-#include "schema/quantity.h"
-
 enum { MAX_WARNINGS = 100, LONGEST_LIST = 400, MAX_NOTE_BYTES = 64 << 10 };
 
 /* Declares the text that a function's `format` and further arguments spell. */
@@ -52,20 +50,6 @@ void report_warn(Report *report, const char *format, ...)
     FORMATTED(text);
     if (json_array_size(report->warnings) < MAX_WARNINGS)
         json_array_append_new(report->warnings, json_text_or_null(text));
-}
-
-json_t *report_units(void)
-{
-    static const char *const families[FAMILY_COUNT] = {NULL, "speed", "load", "fuel"};
-    json_t *units = json_array();
-    for (const Quantity *quantity = quantities + QUANTITY_SPEED; quantity < quantities + QUANTITY_COUNT;
-         quantity++)
-        for (const Unit *unit = quantity->units; unit->suffix; unit++)
-            json_array_append_new(units, json_pack("{so ss? ss ss}", "name",
-                                                   json_sprintf("%s_%s", quantity->stem, unit->suffix),
-                                                   "family", families[quantity->family], "quantity",
-                                                   quantity->noun, "unit", unit->symbol));
-    return units;
 }
 
 bool report_refuse(Report *report, const char *option, const char *format, ...)

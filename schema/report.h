@@ -31,9 +31,6 @@ bool report_blame(Report *report, const char *header);
 PRINTF_LIKE(5)
 bool report_refuse_row(Report *report, size_t row, size_t line, const char *header, const char *format, ...);
 
-/* Every NAME with which col.NAME can state a quantity and its unit: a new array of objects. */
-json_t *report_units(void);
-
 /* The rows that one warning is about. It starts zeroed, and names the first few. */
 enum { MAX_NAMED_ROWS = 50 };
 typedef struct {

@@ -22,6 +22,7 @@ typedef enum {
     ROLE_RESPONSE,  /* what the engine then did */
     ROLE_GROUP,     /* a label with few levels, such as the fuel */
 } ColumnRole;
+enum { ROLE_COUNT = ROLE_GROUP + 1 };
 
 typedef struct {
     char *name; /* snake case; a known quantity has its canonical name and unit */

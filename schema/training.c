@@ -20,10 +20,21 @@ static bool read_exclusions(TrainingRequest *request, Fields *fields)
             return fields_refuse(fields, "exclude", "must be a list of row numbers, and %g is none.", number);
         request->excluded[(size_t)number - 1] = true;
     }
-    size_t *kept = g_new(size_t, rows);
+    return true;
+}
+
+static bool choose_rows(TrainingRequest *request, Fields *fields)
+{
+    if (!subset_read(&request->subset, fields, request->dataset, request->inputs, request->excluded, false) ||
+        (request->other &&
+         !subset_read(&request->other_subset, fields, request->other, request->inputs, NULL, true)))
+        return false;
+    if (!request->subset.left_out)
+        return true;
+    size_t rows = request->training.data.rows, *kept = g_new(size_t, rows);
     request->kept.index = kept;
     for (size_t row = 0; row < rows; row++)
-        if (!request->excluded[row])
+        if (!request->subset.left_out[row])
             kept[request->kept.count++] = row;
     request->training.rows = &request->kept;
     return true;
@@ -124,7 +135,10 @@ static bool repeat_for_each_target(TrainingRequest *request, Fault *fault)
         request->each[response] = request->training;
         if (!find_columns(request, response, &request->each[response], fault))
             return false;
+        subset_apply(&request->subset, &request->each[response].data);
+        subset_apply(&request->other_subset, &request->each[response].other);
     }
+    request->training = request->each[0];
     return true;
 }
 
@@ -145,8 +159,8 @@ bool training_request_finish(TrainingRequest *request)
     request->seed = fields_integer(fields, "seed", 0, 0, INT64_MAX);
     return read_targets_and_inputs(request, fields) && find_columns(request, 0, training, fields->fault) &&
            recipe_read(fields, &training->data, &training->recipe) && read_exclusions(request, fields) &&
-           read_plan(request, fields) && read_prior(request, fields) && fields_finish(fields) &&
-           repeat_for_each_target(request, fields->fault);
+           choose_rows(request, fields) && read_plan(request, fields) && read_prior(request, fields) &&
+           fields_finish(fields) && repeat_for_each_target(request, fields->fault);
 }
 
 void training_request_clear(TrainingRequest *request)
@@ -156,5 +170,7 @@ void training_request_clear(TrainingRequest *request)
     g_strfreev(request->columns);
     g_free(request->each);
     g_free(request->excluded);
+    subset_clear(&request->subset);
+    subset_clear(&request->other_subset);
     g_free((size_t *)request->kept.index);
 }

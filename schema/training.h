@@ -2,8 +2,7 @@
 #pragma once
 
 #include "engine/model/training.h"
-#include "schema/dataset.h"
-#include "schema/fields.h"
+#include "schema/subset.h"
 
 /* Starts zeroed. It borrows from its JSON and from its data sets. */
 typedef struct {
@@ -19,6 +18,7 @@ typedef struct {
     int64_t seed;
     GStrv inputs, targets, columns;
     bool *excluded; /* [row], or NULL */
+    Subset subset, other_subset;
     RowSet kept;
 } TrainingRequest;
 

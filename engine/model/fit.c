@@ -53,7 +53,9 @@ static void find_limits(Predictor *predictor, const Measurements *data, const Me
             predictor->lightest_own = fmin(predictor->lightest_own, data->x[load][row]);
         }
     }
-    if (data->target_is_bsfc)
+    if (data->target_is_bsfc && isnan(data->engine->fuel_lhv_mj_kg))
+        predictor->floor = lowest / 2; /* of several fuels, so no efficiency bounds it */
+    else if (data->target_is_bsfc)
         predictor->floor = clamp(lowest, engine_efficiency(data->engine, POSSIBLE_EFFICIENCY),
                                  engine_efficiency(data->engine, CREDIBLE_EFFICIENCY));
     else

@@ -116,7 +116,7 @@ static bool select_complete(const Measurements *data, const RowSet *rows, Measur
     const double *y = measured->fuel ? measured->fuel : data->target;
     for (size_t i = 0; i < (rows ? rows->count : data->rows); i++) {
         size_t row = rows ? rows->index[i] : i;
-        bool complete = isfinite(y[row]);
+        bool complete = isfinite(y[row]) && !(data->left_out && data->left_out[row]);
         for (size_t input = 0; input < all->inputs; input++)
             complete &= isfinite(all->x[input][row]) != 0;
         if (!complete)

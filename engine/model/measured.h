@@ -16,6 +16,7 @@ typedef struct {
     const double *target;
     bool target_is_bsfc;
     const double *speed_rpm, *torque_nm, *fuel_g_h, *source_line; /* NULL where unknown */
+    const bool *left_out; /* [row]: those that count as absent; or NULL */
     const Engine *engine;
 } Measurements;
 

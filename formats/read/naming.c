@@ -197,7 +197,8 @@ static bool check_mentions(const Frame *frame, Family missing, Report *report)
     int max = 0;
     for (const Heading *heading = frame->headings; heading < frame->headings + frame->columns; heading++)
         for (QuantityId id = QUANTITY_SPEED; !heading->name && id < QUANTITY_COUNT; id++) {
-            int score = quantities[id].family == missing && heading->content == HOLDS_NUMBER
+            int score = quantities[id].family == missing && heading->content == HOLDS_NUMBER &&
+                                !name_is_prediction(heading->text)
                             ? resemblance(heading, id)
                             : 0;
             if (score > max) {

@@ -71,6 +71,12 @@ static void take_stated(ReadOptions *options, Fields *fields)
     }
 }
 
+bool read_is_option(const char *name)
+{
+    static const char *const names[] = {"decimal", "sheet", "block", "matrix_rows", "encoding", NULL};
+    return g_str_has_prefix(name, STATED_PREFIX) || g_strv_contains(names, name);
+}
+
 void read_options_take(ReadOptions *options, Fields *fields)
 {
     /* Points and commas alternate. */

@@ -35,5 +35,6 @@ typedef struct ReadOptions {
 void read_options_take(ReadOptions *options, Fields *fields);
 /* A copy, to be cleared, that has taken over the columns and other doubts that `earlier` settled. */
 ReadOptions read_options_inherit(const ReadOptions *options);
+bool read_is_option(const char *name);
 void read_options_clear(ReadOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReadOptions, read_options_clear)

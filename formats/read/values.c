@@ -311,7 +311,8 @@ Table *frame_values(const Frame *frame, const ReadOptions *options, Report *repo
         bool added = filled && !heading->verbatim && add_numbers(frame, column, decimal, table, report);
         if (!added && *heading->text && !heading->is_label)
             json_array_append(report->ignored, json_array_get(report->headers, column));
-        bool is_text = !options->measurements && (filled || (heading->verbatim && *heading->text));
+        bool is_text = options->measurements ? filled && !heading->meaning.quantity
+                                             : filled || (heading->verbatim && *heading->text);
         if (!added && is_text)
             add_texts(frame, heading, table, &text_bytes, report->fault);
         if (report->fault->kind != FAULT_NONE)

@@ -131,11 +131,18 @@ static bool read_inputs(Fields *fields, BenchmarkPlan *plan, const Dataset *data
     const char *speed_and_power[] = {input_kind_name(INPUT_SPEED), input_kind_name(INPUT_POWER), NULL};
     bool has_power =
         table_find(dataset->table, speed_and_power[1]) && table_find(test->table, speed_and_power[1]);
-    if (named || !forest_paper || !plan->inputs.training.target_is_bsfc || !has_power ||
-        !is_speed_and_load(&plan->inputs.training))
-        return true;
-    return bind_inputs(&plan->paper_inputs, g_strdupv((char **)speed_and_power), target, dataset, test,
-                       fields->fault);
+    bool as_paper = !named && forest_paper && plan->inputs.training.target_is_bsfc && has_power &&
+                    is_speed_and_load(&plan->inputs.training);
+    if ((as_paper && !bind_inputs(&plan->paper_inputs, g_strdupv((char **)speed_and_power), target, dataset,
+                                  test, fields->fault)) ||
+        !subset_read(&plan->subset, fields, dataset, names, NULL, false) ||
+        !subset_read(&plan->test_subset, fields, test, names, NULL, true))
+        return false;
+    subset_apply(&plan->subset, &plan->inputs.training);
+    subset_apply(&plan->subset, &plan->paper_inputs.training);
+    subset_apply(&plan->test_subset, &plan->inputs.test);
+    subset_apply(&plan->test_subset, &plan->paper_inputs.test);
+    return true;
 }
 
 static bool label_is_taken(const BenchmarkPlan *plan, const char *label)
@@ -246,6 +253,8 @@ void benchmark_free(BenchmarkPlan *plan)
 {
     for (size_t i = 0; i < plan->methods; i++)
         g_free(plan->method[i].label);
+    subset_clear(&plan->subset);
+    subset_clear(&plan->test_subset);
     g_strfreev(plan->inputs.names);
     g_strfreev(plan->paper_inputs.names);
     arena_clear(&plan->arena);

@@ -5,6 +5,7 @@
 #include "engine/benchmark.h"
 #include "schema/measurements.h"
 #include "schema/recipe.h"
+#include "schema/subset.h"
 
 enum { MAX_HOLDOUTS = 10, MAX_BENCHMARK_METHODS = 64 };
 
@@ -31,6 +32,7 @@ typedef struct {
     bool has_test_dataset;
     size_t holdouts, repeats;
     double holdout[MAX_HOLDOUTS]; /* with a test data set, one NaN */
+    Subset subset, test_subset;
     InputSet inputs;
     InputSet paper_inputs; /* speed and power, for the forest paper's methods; or without names */
     size_t methods;

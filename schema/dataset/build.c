@@ -1,58 +1,24 @@
-/* From a table as it was read, and the options beside it, to a data set. */
+/* From the parts and what was stated to a finished data set. */
 #include "estimators/method.h"
 #include "schema/dataset/internal.h"
 
 #include <math.h>
 
-static Curve copy_curve(const Curve *curve, Arena *arena)
-{
-    Curve copy = curve_with_room(curve->count, arena);
-    for (size_t i = 0; i < curve->count && !arena->failed; i++)
-        curve_append(&copy, curve->speed_rpm[i], curve->torque_nm[i]);
-    return copy;
-}
+enum { MAX_PART_WARNINGS = 90 };
 
-static Facts read_facts(Fields *fields, const Facts *known)
+void dataset_add_part(Dataset *dataset, Table *measured, json_t *options, Report *report)
 {
-    Facts facts = {
-        .displacement_l = fields_number(fields, "displacement_l", known->displacement_l, 1e-4, 1e5),
-        .strokes = fields_number(fields, "strokes", known->strokes, 2, 4),
-        .idle_rpm = fields_number(fields, "idle_rpm", known->idle_rpm, 1, 1e6),
-        .fuel_density_kg_l = fields_number(fields, "fuel_density_kg_l", known->fuel_density_kg_l, 1e-5, 2),
-        .fuel_lhv_mj_kg = fields_number(fields, "fuel_lhv_mj_kg", known->fuel_lhv_mj_kg, 1, 150),
-    };
-    Engine now = engine_of(&facts), before = engine_of(known);
-    if (now.strokes != 2 && now.strokes != 4)
-        fields_refuse(fields, "strokes", "must be 2 or 4.");
-    if (!isnan(before.displacement_l) &&
-        (now.displacement_l != before.displacement_l || now.strokes != before.strokes))
-        fields_refuse(fields, "extends", "names a data set of another engine, with %g L and %g strokes.",
-                      before.displacement_l, before.strokes);
-    return facts;
-}
-
-Dataset *dataset_begin(Fields *fields, const Dataset *base)
-{
-    Dataset *dataset = dataset_new();
-    Facts facts = read_facts(fields, base ? &dataset_part(base, base->parts->len - 1)->facts
-                                          : &(Facts){NAN, NAN, NAN, NAN, NAN});
-    dataset->name = g_strdup(fields_text(fields, "name", base ? base->name : NULL));
-    dataset->engine = engine_of(&facts);
-    dataset->stated_inputs = fields_names(fields, "inputs", MAX_INPUTS);
-    for (size_t i = 0; base && i < base->parts->len; i++) {
-        DatasetPart part = {table_view(dataset_part(base, i)->measured), dataset_part(base, i)->facts};
-        part.facts.displacement_l = facts.displacement_l;
-        part.facts.strokes = facts.strokes;
-        g_array_append_val(dataset->parts, part);
-    }
-    g_array_append_vals(dataset->parts, &(DatasetPart){.facts = facts}, 1);
-    if (base) {
-        dataset->engine.full_load = copy_curve(&base->engine.full_load, &dataset->arena);
-        dataset->engine.motoring = copy_curve(&base->engine.motoring, &dataset->arena);
-    }
-    if (dataset->arena.failed)
-        fault_no_memory(fields->fault);
-    return dataset;
+    DatasetPart *part = last_part(dataset);
+    table_free(part->measured);
+    json_decref(part->options);
+    json_decref(part->reading);
+    *part = (DatasetPart){measured, part->facts, json_copy(options),
+                          json_pack("{so so so so so}", "headers", json_copy(report->headers), "samples",
+                                    json_copy(report->samples), "ignored_columns", json_copy(report->ignored),
+                                    "dialect", json_copy(report->dialect), "warnings",
+                                    json_copy(report->warnings)),
+                          .is_new = true};
+    json_array_clear(report->warnings);
 }
 
 static bool asks_for_all(char *const *inputs)
@@ -60,19 +26,22 @@ static bool asks_for_all(char *const *inputs)
     return inputs && inputs[0] && !inputs[1] && g_str_equal(inputs[0], "all");
 }
 
-/* The user's inputs, with a header replaced by its column's name. */
-static GStrv resolve_headers(const Table *table, char *const *inputs)
+/* The stated inputs, with each header, or name from before a revision, replaced by its column's name. */
+static void resolve_inputs(Dataset *dataset, const Dataset *base)
 {
-    GStrv names = g_strdupv((char **)inputs);
-    for (char **name = names; *name; name++)
-        for (size_t i = 0; i < table->columns->len && !table_find(table, *name); i++) {
-            const Column *column = table_column(table, i);
-            if (column->source && heading_is_called(column->source, *name)) {
-                g_free(*name);
-                *name = g_strdup(column->name);
-            }
+    const Table *table = last_part(dataset)->measured;
+    bool all = asks_for_all(dataset->stated_inputs);
+    for (char **name = dataset->stated_inputs; name && *name && !all; name++) {
+        const Column *column = column_called(table, *name),
+                     *former = base ? table_find(base->table, *name) : NULL;
+        if (!column && former && former->source && !input_kind_of(*name))
+            column = column_called(table, former->source);
+        if (column) {
+            g_free(*name);
+            *name = g_strdup(column->name);
         }
-    return names;
+    }
+    dataset->inputs = all ? g_new0(char *, 1) : g_strdupv(dataset->stated_inputs);
 }
 
 static bool check_inputs(const Dataset *dataset, Report *report)
@@ -82,13 +51,14 @@ static bool check_inputs(const Dataset *dataset, Report *report)
         return report_refuse(report, "inputs", "There are %zu inputs. Name 1 to %d with inputs=.", count,
                              MAX_INPUTS);
     for (char **input = dataset->inputs; *input; input++) {
-        const Column *column = table_find(dataset->table, *input);
+        Meaning meaning = quantity_named(*input);
+        Family family = meaning.claim == CLAIM_CANONICAL ? quantities[meaning.quantity].family : FAMILY_NONE;
         const char *reason = NULL;
-        loads += kind_is_load(input_kind_of(*input));
-        if (!column)
+        loads += family == FAMILY_LOAD;
+        if (!table_numbers(dataset->table, *input))
             reason = g_str_equal(*input, input_kind_name(INPUT_BMEP)) ? "needs displacement_l"
                                                                       : "is no column of numbers";
-        else if (quantities[quantity_named(*input).quantity].family == FAMILY_FUEL)
+        else if (family == FAMILY_FUEL && meaning.quantity != QUANTITY_FUEL_STROKE)
             reason = "is what models predict";
         else if (g_strv_contains((const char *const *)input + 1, *input))
             reason = "is named twice";
@@ -104,80 +74,204 @@ static bool check_inputs(const Dataset *dataset, Report *report)
 /* Speed and the load, less any that never varies; none for a sweep of settings. */
 static void choose_default_inputs(Dataset *dataset, Report *report)
 {
-    const char *const names[] = {input_kind_name(INPUT_SPEED), input_kind_name(dataset_load_form(dataset))};
-    if (!names[1])
+    const Column *axes[] = {column_of(dataset->table, QUANTITY_SPEED), given_load(dataset)};
+    if (!axes[1])
         report_warn(report,
                     "No load column was found. If there is one, state it, such as col.torque_nm=HEADER.");
-    if (!table_find(dataset->table, names[0]))
-        report_warn(report, "No speed column was found. If there is one, state it: col.speed_rpm=HEADER.");
-    dataset->settings = sweep_settings(dataset);
+    if (!axes[0])
+        report_warn(report, "No speed column was found. If there is one, state it: col.speed_rpm=HEADER; or "
+                            "give the table's one speed as speed_rpm=.");
     if (dataset->settings) {
         g_autofree char *list = g_strjoinv(", ", dataset->settings);
+        const char *target =
+            column_of(dataset->table, QUANTITY_BSFC) ? "BSFC" : dataset_default_target(dataset);
         report_warn(report,
-                    "This is a sweep of settings: at equal speed and load, BSFC depends on %s. Choose a "
+                    "This is a sweep of settings: at equal speed and load, %s depends on %s. Choose a "
                     "model's inputs, such as inputs=all.",
-                    list);
+                    target, list);
         return;
     }
     g_autoptr(GStrvBuilder) inputs = g_strv_builder_new();
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (column_varies(table_find(dataset->table, names[i]), dataset->table->rows))
-            g_strv_builder_add(inputs, names[i]);
+    for (size_t i = 0; i < COUNT_OF(axes); i++)
+        if (column_varies(axes[i], dataset->table->rows))
+            g_strv_builder_add(inputs, axes[i]->name);
     dataset->inputs = g_strv_builder_end(inputs);
 }
 
-static void warn_above_full_load(const Dataset *dataset, Report *report)
-{
-    const Table *table = dataset->table;
-    const double *speed = values_of(table, QUANTITY_SPEED), *torque = values_of(table, QUANTITY_TORQUE);
-    const double *lines = table_numbers(table, "source_line"), margin = 1.25;
-    Mentions above = {0};
-    for (size_t row = 0; speed && torque && dataset->engine.full_load.count > 0 && row < table->rows; row++)
-        if (torque[row] > margin * curve_torque_nm(&dataset->engine.full_load, speed[row]))
-            mentions_add(&above, (size_t)lines[row], row + 1);
-    report_mentions(report, &above, "Far above the full-load curve, whose unit may be wrong");
-}
-
 /* New rows are of use only if they have what the base's models take. */
-static bool check_extension(const Table *table, const Dataset *base, char *const *inputs, Report *report)
+static bool check_extension(const Dataset *dataset, const Table *table, const Dataset *base, Report *report)
 {
-    const char *const axes[] = {input_kind_name(INPUT_SPEED), input_kind_name(dataset_load_form(base)), NULL};
-    for (const char *const *name = inputs ? (const char *const *)inputs : axes; *name; name++)
+    const Column *load = given_load(base);
+    const char *const axes[] = {input_kind_name(INPUT_SPEED), load ? load->name : NULL, NULL};
+    for (const char *const *name = dataset->inputs ? (const char *const *)dataset->inputs : axes; *name;
+         name++)
         if (table_find(base->table, *name) && !table_find(table, *name))
             return report_refuse(
                 report, "extends",
                 "The data set that is extended has %s, which the new rows lack. Add that column%s.", *name,
-                kind_is_load(input_kind_of(*name)) ? ", or displacement_l to convert BMEP" : "");
+                kind_is_load(input_kind_of(*name)) ? ", or displacement_l to convert BMEP"
+                : *name == axes[0]                 ? ", or their one speed as speed_rpm"
+                                                   : "");
     return true;
 }
 
-bool dataset_finish(Dataset *dataset, Table *measured, const Dataset *base, Report *report)
+/* Settles what a part that extends others takes from them. */
+static void fit_to_earlier(DatasetPart *part, const Dataset *base, Report *report)
 {
-    DatasetPart *last = dataset_part(dataset, dataset->parts->len - 1);
-    last->measured = measured;
-    if (!dataset->stated_inputs && base && base->stated_inputs)
-        dataset->stated_inputs = g_strdupv(base->inputs);
-    char *const *inputs = dataset->stated_inputs;
-    if (inputs)
-        dataset->inputs = asks_for_all(inputs) ? g_new0(char *, 1) : resolve_headers(measured, inputs);
+    for (size_t i = 0; i < part->measured->columns->len; i++) {
+        Column *column = table_column(part->measured, i), *earlier = table_find(base->table, column->name);
+        if (earlier && earlier->type != column->type)
+            set_column_aside(part->measured, column, base->table);
+    }
+    if (part->facts.speed_rpm != last_part(base)->facts.speed_rpm)
+        return;
+    if (column_of(part->measured, QUANTITY_SPEED))
+        part->facts.speed_rpm = NAN;
+    else
+        report_warn(report, "The rows were taken to be at %g r/min, like the earlier ones.",
+                    part->facts.speed_rpm);
+}
 
-    g_auto(Report) repeated = report_new(report->fault);
+/* Refusals and warnings then speak of this part's file. */
+static void report_on(Report *report, const DatasetPart *part)
+{
+    json_t *own[] = {report->headers, report->samples};
+    const char *names[] = {"headers", "samples"};
+    for (size_t i = 0; i < COUNT_OF(own); i++) {
+        json_array_clear(own[i]);
+        json_array_extend(own[i], json_object_get(part->reading, names[i]));
+    }
+    const char *format =
+        json_string_value(json_object_get(json_object_get(part->reading, "dialect"), "format"));
+    report->of_json = g_strcmp0(format, "json") == 0;
+}
+
+/* Moves the report's warnings to the end of a list. */
+static void move_warnings(Report *report, json_t *list)
+{
+    json_array_extend(list, report->warnings);
+    json_array_clear(report->warnings);
+}
+
+/* A part's table. Rows are left out once, so the part keeps those warnings; the others are added to
+ * `warnings` each time. With `is_checked`, what is wrong is refused. */
+static Table *finish_part(Dataset *dataset, DatasetPart *part, const Dataset *base, size_t rows_before,
+                          bool is_checked, json_t *warnings, Report *report)
+{
+    report_on(report, part);
+    json_t *kept = json_object_get(part->reading, "warnings");
+    if (part->is_new && rows_before > 0)
+        fit_to_earlier(part, base, report);
+    move_warnings(report, kept);
+    g_autoptr(Table) table = derive_part(part, &dataset->engine.full_load, report);
+    roles_find(dataset, table);
+    if (is_checked && !check_part(part, table, dataset->inputs, report))
+        return NULL;
+    g_autoptr(json_t) derived = json_array();
+    move_warnings(report, derived);
+    if (part->is_new && (!leave_out_rows(dataset, table, rows_before, report) ||
+                         (rows_before > 0 && !check_extension(dataset, table, base, report))))
+        return NULL;
+    move_warnings(report, kept);
+    if (!check_efficiency(part, table, rows_before, is_checked, report))
+        return NULL;
+    json_array_extend(warnings, kept);
+    json_array_extend(warnings, derived);
+    move_warnings(report, warnings);
+    return g_steal_pointer(&table);
+}
+
+/* Lines are counted in each file, so a warning about a later one says which it is. */
+static void gather_warnings(json_t *all, const json_t *warnings, size_t part)
+{
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        json_t *warning = json_array_get(warnings, i);
+        json_array_append_new(
+            all, part == 0 ? json_incref(warning)
+                           : json_sprintf("In upload %zu: %s", part + 1, json_string_value(warning)));
+    }
+}
+
+static bool finish_parts(Dataset *dataset, const Dataset *base, Report *report)
+{
+    bool revises = base && base->parts->len == dataset->parts->len;
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
-    for (size_t i = 0; i + 1 < dataset->parts->len; i++)
-        g_ptr_array_add(tables, derive_part(dataset_part(dataset, i), &repeated));
-    Table *table = check_part(last, dataset->inputs, base ? base->table->rows : 0, report);
-    g_ptr_array_add(tables, table);
-    if (!table || (base && !check_extension(table, base, dataset->inputs, report)) ||
-        !derive_dataset(dataset, tables, report->fault))
-        return false;
-    roles_find(dataset->table);
-    warn_above_full_load(dataset, report);
+    g_autoptr(json_t) all = json_array();
+    move_warnings(report, json_object_get(last_part(dataset)->reading, "warnings"));
+    for (size_t i = 0, rows_before = 0; i < dataset->parts->len; i++) {
+        DatasetPart *part = dataset_part(dataset, i);
+        g_autoptr(json_t) warnings = json_array();
+        Table *table =
+            finish_part(dataset, part, base, rows_before, part->is_new || revises, warnings, report);
+        if (!table)
+            return false;
+        g_ptr_array_add(tables, table);
+        gather_warnings(all, warnings, i);
+        rows_before += table->rows;
+    }
+    /* A report holds only so many, and the latest matter most. */
+    for (size_t i = json_array_size(all) - MIN(json_array_size(all), MAX_PART_WARNINGS);
+         i < json_array_size(all); i++)
+        report_warn(report, "%s", json_string_value(json_array_get(all, i)));
+    return derive_dataset(dataset, tables, report->fault);
+}
 
-    if (!inputs) {
+/* A file that is read again may give other rows, and the excluded ones would then be the wrong ones. */
+static bool check_numbering(const Dataset *dataset, const Dataset *base, Report *report)
+{
+    const GArray *now = dataset->stated_exclusions, *before = base->stated_exclusions;
+    if (base->parts->len < dataset->parts->len || before->len == 0 || now->len != before->len ||
+        memcmp(now->data, before->data, now->len * sizeof(double)) != 0)
+        return true;
+    return (dataset->table->rows == base->table->rows &&
+            memcmp(table_numbers(dataset->table, "source_line"), table_numbers(base->table, "source_line"),
+                   base->table->rows * sizeof(double)) == 0) ||
+           report_refuse(
+               report, "exclude",
+               "Read in this way, the file has other rows, so the excluded ones are no longer known. "
+               "Add an empty exclude=, and exclude them anew afterwards.");
+}
+
+static void warn_of_roles(const Dataset *dataset, Report *report)
+{
+    const Table *table = dataset->table;
+    if (!column_of(table, QUANTITY_BSFC) && !column_of(table, QUANTITY_FUEL))
+        report_warn(report,
+                    "No BSFC or fuel flow column was found, so models predict %s. If there is one, state it, "
+                    "such as col.fuel_kg_h=HEADER.",
+                    dataset_default_target(dataset));
+    for (size_t i = 0; i < table->columns->len; i++) {
+        const Column *column = table_column(table, i);
+        if (column->role == ROLE_GROUP && column->texts && !role_is_stated(dataset, column))
+            report_warn(report,
+                        "The measurements differ with %s, so a model is trained on one of its levels. Choose "
+                        "it with \"where\".",
+                        column->name);
+    }
+}
+
+bool dataset_finish(Dataset *dataset, const Dataset *base, Report *report)
+{
+    const DatasetPart *last = last_part(dataset);
+    if (!isnan(last->facts.speed_rpm) && column_of(last->measured, QUANTITY_SPEED) &&
+        (!base || last->facts.speed_rpm != last_part(base)->facts.speed_rpm))
+        return report_refuse(
+            report, "speed_rpm",
+            "The table has speeds of its own. Leave out speed_rpm=, which is for one that has none.");
+    resolve_inputs(dataset, base);
+    if (!resolve_roles(dataset, last->measured, base, report) || !finish_parts(dataset, base, report) ||
+        (base && !check_numbering(dataset, base, report)))
+        return false;
+    roles_find(dataset, dataset->table);
+    dataset->settings = sweep_find(dataset);
+    question_facts(dataset, report);
+    warn_of_roles(dataset, report);
+    if (!dataset->stated_inputs) {
         choose_default_inputs(dataset, report);
         return true;
     }
-    if (asks_for_all(inputs)) {
+    g_clear_pointer(&dataset->settings, g_strfreev);
+    if (asks_for_all(dataset->stated_inputs)) {
         g_strfreev(dataset->inputs);
         dataset->inputs = dataset_all_inputs(dataset);
     }

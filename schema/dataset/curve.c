@@ -47,12 +47,18 @@ static bool set_curve(Dataset *dataset, const Table *table, const double *load, 
         if (i == 0 || points[i].speed_rpm > points[i - 1].speed_rpm)
             curve_append(&curve, points[i].speed_rpm, points[i].torque_nm);
     *(motoring ? &dataset->engine.motoring : &dataset->engine.full_load) = curve;
+    dataset->curve_is_bmep[motoring] = kind == INPUT_BMEP;
     return curve.count >= 2 ||
            fault_set(report->fault, FAULT_UNUSABLE, "Give torques at two speeds or more.");
 }
 
 bool dataset_add_curve(Dataset *dataset, const Table *table, bool motoring, Report *report)
 {
+    warnings_forget(dataset, motoring ? "In motoring: " : "In full_load: ", "");
+    if (!table) {
+        *(motoring ? &dataset->engine.motoring : &dataset->engine.full_load) = (Curve){0};
+        return true;
+    }
     if (table->rows > MAX_CURVE_POINTS)
         return fault_set(report->fault, FAULT_UNUSABLE, "A curve has at most %d points. Thin them out.",
                          MAX_CURVE_POINTS);

@@ -8,6 +8,11 @@ enum { DATASET_MAGIC = 0x54455344 /* "DSET" */, TABLE_MAGIC = 0x4c424154 /* "TAB
 /* With room for the derived ones. Of those that version 1 left out, there are at most six. */
 enum { MAX_COLUMNS = 2 * MAX_TABLE_COLUMNS, MAX_LEFT_OUT = 6 };
 
+/* How much larger JSON is in memory than as text, where it is mostly short strings. */
+enum { JSON_GROWTH = 16 };
+/* A column with more is of time stamps or ids, which do not recur. */
+enum { MAX_REUSED_TEXTS = 1000 };
+
 /* A string on the heap, or NULL. */
 static void string_archive(char **text, Archive *archive)
 {
@@ -68,44 +73,135 @@ static bool fill_in(const Table *table, Column *column, const Engine *engine)
     return true;
 }
 
-static void heading_archive(Column *column, Archive *archive)
+/* A column's first byte says how its cells are stored. Version 1 had only the first two. */
+typedef enum { CELLS_NUMBERS, CELLS_FIRST_NUMBER, CELLS_TEXTS } CellStorage;
+
+static void heading_archive(Column *column, bool is_version_1, Archive *archive)
 {
     bool is_flag = column->type == COLUMN_FLAG;
     archive_flag(archive, &is_flag);
     string_archive(&column->name, archive);
     string_archive(&column->source, archive);
     string_archive(&column->source_unit, archive);
+    if (!is_version_1)
+        archive_flag(archive, &column->stated);
     if (!archive_require(archive, column->name && strlen(column->name) < NAME_SIZE) || !archive->loading)
         return;
-    column->type = is_flag ? COLUMN_FLAG : COLUMN_NUMBER;
-    if (quantity_named(column->name).claim != CLAIM_CANONICAL)
+    column->type = is_flag && column->values ? COLUMN_FLAG : column->type;
+    if (quantity_named(column->name).claim == CLAIM_CANONICAL || g_str_equal(column->name, "source_line"))
+        archive_require(archive, column->type == COLUMN_NUMBER);
+    else
         column->unit = g_strdup(column->source_unit);
 }
 
-/* Column by column, as little-endian float64. `engine` is version 1's, or NULL. */
+/* Each row is the number of its text, from 1, or 0 for a blank. A text follows the first use of its number.
+ */
+static void texts_save(const Column *column, size_t rows, Archive *archive)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    uint32_t known = 0;
+    for (size_t row = 0; row < rows; row++) {
+        char *text = (char *)column->texts[row];
+        uint32_t number = text ? GPOINTER_TO_UINT(g_hash_table_lookup(numbers, text)) : 0;
+        bool is_new = text && !number;
+        number = is_new ? ++known : number;
+        ARCHIVE_VALUE(archive, number);
+        if (is_new)
+            string_archive(&text, archive);
+        if (is_new && known <= MAX_REUSED_TEXTS)
+            g_hash_table_insert(numbers, text, GUINT_TO_POINTER(number));
+    }
+}
+
+static void texts_load(Table *table, Column *column, Archive *archive)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    g_ptr_array_add(texts, NULL);
+    for (size_t row = 0; row < table->rows && !archive->failed; row++) {
+        uint32_t number = 0;
+        ARCHIVE_VALUE(archive, number);
+        if (number == texts->len) {
+            g_autofree char *text = NULL;
+            string_archive(&text, archive);
+            g_ptr_array_add(texts, (char *)table_text(table, text));
+        }
+        column->texts[row] = archive_require(archive, number < texts->len) ? texts->pdata[number] : NULL;
+    }
+}
+
+/* Column by column, numbers as little-endian float64. `engine` is version 1's, or NULL. */
 static void table_archive(Table *table, const Engine *engine, Archive *archive)
 {
     size_t columns = table->columns->len, left_out = 0;
     archive_count(archive, &table->rows, 0, MAX_TABLE_ROWS);
     archive_count(archive, &columns, 1, MAX_COLUMNS);
     for (size_t i = 0; i < columns && !archive->failed; i++) {
-        bool first_only = !archive->loading && counts_lines(table_column(table, i), table->rows);
-        archive_flag(archive, &first_only);
-        left_out += first_only;
-        size_t bytes = (first_only ? 1 : table->rows) * sizeof(double);
-        if (!archive_require(archive,
-                             !archive->loading || (bytes <= archive->size && left_out <= MAX_LEFT_OUT)))
+        Column *column = archive->loading ? NULL : table_column(table, i);
+        uint8_t storage = !column                             ? 0
+                          : column->texts                     ? CELLS_TEXTS
+                          : counts_lines(column, table->rows) ? CELLS_FIRST_NUMBER
+                                                              : CELLS_NUMBERS;
+        ARCHIVE_VALUE(archive, storage);
+        left_out += storage == CELLS_FIRST_NUMBER;
+        size_t bytes = storage == CELLS_FIRST_NUMBER
+                           ? sizeof(double)
+                           : table->rows * (storage == CELLS_TEXTS ? sizeof(uint32_t) : sizeof(double));
+        if (!archive_require(archive, column || (storage <= CELLS_TEXTS && bytes <= archive->size &&
+                                                 left_out <= MAX_LEFT_OUT)))
             return;
-        Column *column = archive->loading ? table_add(table, NULL, COLUMN_NUMBER) : table_column(table, i);
-        heading_archive(column, archive);
-        archive_bytes(archive, column->values, bytes);
-        if (archive->loading && first_only && !archive->failed)
+        column =
+            column ? column : table_add(table, NULL, storage == CELLS_TEXTS ? COLUMN_TEXT : COLUMN_NUMBER);
+        heading_archive(column, engine, archive);
+        if (storage != CELLS_TEXTS)
+            archive_bytes(archive, column->values, bytes);
+        else if (archive->loading)
+            texts_load(table, column, archive);
+        else
+            texts_save(column, table->rows, archive);
+        if (archive->loading && storage == CELLS_FIRST_NUMBER && !archive->failed)
             archive_require(archive, fill_in(table, column, engine));
     }
 }
 
-/* Its one part is the whole table. It does not say which facts were stated, but only those differ from their
- * defaults. */
+/* Version 1 turned a volume flow or an efficiency into a mass flow or BSFC, and kept only its unit. */
+static void undo_conversion(Table *table, QuantityId converted, QuantityId given, const Engine *engine)
+{
+    Column *column = column_of(table, converted);
+    if (!column || g_strcmp0(unit_of_symbol(given, column->source_unit)->symbol, column->source_unit) != 0)
+        return;
+    column_own(column, table->rows);
+    for (double *value = column->values; value < column->values + table->rows; value++)
+        *value = given == QUANTITY_EFFICIENCY ? 100 * engine_efficiency(engine, *value)
+                                              : *value / (1000 * engine->fuel_density_kg_l);
+    g_free(column->name);
+    column->name = g_strdup(quantities[given].name);
+}
+
+/* What was measured, as far as version 1's table tells: a derived column goes, unless it has a value in a row
+ * where the given load or fuel has none, and so holds the measurements of a later upload. */
+static Table *measured_in_version_1(const Table *table, const Engine *engine)
+{
+    Table *measured = table_view(table);
+    for (QuantityId id = QUANTITY_TORQUE; id <= QUANTITY_BSFC; id++) {
+        const Column *column = column_of(table, id);
+        bool needed = column && column->source;
+        for (size_t row = 0; column && !needed && row < table->rows; row++) {
+            needed = !isnan(column->values[row]);
+            for (QuantityId other = QUANTITY_TORQUE; other <= QUANTITY_BSFC && needed; other++) {
+                const Column *given = column_of(table, other);
+                needed = !(given && given->source && quantities[other].family == quantities[id].family &&
+                           !isnan(given->values[row]));
+            }
+        }
+        if (!needed)
+            table_remove(measured, quantities[id].name);
+    }
+    undo_conversion(measured, QUANTITY_FUEL, QUANTITY_FUEL_VOLUME, engine);
+    undo_conversion(measured, QUANTITY_BSFC, QUANTITY_EFFICIENCY, engine);
+    return measured;
+}
+
+/* It has one part. It does not say whether the idle speed was stated, so one at the lowest speed was not. */
 static void load_version_1(Dataset *dataset, Archive *archive)
 {
     const Engine *engine = &dataset->engine;
@@ -122,31 +218,85 @@ static void load_version_1(Dataset *dataset, Archive *archive)
     double lowest = INFINITY;
     for (size_t row = 0; speed && row < dataset->table->rows; row++)
         lowest = speed[row] > 0 ? fmin(lowest, speed[row]) : lowest;
-    DatasetPart part = {table_view(dataset->table),
-                        {engine->displacement_l, engine->strokes,
-                         engine->idle_rpm == lowest ? NAN : engine->idle_rpm, engine->fuel_density_kg_l,
-                         engine->fuel_lhv_mj_kg}};
+    DatasetPart part = {measured_in_version_1(dataset->table, engine), facts_unstated(), json_object(),
+                        json_object(), false};
+    part.facts.displacement_l = engine->displacement_l;
+    part.facts.strokes = engine->strokes;
+    part.facts.idle_rpm = engine->idle_rpm == lowest ? NAN : engine->idle_rpm;
+    part.facts.fuel_density_kg_l = engine->fuel_density_kg_l;
+    part.facts.fuel_lhv_mj_kg = engine->fuel_lhv_mj_kg;
     g_array_append_val(dataset->parts, part);
+    roles_find(dataset, dataset->table);
     dataset->stated_inputs = inputs_stated ? g_strdupv(dataset->inputs) : NULL;
 }
 
-static void dataset_archive(Dataset *dataset, Archive *archive)
+/* An object, as text. */
+static void json_archive(json_t **object, Archive *archive)
+{
+    g_autofree char *text = archive->loading ? NULL : json_dumps(*object, JSON_COMPACT);
+    string_archive(&text, archive);
+    if (archive->loading)
+        *object = text ? json_loads(text, 0, NULL) : NULL;
+    archive_require(archive, json_is_object(*object));
+}
+
+static void statements_archive(Dataset *dataset, Archive *archive)
 {
     string_archive(&dataset->name, archive);
     curve_archive(&dataset->engine.full_load, archive);
     curve_archive(&dataset->engine.motoring, archive);
+    archive_flag(archive, &dataset->curve_is_bmep[0]);
+    archive_flag(archive, &dataset->curve_is_bmep[1]);
     names_archive(&dataset->stated_inputs, archive);
-    names_archive(&dataset->inputs, archive);
-    names_archive(&dataset->settings, archive);
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        names_archive(&dataset->stated_roles[role], archive);
+    size_t excluded = dataset->stated_exclusions->len;
+    archive_count(archive, &excluded, 0, archive->loading ? archive->size / sizeof(double) : SIZE_MAX);
+    if (archive->loading)
+        g_array_set_size(dataset->stated_exclusions, (guint)excluded);
+    archive_bytes(archive, dataset->stated_exclusions->data, excluded * sizeof(double));
+}
+
+static bool derive_again(Dataset *dataset)
+{
+    Fault fault = {0};
+    g_auto(Report) repeated = report_new(&fault);
+    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+    for (size_t i = 0; i < dataset->parts->len; i++)
+        g_ptr_array_add(tables, derive_part(dataset_part(dataset, i), &dataset->engine.full_load, &repeated));
+    return derive_dataset(dataset, tables, &fault);
+}
+
+static void dataset_archive(Dataset *dataset, Archive *archive)
+{
+    statements_archive(dataset, archive);
     size_t parts = dataset->parts->len;
     archive_count(archive, &parts, 1, MAX_TABLE_ROWS);
     for (size_t i = 0; i < parts && !archive->failed; i++) {
         if (archive->loading)
             g_array_append_vals(dataset->parts, &(DatasetPart){.measured = table_new(0)}, 1);
         DatasetPart *part = dataset_part(dataset, i);
+        size_t size = archive->size;
         ARCHIVE_VALUE(archive, part->facts);
+        json_archive(&part->options, archive);
+        json_archive(&part->reading, archive);
+        if (archive->loading)
+            dataset->json_bytes += JSON_GROWTH * (size - archive->size);
         table_archive(part->measured, NULL, archive);
         archive_require(archive, archive->failed || table_numbers(part->measured, "source_line"));
+    }
+    if (archive->failed || (archive->loading && !archive_require(archive, derive_again(dataset))))
+        return;
+    /* What the data showed is kept, so that it does not change with later releases. */
+    names_archive(&dataset->inputs, archive);
+    names_archive(&dataset->settings, archive);
+    for (size_t i = 0; i < dataset->table->columns->len; i++) {
+        Column *column = table_column(dataset->table, i);
+        size_t role = column->role;
+        archive_count(archive, &role, 0, ROLE_COUNT - 1);
+        if (archive->loading &&
+            archive_require(archive, column->values || role == ROLE_NOTE || role == ROLE_GROUP))
+            column->role = role;
     }
 }
 
@@ -178,16 +328,6 @@ GBytes *table_save(const Table *table)
     return saved_bytes(&archive);
 }
 
-static bool derive_again(Dataset *dataset)
-{
-    Fault fault = {0};
-    g_auto(Report) repeated = report_new(&fault);
-    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
-    for (size_t i = 0; i < dataset->parts->len; i++)
-        g_ptr_array_add(tables, derive_part(dataset_part(dataset, i), &repeated));
-    return derive_dataset(dataset, tables, &fault);
-}
-
 /* Release 1.0.0 stored a table as a data set. */
 static Dataset *load(GBytes *bytes, uint32_t expected_magic, Fault *fault)
 {
@@ -204,7 +344,7 @@ static Dataset *load(GBytes *bytes, uint32_t expected_magic, Fault *fault)
         table_archive(dataset->table = table_new(0), NULL, &archive);
     else
         dataset_archive(dataset, &archive);
-    bool valid = archive_require(&archive, archive.size == 0) && (dataset->table || derive_again(dataset));
+    bool valid = archive_require(&archive, archive.size == 0);
     for (char **input = dataset->inputs; valid && input && *input; input++)
         valid = table_numbers(dataset->table, *input);
     if (valid)
@@ -216,10 +356,7 @@ static Dataset *load(GBytes *bytes, uint32_t expected_magic, Fault *fault)
 
 Dataset *dataset_load(GBytes *bytes, Fault *fault)
 {
-    Dataset *dataset = load(bytes, DATASET_MAGIC, fault);
-    if (dataset)
-        roles_find(dataset->table);
-    return dataset;
+    return load(bytes, DATASET_MAGIC, fault);
 }
 
 Table *table_load(GBytes *bytes, Fault *fault)

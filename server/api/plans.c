@@ -75,7 +75,7 @@ bool plans_create(Request *request)
     g_autoptr(Cached) prior = prior_id ? lookup_model(request, prior_id) : NULL;
     g_autoptr(Table) candidates = read_list(&body, "candidates");
     g_autoptr(Table) focus = read_list(&body, "focus");
-    g_autoptr(Dataset) stated = dataset_begin(&body, NULL);
+    g_autoptr(Dataset) stated = dataset_begin(&body, NULL, false);
     g_autoptr(Table) curve = read_list(&body, "full_load");
     g_auto(Report) report = report_new(&request->fault);
     if (curve)

@@ -27,6 +27,7 @@ const Route routes[] = {
     {"PATCH", "/v1/datasets/{id}", resources_relabel, ACCESS_WRITE, .kind = KIND_DATASET},
     {"DELETE", "/v1/datasets/{id}", resources_delete, ACCESS_WRITE, QUERY, .kind = KIND_DATASET},
     {"GET", "/v1/datasets/{id}/points", datasets_points, ACCESS_READ, LANE_BULK, QUERY},
+    {"GET", "/v1/datasets/{id}/file", datasets_file, ACCESS_READ, .lane = LANE_BULK},
     {"GET", "/v1/units", datasets_units, .access = ACCESS_READ},
 
     {"GET", "/v1/methods", methods_list, .access = ACCESS_READ},

@@ -30,12 +30,7 @@ bool upload_open(Request *request, const Upload *body, TableUpload *upload)
     upload->report = report_new(&request->fault);
     json_t *options = request->query.object ? json_copy(request->query.object) : json_object();
     upload->options = fields_of_query(options, &request->fault);
-    if (!body)
-        return fault_set(
-            &request->fault, FAULT_UNREADABLE,
-            "The body holds no table. Send a file (curl --data-binary @FILE, or -F file=@FILE), or "
-            "JSON such as {\"points\": [{\"speed_rpm\": 2000, \"torque_nm\": 100}]}.");
-    if (read_is_json(body->bytes->str, body->bytes->len)) {
+    if (body && read_is_json(body->bytes->str, body->bytes->len)) {
         g_autoptr(json_t) json = read_json(body->bytes->str, body->bytes->len, &upload->report);
         if (!json || !merge_body(json, options, &request->fault))
             return false;
@@ -43,8 +38,15 @@ bool upload_open(Request *request, const Upload *body, TableUpload *upload)
     } else {
         upload->file = body;
     }
-    read_options_take(&upload->reading, &upload->options);
-    return request->fault.kind == FAULT_NONE;
+    return true;
+}
+
+bool upload_require(Request *request, const Upload *body)
+{
+    return body ||
+           fault_set(&request->fault, FAULT_UNREADABLE,
+                     "The body holds no table. Send a file (curl --data-binary @FILE, or -F file=@FILE), or "
+                     "JSON such as {\"points\": [{\"speed_rpm\": 2000, \"torque_nm\": 100}]}.");
 }
 
 bool upload_read_table(Request *request, TableUpload *upload)
@@ -78,7 +80,10 @@ bool upload_read(Request *request, TableUpload *upload)
         return fault_set(&request->fault, FAULT_UNUSABLE, "The form has %u files. Send one.",
                          request->uploads->len);
     const Upload *body = request->uploads->len > 0 ? request->uploads->pdata[0] : NULL;
-    if (!upload_open(request, body, upload) || !upload_read_table(request, upload))
+    if (!upload_require(request, body) || !upload_open(request, body, upload))
+        return false;
+    read_options_take(&upload->reading, &upload->options);
+    if (request->fault.kind != FAULT_NONE || !upload_read_table(request, upload))
         return false;
     send_warnings(request, upload->report.warnings);
     return true;

@@ -17,8 +17,10 @@ bool upload_read(Request *request, TableUpload *upload);
 void upload_clear(TableUpload *upload);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TableUpload, upload_clear)
 
-/* The two steps of `upload_read`, for a route whose own options bear on the reading. The first fills all but
- * `table`; `body` is NULL if the request has none. */
+/* The steps of `upload_read`, for a route whose own options bear on the reading. `body` is NULL if the
+ * request has none, which the first refuses. The second gathers the options, and the caller takes the
+ * reader's. */
+bool upload_require(Request *request, const Upload *body);
 bool upload_open(Request *request, const Upload *body, TableUpload *upload);
 bool upload_read_table(Request *request, TableUpload *upload);
 /* Gives the error the members `columns`, `option` and `choices`, if the report has them. Returns false. */

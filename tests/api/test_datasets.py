@@ -29,7 +29,14 @@ def table(**columns):
 def test_the_document_says_what_was_read(api):
     dataset = api.upload(FILES / "german_export.csv", name="Cell 3", displacement_l=1.5)
     columns = {column.pop("name"): column for column in dataset["columns"]}
-    assert columns["speed_rpm"] == {"source": "Drehzahl", "source_unit": "r/min", "min": 1001, "max": 4999}
+    assert columns["speed_rpm"] == {
+        "unit": "r/min",
+        "role": "operating",
+        "source": "Drehzahl",
+        "source_unit": "r/min",
+        "min": 1001,
+        "max": 4999,
+    }
     assert (columns["fuel_g_h"]["source_unit"], columns["öltemperatur"]["source_unit"]) == ("kg/h", "°C")
     assert columns["bmep_bar"]["source"] is None
     assert (dataset["dialect"]["delimiter"], dataset["dialect"]["decimal"]) == (";", "comma")

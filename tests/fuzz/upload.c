@@ -16,7 +16,7 @@ static void read_as_query(const char *bytes, size_t size)
     g_autoptr(Table) table = read_file(bytes, size, &(ReadOptions){0}, &report);
     require(!table == (fault.kind != FAULT_NONE));
     Fields none = fields_of_json(NULL, &fault);
-    g_autoptr(Dataset) dataset = dataset_begin(&none, NULL);
+    g_autoptr(Dataset) dataset = dataset_begin(&none, NULL, false);
     if (table)
         dataset_add_curve(dataset, table, false, &report);
 }
@@ -25,11 +25,11 @@ static void check_values(const Table *table)
 {
     const double *bsfc = table_numbers(table, "bsfc_g_kwh"), *fuel = table_numbers(table, "fuel_g_h");
     for (size_t row = 0; row < table->rows; row++)
-        require(!(bsfc[row] <= 0) && !(fuel && fuel[row] < 0));
+        require(!(bsfc && bsfc[row] <= 0) && !(fuel && fuel[row] < 0));
     for (size_t i = 0; i < table->columns->len; i++) {
         const Column *column = table_column(table, i);
         require(table_find(table, column->name) == column && g_utf8_validate(column->name, -1, NULL));
-        for (size_t row = 0; row < table->rows; row++)
+        for (size_t row = 0; column->values && row < table->rows; row++)
             require(!isinf(column->values[row]));
     }
 }
@@ -39,12 +39,15 @@ static Dataset *build(const char *bytes, size_t size, const char *option_set, co
     Fault fault = {0};
     g_autoptr(json_t) members = json_loads(option_set, 0, NULL);
     Fields fields = fields_of_json(members, &fault);
-    g_autoptr(Dataset) dataset = dataset_begin(&fields, base);
+    g_autoptr(Dataset) dataset = dataset_begin(&fields, base, false);
+    dataset_take_choices(dataset, &fields, base);
     g_auto(ReadOptions) options = {.measurements = true, .inputs = dataset->stated_inputs};
     read_options_take(&options, &fields);
     g_auto(Report) report = report_new(&fault);
     Table *table = read_file(bytes, size, &options, &report);
-    bool built = table && dataset_finish(dataset, table, base, &report);
+    if (table)
+        dataset_add_part(dataset, table, members, &report);
+    bool built = table && dataset_finish(dataset, base, &report);
     require(built == (fault.kind == FAULT_NONE) && fault.kind != FAULT_INTERNAL);
     if (!built)
         return NULL;

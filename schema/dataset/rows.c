@@ -1,0 +1,130 @@
+/* Which rows of a new part count. Once a part is stored its rows keep their numbers, so none goes later. */
+#include "base/key_index.h"
+#include "base/random.h"
+#include "schema/dataset/internal.h"
+
+#include <math.h>
+
+/* A true repeat may come out the same to the last digit, but hardly so many in a row. */
+enum { MIN_COPIED_RUN = 3 };
+
+/* Marks the rows that lack a value in a column, and says so. With `loaded`, only those under load. */
+static void mark_gaps(const Table *table, const Column *column, bool loaded, bool *left_out, Report *report)
+{
+    const double *lines = table_numbers(table, "source_line"), *speed = values_of(table, QUANTITY_SPEED);
+    const Column *load = first_of(table, FAMILY_LOAD);
+    Mentions gaps = {0};
+    for (size_t row = 0; column && column->values && row < table->rows; row++)
+        if (isnan(column->values[row]) && !left_out[row] && !(loaded && row_is_idle(speed, load, row))) {
+            mentions_add(&gaps, (size_t)lines[row], 0);
+            left_out[row] = true;
+        }
+    if (column)
+        report_mentions(report, &gaps, "Left out, for a blank in the column \"%.60s\"",
+                        column->source ? column->source : column->name);
+}
+
+static uint64_t cell_key(const Column *column, size_t row)
+{
+    uint64_t key = 0;
+    if (column && column->texts && column->texts[row])
+        key = g_str_hash(column->texts[row]) + UINT64_C(1);
+    else if (column && column->values && !isnan(column->values[row]))
+        memcpy(&key, &column->values[row], sizeof key);
+    return key;
+}
+
+/* For each row of a part, a hash of its cells in the columns of `like`, and of its stated speed and fuel. */
+static uint64_t *row_keys(const DatasetPart *part, const Table *like)
+{
+    const Table *table = part->measured;
+    double stated[] = {part->facts.speed_rpm, engine_of(&part->facts).fuel_lhv_mj_kg};
+    uint64_t start =
+        random_stream(cell_key(&(Column){.values = stated}, 0), cell_key(&(Column){.values = stated}, 1))
+            .state;
+    uint64_t *key = g_new(uint64_t, table->rows + 1);
+    for (size_t row = 0; row < table->rows; row++)
+        key[row] = start;
+    for (size_t i = 0; i < like->columns->len; i++) {
+        const char *name = table_column(like, i)->name;
+        const Column *column = table_find(table, name);
+        for (size_t row = 0; row < table->rows && !g_str_equal(name, "source_line"); row++)
+            key[row] = random_stream(key[row], cell_key(column, row)).state;
+    }
+    return key;
+}
+
+/* Marks the runs of rows that earlier parts have already, as when a growing file is added each day. */
+static bool mark_copies(const Dataset *dataset, bool *left_out, Report *report)
+{
+    const DatasetPart *last = last_part(dataset);
+    const Table *table = last->measured;
+    size_t rows = 0;
+    for (const DatasetPart *part = dataset_part(dataset, 0); part <= last; part++)
+        rows += part->measured->rows;
+    SCRATCH(scratch);
+    KeyIndex index = key_index_new(rows, &scratch);
+    if (scratch.failed)
+        return fault_no_memory(report->fault);
+    for (const DatasetPart *part = dataset_part(dataset, 0); part < last; part++) {
+        g_autofree uint64_t *key = row_keys(part, table);
+        for (size_t row = 0; row < part->measured->rows; row++)
+            key_index_add(&index, key[row]);
+    }
+    g_autofree uint64_t *key = row_keys(last, table);
+    const double *lines = table_numbers(table, "source_line");
+    Mentions copies = {0};
+    for (size_t known = index.count, start = 0, end = 0; start < table->rows; start = ++end) {
+        while (end < table->rows && (left_out[end] || key_index_add(&index, key[end]) < known))
+            end++;
+        size_t run = 0;
+        for (size_t row = start; row < end; row++)
+            run += !left_out[row];
+        for (size_t row = start; run >= MIN_COPIED_RUN && row < end; row++) {
+            if (!left_out[row])
+                mentions_add(&copies, (size_t)lines[row], 0);
+            left_out[row] = true;
+        }
+        if (run == table->rows && run < MIN_COPIED_RUN)
+            report_warn(report, "The data set has the same rows already. They were added again, as repeats.");
+    }
+    report_mentions(report, &copies, "Left out, as duplicates of rows that the data set has already");
+    return true;
+}
+
+/* Takes a data set's own mark of excluded rows for what it says. */
+static void take_exclusions(Dataset *dataset, Table *table, size_t rows_before)
+{
+    const Column *marks = table_find(table, EXCLUDED_COLUMN);
+    for (size_t row = 0; marks && row < table->rows; row++) {
+        double number = (double)(rows_before + row + 1);
+        if (marks->texts ? marks->texts[row] && g_ascii_strcasecmp(marks->texts[row], "true") == 0
+                         : marks->values[row] == 1)
+            g_array_append_val(dataset->stated_exclusions, number);
+    }
+    table_remove(table, EXCLUDED_COLUMN);
+    table_remove(last_part(dataset)->measured, EXCLUDED_COLUMN);
+}
+
+bool leave_out_rows(Dataset *dataset, Table *table, size_t rows_before, Report *report)
+{
+    Table *measured = last_part(dataset)->measured;
+    const Column *flow = column_of(table, QUANTITY_FUEL), *bsfc = column_of(table, QUANTITY_BSFC);
+    const Column *load = first_of(measured, FAMILY_LOAD);
+    g_autofree bool *left_out = g_new0(bool, table->rows + 1);
+    mark_gaps(table, first_of(table, FAMILY_SPEED), false, left_out, report);
+    mark_gaps(table, load ? table_find(table, load->name) : NULL, false, left_out, report);
+    /* A row without load has no BSFC to give, but it does have a fuel flow. */
+    bool has_flow = flow && flow->source && (!bsfc || column_of(table, QUANTITY_POWER));
+    mark_gaps(table, has_flow ? flow : bsfc, !has_flow, left_out, report);
+    for (char *const *input = dataset->inputs; input && *input; input++)
+        mark_gaps(table, table_find(table, *input), false, left_out, report);
+    if (!memchr(left_out, false, table->rows))
+        return refuse_no_rows(report->fault);
+    if (rows_before > 0 && !mark_copies(dataset, left_out, report))
+        return false;
+    table_remove_rows(table, left_out);
+    table_remove_rows(measured, left_out);
+    take_exclusions(dataset, table, rows_before);
+    return true;
+}
