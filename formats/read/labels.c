@@ -2,6 +2,8 @@
 
 #include "formats/read/number.h"
 
+#include <assert.h>
+
 /* A title has at most a name, a value and a unit; above a header may stand a fuel, a speed and a row of
  * units. */
 enum { MAX_TITLE_CELLS = 3, TITLE_ROWS = 3 };
@@ -150,6 +152,7 @@ static LabelColumn label_column(const Frame *frame, bool numbered)
         column.names[row] = label ? name : 0;
         column.values[row] = label ? value : 0;
     }
+    assert(column.first.name);
     return column;
 }
 

@@ -236,7 +236,7 @@ static bool select_variables(const GArray *variables, const ReadOptions *options
     }
     /* Only a matrix must have both edges: a list may be of one speed, or a curve. */
     const MatVariable *load = chosen->of[FAMILY_LOAD];
-    bool may_be_curve = load && !load->stated && size_of(load) == size_of(chosen->shape);
+    bool may_be_curve = chosen->shape && load && !load->stated && size_of(load) == size_of(chosen->shape);
     bool enough =
         chosen->shape && is_vector(chosen->shape) &&
         (!options->measurements || (chosen->of[FAMILY_FUEL] ? load || options->inputs : may_be_curve));
