@@ -7,7 +7,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { TAG_BYTES = 8 };
+enum { TAG_BYTES = 8, LEVEL_4_HEADER_BYTES = 20 };
 enum {
     MI_INT8 = 1,
     MI_UINT8,
@@ -40,7 +40,7 @@ typedef struct {
     Fault *fault;
 } MatReader;
 
-bool mat_is_file(const char *bytes, size_t size)
+static bool is_level_5(const char *bytes, size_t size)
 {
     return size >= MAT_HEADER_BYTES &&
            (memcmp(bytes + 124, "\0\1IM", 4) == 0 || memcmp(bytes + 124, "\1\0MI", 4) == 0 ||
@@ -127,11 +127,8 @@ static bool take_element(const MatReader *reader, MatElement *rest, MatElement *
 
 static bool read_array(MatReader *reader, MatElement rest, const char *name, int depth);
 
-static bool add_numbers(MatReader *reader, MatElement rest, const char *name, size_t rows, size_t columns)
+static bool add_array(MatReader *reader, MatElement real, const char *name, size_t rows, size_t columns)
 {
-    MatElement real = {0};
-    if (!take_element(reader, &rest, &real))
-        return false;
     size_t size = type_size(real.type);
     if (size == 0 || real.size / size != rows * columns)
         return refuse_damaged(reader);
@@ -143,6 +140,12 @@ static bool add_numbers(MatReader *reader, MatElement rest, const char *name, si
     MatArray array = {g_strdup(name), rows, columns, real.data, real.type, reader->swapped};
     g_array_append_val(reader->contents->arrays, array);
     return true;
+}
+
+static bool add_numbers(MatReader *reader, MatElement rest, const char *name, size_t rows, size_t columns)
+{
+    MatElement real = {0};
+    return take_element(reader, &rest, &real) && add_array(reader, real, name, rows, columns);
 }
 
 static bool read_cells(MatReader *reader, MatElement rest, const char *name, int depth)
@@ -244,6 +247,46 @@ static bool inflate_element(MatReader *reader, MatElement *element)
     return inflated;
 }
 
+/* Level 4 has no mark: each array follows five words (kind, rows, columns, whether complex, length of the
+ * name) and its name. The kind's decimal digits are the byte order, 0, the type, and 0 unless it is text or
+ * sparse. Only files with the least significant byte first are still met. */
+static bool starts_level_4(const uint8_t *data, size_t size)
+{
+    if (size < LEVEL_4_HEADER_BYTES)
+        return false;
+    uint64_t kind = unsigned_at(data, 4, false), length = unsigned_at(data + 16, 4, false);
+    return kind < 60 && kind % 10 <= 2 && unsigned_at(data + 12, 4, false) <= 1 && length > 1 &&
+           length <= MIN(LONGEST_NAME, size - LEVEL_4_HEADER_BYTES) &&
+           g_utf8_validate_len((const char *)data + LEVEL_4_HEADER_BYTES, length - 1, NULL) &&
+           !data[LEVEL_4_HEADER_BYTES + length - 1];
+}
+
+static bool read_level_4(MatReader *reader, const uint8_t *data, const uint8_t *end)
+{
+    static const uint32_t types[] = {MI_DOUBLE, MI_SINGLE, MI_INT32, MI_INT16, MI_UINT16, MI_UINT8};
+    while (data < end) {
+        if (!starts_level_4(data, (size_t)(end - data)))
+            return refuse_damaged(reader);
+        uint32_t kind = word_at(reader, data), type = types[kind / 10];
+        size_t rows = word_at(reader, data + 4), columns = word_at(reader, data + 8),
+               parts = 1 + word_at(reader, data + 12);
+        const char *name = (const char *)data + LEVEL_4_HEADER_BYTES;
+        data += LEVEL_4_HEADER_BYTES + word_at(reader, data + 16);
+        if (rows * columns > (size_t)(end - data) / type_size(type) / parts)
+            return refuse_damaged(reader);
+        MatElement real = {type, data, rows * columns * type_size(type)};
+        if (kind % 10 == 0 && parts == 1 && real.size > 0 && !add_array(reader, real, name, rows, columns))
+            return false;
+        data += parts * real.size;
+    }
+    return true;
+}
+
+bool mat_is_file(const char *bytes, size_t size)
+{
+    return is_level_5(bytes, size) || starts_level_4((const uint8_t *)bytes, size);
+}
+
 static void array_clear(void *array)
 {
     g_free(((MatArray *)array)->name);
@@ -255,6 +298,9 @@ bool mat_read(const char *bytes, size_t size, MatContents *contents, Fault *faul
     *contents =
         (MatContents){g_array_new(FALSE, FALSE, sizeof(MatArray)), g_ptr_array_new_with_free_func(g_free)};
     g_array_set_clear_func(contents->arrays, array_clear);
+    if (!is_level_5(bytes, size))
+        return read_level_4(&(MatReader){.contents = contents, .fault = fault}, (const uint8_t *)bytes,
+                            (const uint8_t *)bytes + size);
     if (bytes[125] == 2)
         return fault_set(
             fault, FAULT_UNREADABLE,

@@ -1,4 +1,4 @@
-/* The arrays of real numbers in a MAT file of level 5, as MATLAB (to -v7), Octave and SciPy write it.
+/* The arrays of real numbers in a MAT file of level 4 or 5, as MATLAB (to -v7), Octave and SciPy write it.
  *
  * matio is not used here: it opens only paths, is not thread-safe, and allocates whatever a file claims to
  * hold. */
