@@ -277,8 +277,10 @@ paths:
     post:
       operationId: createModel
       tags: [Models]
-      summary: Train a model
-      description: The request is checked before it is queued.
+      summary: Train a model, or make one from its file
+      description: |
+        A request to train is checked before it is queued. A model's file is told by its content, whatever the
+        Content-Type, and gives a ready model at once.
       parameters:
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -293,9 +295,11 @@ paths:
                 summary: A forest with parameters
                 value: {dataset: DATASET_ID, method: rf, params: {trees: 50, degree: 2}, seed: 1}
               cleaned: {summary: Without two rows, value: {dataset: DATASET_ID, exclude: [3, 7]}}
+          application/vnd.bsfcd.model:
+            schema: {type: string, format: binary}
       responses:
         "201":
-          description: The job ended within the wait, as `ready` or `failed`.
+          description: The job ended within the wait, as `ready` or `failed`; or the file was taken.
           headers: {Location: {$ref: "#/components/headers/Location"}}
           content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}
         "202":
@@ -361,6 +365,20 @@ paths:
       summary: Cancel or delete a model
       responses:
         "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{id}/file:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getModelFile
+      tags: [Models]
+      summary: Download a model as one file
+      description: "`POST /v1/models` makes the model again from it, on this release or a later one."
+      responses:
+        "200":
+          description: The model, with its validation and its training points.
+          content: {application/vnd.bsfcd.model: {schema: {type: string, format: binary}}}
+        "304": {$ref: "#/components/responses/NotModified"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{id}/residuals:
@@ -1337,8 +1355,8 @@ components:
         progress: {$ref: "#/components/schemas/Progress"}
         error: {type: string, description: Why it failed.}
         created_at: {$ref: "#/components/schemas/Time"}
+        dataset: {type: [string, "null"], description: Null for a model that was made from its file.}
         where: {$ref: "#/components/schemas/Where"}
-        dataset: {type: string}
         name: {type: [string, "null"], description: The data set's.}
         method: {$ref: "#/components/schemas/MethodName"}
         params: {$ref: "#/components/schemas/Params"}

@@ -1,5 +1,6 @@
 #include "schema/model.h"
 
+#include "schema/labels.h"
 #include "schema/measurements.h"
 #include "schema/recipe.h"
 
@@ -130,6 +131,39 @@ json_t *model_document_results(const TrainingRequest *request, const Model *mode
                      notes_fitted_json(&assessment->notes), "fit_seconds", fit_seconds, "warnings",
                      warnings_json(request, assessment), "validation", validation_json(request, assessment),
                      "responses", responses);
+}
+
+json_t *model_document_detached(const json_t *document)
+{
+    static const char *const members[] = {"id", "created_at", "status", "progress", "error"};
+    json_t *copy = json_deep_copy(document);
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        json_object_del(copy, members[i]);
+    json_object_set_new(copy, "dataset", json_null());
+    return copy;
+}
+
+bool model_document_fits(const json_t *document, const Model *model)
+{
+    const char *method = NULL, *target = NULL;
+    json_t *inputs = NULL, *ranges = NULL, *validation = NULL;
+    if (json_unpack((json_t *)document, "{ss ss so so so s{} s{} s[] s[] s[] s[] sI sF}", "method", &method,
+                    "target", &target, "inputs", &inputs, "ranges", &ranges, "validation", &validation,
+                    "params", "fitted", "unused_columns", "dataset_columns", "exclude", "warnings", "seed",
+                    &(json_int_t){0}, "fit_seconds", &(double){0}) != 0)
+        return false;
+    const Domain *domain = model_domain(model);
+    g_autoptr(json_t) own_ranges = ranges_json(domain);
+    bool fits = g_str_equal(method, model_method(model)->name) &&
+                g_str_equal(target, model_response(model, 0)->name) && json_equal(ranges, own_ranges) &&
+                json_array_size(inputs) == domain->inputs &&
+                (json_is_object(validation) || json_is_null(validation));
+    for (size_t input = 0; input < domain->inputs; input++)
+        fits = fits &&
+               g_strcmp0(json_string_value(json_array_get(inputs, input)), domain->input[input].name) == 0;
+    Fields fields = fields_of_json((json_t *)document, &(Fault){0});
+    json_decref(labels_read(&fields));
+    return fits && fields.fault->kind == FAULT_NONE;
 }
 
 static double metric(const json_t *document, const char *name)

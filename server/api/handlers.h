@@ -8,7 +8,7 @@ extern const Route routes[];
 
 Handler resources_list, resources_show, resources_relabel, resources_delete;
 Handler datasets_create, datasets_file, datasets_points, datasets_units;
-Handler methods_list, models_create, models_residuals;
+Handler methods_list, models_create, models_file, models_residuals;
 Handler predict_point, predict_batch, map_show, optimize_points, cycle_run;
 Handler plans_create, plans_suggest;
 Handler benchmarks_create, benchmarks_show, benchmarks_predictions;

@@ -1,12 +1,15 @@
+#include "formats/model_file.h"
 #include "schema/model.h"
 #include "schema/residuals.h"
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
 #include "server/jobs/training.h"
 
-bool models_create(Request *request)
+static bool create_by_training(Request *request)
 {
     g_autoptr(json_t) body = request_json(request);
+    if (request->fault.kind == FAULT_UNREADABLE)
+        g_strlcat(request->fault.detail, " The body is no model file either.", sizeof request->fault.detail);
     g_auto(TrainingOrder) order = {0};
     Submission submission = {.kind = KIND_MODEL, .order = body};
     if (!body || !training_order_read(&order, body, request->service->cache, &request->fault) ||
@@ -23,6 +26,39 @@ bool models_create(Request *request)
     g_clear_pointer(&order.other, cached_release);
     g_clear_pointer(&order.prior, cached_release);
     return resource_submit(request, &submission);
+}
+
+static bool create_from_file(Request *request, const GString *bytes)
+{
+    g_auto(ModelFile) file = {0};
+    if (!model_file_read(&file, bytes->str, bytes->len, &request->fault))
+        return false;
+    g_clear_pointer(&file.model, model_free);
+    return resource_submit(request, &(Submission){.kind = KIND_MODEL,
+                                                  .document = file.document,
+                                                  .content = file.stored,
+                                                  .details = file.residuals});
+}
+
+bool models_create(Request *request)
+{
+    const Upload *upload = request->uploads->len == 1 ? g_ptr_array_index(request->uploads, 0) : NULL;
+    return upload && is_model_file(upload->bytes->str, upload->bytes->len)
+               ? create_from_file(request, upload->bytes)
+               : create_by_training(request);
+}
+
+bool models_file(Request *request)
+{
+    g_autoptr(Cached) model = cache_get(request->service->cache, KIND_MODEL, request->id, &request->fault);
+    g_autoptr(GBytes) residuals = model ? resource_bytes(request, KIND_MODEL, SLOT_DETAILS) : NULL;
+    GString *file =
+        residuals ? model_file_write(model->document, model->model, residuals, &request->fault) : NULL;
+    if (!file)
+        return false;
+    const char *name = cached_name(model);
+    g_autofree char *stem = g_strdup_printf("%.100s_%s", name ? name : "model", request->id);
+    return reply_download(request, MODEL_FILE_MEDIA_TYPE, stem, MODEL_FILE_EXTENSION, file);
 }
 
 bool models_residuals(Request *request)

@@ -37,6 +37,7 @@ const Route routes[] = {
     {"PATCH", "/v1/models/{id}", resources_relabel, ACCESS_WRITE, .kind = KIND_MODEL},
     {"DELETE", "/v1/models/{id}", resources_delete, ACCESS_WRITE, .kind = KIND_MODEL},
     {"GET", "/v1/models/{id}/residuals", models_residuals, ACCESS_READ, LANE_BULK, QUERY},
+    {"GET", "/v1/models/{id}/file", models_file, ACCESS_READ, .lane = LANE_BULK},
 
     {"POST", "/v1/benchmarks", create, ACCESS_WRITE, .lane = LANE_BULK, .kind = KIND_BENCHMARK},
     {"GET", "/v1/benchmarks", resources_list, ACCESS_READ, QUERY, .kind = KIND_BENCHMARK},

@@ -78,12 +78,14 @@ static bool reply_report(Request *request, const char *stem, const GString *data
 bool report_map(Request *request, const char *stem, const Cached *model, const Cached *source,
                 const GString *map_json)
 {
-    size_t rows = source->dataset->table->rows;
-    g_autoptr(Table) points = dataset_points(source->dataset, 0, rows, MIN(rows, MAX_POINTS));
     g_autoptr(GString) data = g_string_new("{");
     json_append(json_key(data, "model"), model->document);
-    json_append(json_key(data, "dataset"), source->document);
-    points_append_json(json_key(data, "points"), points, 0, points->rows);
+    if (source) {
+        size_t rows = source->dataset->table->rows;
+        g_autoptr(Table) points = dataset_points(source->dataset, 0, rows, MIN(rows, MAX_POINTS));
+        json_append(json_key(data, "dataset"), source->document);
+        points_append_json(json_key(data, "points"), points, 0, points->rows);
+    }
     g_string_append_printf(json_key(data, "map"), "%s}", map_json->str);
     return reply_report(request, stem, data);
 }

@@ -72,21 +72,22 @@ def assert_holds(now, then, tolerance):
 def test_what_a_release_stored_opens_whole(new_service, tmp_path, release):
     (tmp_path / "backup.sql").write_bytes(gzip.decompress((release / "backup.sql.gz").read_bytes()))
     then = json.loads(gzip.decompress((release / "answers.json.gz").read_bytes()))
-    api = Client(restore(new_service().start(), tmp_path).url, then["key"])
+    writer = restore(new_service().start(), tmp_path)
+    api = Client(writer.url, then["key"])
     for path, answer in then["answers"].items():
         assert_holds(api.get(path).expect(200).json, answer, 0)
     assert len({model["method"] for model, *_ in then["predictions"]}) >= 11
     for model, points, predictions in then["predictions"]:
         now = api.predict(model, points)
+        copy = writer.post("/v1/models", api.get(f"/v1/models/{model['id']}/file").body).expect(201).json
+        assert api.predict(copy, points) == now
         for point, old, new in zip(points, predictions, now):
             # Release 1.0.0 cut the fuel off at zero torque where it knew no motoring curve.
             if point.get("torque_nm", 0) < 0 and old.get("fuel_g_h") == 0 and not old["inside"]:
                 idle = api.predict(model, [{**point, "torque_nm": 0}])[0]["fuel_g_h"]
                 assert 0 <= new["fuel_g_h"] <= idle
                 del old["fuel_g_h"]
-        assert_holds(
-            now, predictions, 1e-4 if model["method"] in ("mlp", "psnn") else 1e-6
-        )
+        assert_holds(now, predictions, 1e-4 if model["method"] in ("mlp", "psnn") else 1e-6)
 
 
 SMALL = {

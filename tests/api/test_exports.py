@@ -70,12 +70,7 @@ def test_xlsx_holds_the_matrix_the_points_and_the_facts(api, engine):
 def test_mat_serves_simulink_advisor_and_alpha(api, engine, load):
     mat = loadmat(io.BytesIO(export(api, engine, "mat", y=load, **GRID).body), simplify_cells=True)
     speed, torque, alpha = mat["speed_rpm"], mat["torque_nm"], mat["engine"]
-    assert (
-        mat["fuel_g_s"].shape == (23, 17)
-        and torque[0] < -20
-        and 0 in torque
-        and 200 <= torque[-1] <= 201
-    )
+    assert mat["fuel_g_s"].shape == (23, 17) and torque[0] < -20 and 0 in torque and 200 <= torque[-1] <= 201
     at = np.meshgrid(speed, torque, indexing="ij")
     np.testing.assert_allclose(mat["fuel_g_s"] * 3600, predicted(api, engine, "fuel_g_h", *at), rtol=1e-7)
     np.testing.assert_allclose(mat["bsfc_g_kwh"], predicted(api, engine, "bsfc_g_kwh", *at), rtol=1e-7)

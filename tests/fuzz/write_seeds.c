@@ -1,4 +1,7 @@
 /* write_seeds CORPUS FILE…: the seeds that are in our own formats, and so cannot be kept as files. */
+#include "formats/model_file.h"
+#include "schema/model.h"
+#include "schema/residuals.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/synthetic.h"
 
@@ -26,6 +29,43 @@ static void write_models(const char *corpus)
     bench_free(bench);
 }
 
+/* Less its checksum, which the fuzzer adds. */
+static void write_model_file(const char *corpus, const Dataset *dataset, const char *method)
+{
+    Fault fault = {0};
+    g_autoptr(json_t) body = json_pack("{ss ss ss}", "dataset", "", "method", method, "targets", "all");
+    TrainingRequest request = {.dataset = dataset};
+    require(training_request_begin(&request, body, &fault) && training_request_finish(&request));
+    for (size_t i = 0; i < request.responses; i++)
+        request.each[i].recipe = quick_recipe(method_find(method));
+    Assessment assessment[MAX_RESPONSES] = {0};
+    Model *model = training_run_all(request.each, request.responses, &(Context){0}, assessment, &fault);
+    require(model);
+    g_autoptr(json_t) document = model_document_new(&request);
+    json_object_update_new(document, model_document_results(&request, model, assessment));
+    g_autoptr(Table) table = residuals_new(request.each, assessment, request.responses);
+    g_autoptr(GBytes) residuals = table_save(table);
+    g_autoptr(GString) file = model_file_write(document, model, residuals, &fault);
+    write_seed(corpus, "model_file", method, file->str, file->len - MODEL_FILE_CHECKSUM_SIZE);
+    for (size_t i = 0; i < request.responses; i++)
+        assessment_clear(&assessment[i]);
+    model_free(model);
+    training_request_clear(&request);
+}
+
+static void write_model_files(const char *corpus)
+{
+    g_autoptr(GString) text = g_string_new("speed_rpm,torque_nm,bsfc_g_kwh,nox_g_kwh\n");
+    for (int speed = 1000; speed <= 4000; speed += 1000)
+        for (int torque = 30; torque <= 150; torque += 40)
+            g_string_append_printf(text, "%d,%d,%d,%g\n", speed, torque, 210 + 3000 / torque + speed / 200,
+                                   exp(torque / 60.0));
+    g_autoptr(GBytes) stored = upload(text->str, text->len, 0);
+    g_autoptr(Dataset) dataset = dataset_load(stored, &(Fault){0});
+    for (size_t i = 0; i < method_count(); i++)
+        write_model_file(corpus, dataset, method_at(i)->name);
+}
+
 static void write_workbook(const char *corpus, const char *path)
 {
     static const char *const parts[] = {WORKBOOK_PARTS};
@@ -47,6 +87,7 @@ int main(int count, char **arguments)
 {
     const char *corpus = arguments[1];
     write_models(corpus);
+    write_model_files(corpus);
     for (int i = 2; i < count; i++) {
         g_autofree char *bytes = NULL;
         size_t size = 0;
