@@ -122,3 +122,15 @@ def test_a_benchmark_takes_any_target(api, dataset, points):
     assert benchmark["target"] == "soot_g_kwh" and benchmark["results"][0]["mape_pct"]["mean"] < 6
     for point in api.get(f"/v1/benchmarks/{benchmark['id']}/predictions").json["predictions"]:
         assert point["measured"] == points[point["row"] - 1]["soot_g_kwh"]
+
+
+def test_all_is_bsfc_and_every_response(api, points):
+    model = api.train(points, inputs="all", targets="all", method="knn")
+    assert (model["inputs"], model["targets"]) == (INPUTS, TARGETS)
+
+
+def test_without_bsfc_the_target_is_what_was_measured(api, points):
+    emissions = [{name: point[name] for name in (*INPUTS, "soot_g_kwh")} for point in points]
+    assert api.train(emissions, inputs="all", method="knn")["targets"] == ["soot_g_kwh"]
+    boat = api.train([{"speed_rpm": n, "fuel_g_h": 500 + (n / 100) ** 3} for n in range(800, 3601, 200)])
+    assert api.predict(boat, [{"speed_rpm": 2100}])[0]["fuel_g_h"] == approx(500 + 21**3, rel=0.005)
