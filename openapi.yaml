@@ -1701,7 +1701,7 @@ components:
         epochs: {$ref: "#/components/schemas/Sweep"}
     Sweep: {type: array, minItems: 1, maxItems: 8, items: {type: integer}, description: Rising; for `network_size`.}
     Benchmark:
-      description: It has `results` and `splits` once it is ready.
+      description: It has `results` once it is ready, and then `splits` too, except in a list.
       type: object
       additionalProperties: false
       required: [tags,

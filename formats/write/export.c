@@ -66,6 +66,14 @@ bool export_check_filled(const Map *map, const Column *layer, Fault *fault)
     return true;
 }
 
+bool export_check_heating_value(const Map *map, Fault *fault)
+{
+    return isfinite(model_domain(map->model)->engine.fuel_lhv_mj_kg) ||
+           fault_set(fault, FAULT_UNUSABLE,
+                     "This format needs the fuel's heating value, and this model's points have several. "
+                     "Train it on one fuel, with \"where\".");
+}
+
 bool export_check_identifier(const char *label, Fault *fault)
 {
     static const char refused[] = "[][.]|^_|^(auto|break|case|char|const|continue|default|do|double|else|"

@@ -23,6 +23,8 @@ bool export_check_simulator_grid(const Grid *grid, const Model *model, Fault *fa
 bool export_simulator_map(const Map *map, SimulatorMap *engine, Arena *arena, Fault *fault);
 /* For formats that have no blank cells. */
 bool export_check_filled(const Map *map, const Column *layer, Fault *fault);
+/* A model of several fuels has none. */
+bool export_check_heating_value(const Map *map, Fault *fault);
 /* Refuses a label that cannot name a function of C. */
 bool export_check_identifier(const char *label, Fault *fault);
 

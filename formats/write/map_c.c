@@ -62,7 +62,6 @@ bool map_write_c(GString *out, const Map *map, Fault *fault)
     export_add_line(lines, "Beyond that range it returns the value at the edge.");
     export_add_line(lines,
                     "This file is C99 and needs no library. It is yours to use without any condition.");
-    g_ptr_array_add(lines, g_strdup(""));
     export_add_origin(lines, map);
     export_add_invalid(lines, map);
     g_string_append(out, "/*\n");

@@ -58,7 +58,8 @@ bool map_write_fastsim(GString *out, const Map *map, Fault *fault)
 {
     SCRATCH(scratch);
     Curve full_load;
-    if (!simulator_full_load(map->model, map->grid, &full_load, &scratch, fault))
+    if (!export_check_heating_value(map, fault) ||
+        !simulator_full_load(map->model, map->grid, &full_load, &scratch, fault))
         return false;
     const Grid *grid = map->grid;
     double lhv = model_domain(map->model)->engine.fuel_lhv_mj_kg, kw_per_g_h = lhv / 3600;

@@ -144,7 +144,8 @@ bool map_write_advisor(GString *out, const Map *map, Fault *fault)
 {
     SCRATCH(scratch);
     SimulatorMap engine;
-    if (!script_begin(out, map, "ADVISOR data file of a fuel converter", &engine, &scratch, fault))
+    if (!export_check_heating_value(map, fault) ||
+        !script_begin(out, map, "ADVISOR data file of a fuel converter", &engine, &scratch, fault))
         return false;
     const Engine *facts = &model_domain(map->model)->engine;
     MatlabMatrix list[ADVISOR_MATRICES + 2] = {

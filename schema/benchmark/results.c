@@ -67,21 +67,12 @@ static json_t *summary_json(const BenchmarkMethod *entry, double holdout, const 
 
 json_t *results_json(const BenchmarkResults *results, const BenchmarkPlan *plan)
 {
-    json_t *summaries = json_array(), *splits = json_array();
+    json_t *summaries = json_array();
     for (size_t i = 0; i < results->holdouts * results->methods; i++)
         json_array_append_new(summaries,
                               summary_json(&plan->method[i % results->methods],
                                            results->holdout[i / results->methods], &results->summary[i]));
-    for (size_t split = 0; split < results_splits(results); split++) {
-        json_t *rows = json_array();
-        for (size_t i = 0; i < results->test[split].count; i++)
-            json_array_append_new(rows, json_integer(results->test[split].index[i] + 1));
-        json_array_append_new(
-            splits, json_pack("{so sI so}", "holdout",
-                              json_number_or_null(results->holdout[split / results->repeats]), "repeat",
-                              (json_int_t)(split % results->repeats) + 1, "test_rows", rows));
-    }
-    return json_pack("{so so}", "results", summaries, "splits", splits);
+    return json_pack("{so}", "results", summaries);
 }
 
 /* A column of one number of each summary, given the first summary's. */

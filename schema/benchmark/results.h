@@ -38,7 +38,7 @@ bool results_load(BenchmarkResults *results, GBytes *bytes, const json_t *docume
 
 extern const char *const score_names[SCORES];
 
-/* The document's members `results` and `splits`. */
+/* The document's member `results`. */
 json_t *results_json(const BenchmarkResults *results, const BenchmarkPlan *plan);
 /* A row for each summary. Both tables borrow their texts from the results. */
 Table *results_table(const BenchmarkResults *results);

@@ -70,7 +70,7 @@ bool benchmarks_show(Request *request)
     if (!benchmark)
         return false;
     if (format == AS_JSON)
-        return reply_json(request, 200, g_steal_pointer(&benchmark));
+        return resource_reply(request, KIND_BENCHMARK, 200, g_steal_pointer(&benchmark));
     g_auto(BenchmarkResults) results = {0};
     if (!load_results(request, benchmark, &results))
         return false;

@@ -1,6 +1,7 @@
 #include "server/api/resources.h"
 
 #include "base/clock.h"
+#include "formats/write/json.h"
 #include "schema/labels.h"
 #include "server/api/handlers.h"
 #include "server/store/private_postgres.h"
@@ -33,6 +34,26 @@ static json_t *await_document(Request *request, Kind kind, const char *id)
     return document;
 }
 
+bool resource_reply(Request *request, Kind kind, unsigned status, json_t *document)
+{
+    /* Release 1.0.0 kept the splits in the document. */
+    if (kind != KIND_BENCHMARK || !json_object_get(document, "results") ||
+        json_object_get(document, "splits"))
+        return reply_json(request, status, document);
+    g_autoptr(json_t) owned = document;
+    const char *id = json_string_value(json_object_get(owned, "id"));
+    g_autoptr(GBytes) splits = store_read(request->service->database, id, SLOT_DETAILS, &request->fault);
+    if (!splits)
+        return false;
+    GString *text = g_string_new(NULL);
+    json_append(text, owned);
+    json_key(g_string_truncate(text, text->len - strlen("}")), "splits");
+    g_string_append_len(text, g_bytes_get_data(splits, NULL), (gssize)g_bytes_get_size(splits));
+    reply_text(request, TYPE_JSON, g_string_append(text, "}\n"));
+    request->reply.status = status;
+    return true;
+}
+
 /* `queued` says that this request made it, as a job. */
 static bool reply_created(Request *request, Kind kind, const char *id, bool queued)
 {
@@ -45,7 +66,7 @@ static bool reply_created(Request *request, Kind kind, const char *id, bool queu
     bool accepted = document_is_unfinished(document) || (queued && request_wait_seconds(request) == 0);
     if (accepted)
         reply_header(request, "Retry-After", "1");
-    return reply_json(request, accepted ? 202 : 201, document);
+    return resource_reply(request, kind, accepted ? 202 : 201, document);
 }
 
 bool resource_create_once(Request *request, Handler *create)
@@ -104,13 +125,16 @@ bool resources_list(Request *request)
     if (!fields_finish(&request->query))
         return false;
     json_t *list = store_list(request->service->database, kind, &page, &request->fault);
+    const json_t *items = json_object_get(list, "items");
+    for (size_t i = 0; i < json_array_size(items); i++)
+        json_object_del(json_array_get(items, i), "splits"); /* of release 1.0.0's benchmarks */
     return list && reply_json(request, 200, list);
 }
 
 bool resources_show(Request *request)
 {
     json_t *document = resource_document(request, request->route->kind);
-    return document && reply_json(request, 200, document);
+    return document && resource_reply(request, request->route->kind, 200, document);
 }
 
 bool resources_relabel(Request *request)

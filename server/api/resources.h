@@ -14,5 +14,7 @@ bool resource_create_once(Request *request, Handler *create);
 bool resource_submit(Request *request, const Submission *submission);
 /* The resource that the path names, as GET shows it, after any wait that the client prefers. */
 json_t *resource_document(Request *request, Kind kind);
+/* Takes over one resource's document, and sends it with what lists leave out: a benchmark's splits. */
+bool resource_reply(Request *request, Kind kind, unsigned status, json_t *document);
 /* Stored bytes of the resource that the path names; FAULT_CONFLICT unless it is ready. */
 GBytes *resource_bytes(Request *request, Kind kind, Slot slot);

@@ -1,6 +1,7 @@
 /* The benchmark job: a part for each trial, and a last task that sums them up. */
 #include "server/jobs/benchmark.h"
 
+#include "formats/write/json.h"
 #include "schema/benchmark/results.h"
 #include "schema/labels.h"
 #include "server/jobs/task.h"
@@ -61,6 +62,23 @@ static bool fetch_trial(const Task *task, size_t part, Arena *arena, TrialResult
     return trial->error || fault_no_memory(fault);
 }
 
+/* The member `splits` may list two million rows, so it is kept as text, apart from the document. */
+static GBytes *splits_text(const BenchmarkResults *results)
+{
+    GString *text = g_string_new("[");
+    for (size_t split = 0; split < results_splits(results); split++) {
+        g_autoptr(json_t) holdout = json_number_or_null(results->holdout[split / results->repeats]);
+        g_string_append_c(json_key(text, NULL), '{');
+        json_append(json_key(text, "holdout"), holdout);
+        number_append(json_key(text, "repeat"), (double)(split % results->repeats + 1));
+        g_string_append_c(json_key(text, "test_rows"), '[');
+        for (size_t i = 0; i < results->test[split].count; i++)
+            number_append(json_key(text, NULL), (double)results->test[split].index[i] + 1);
+        g_string_append(text, "]}");
+    }
+    return g_string_free_to_bytes(g_string_append_c(text, ']'));
+}
+
 static bool sum_up(const Task *task, TaskResult *result, Fault *fault)
 {
     g_auto(Benchmark) benchmark = {0};
@@ -78,6 +96,7 @@ static bool sum_up(const Task *task, TaskResult *result, Fault *fault)
     if (!results_summarise(&results, benchmark.plan, fault))
         return false;
     result->members = results_json(&results, benchmark.plan);
+    result->details = splits_text(&results);
     result->content = results_save(&results, fault);
     return result->content;
 }

@@ -298,3 +298,10 @@ def test_what_cannot_be_run_is_refused(api, honda, design, forest_paper):
     post({"id": "none"}).refused(404)
     for query in ({"label": "svm"}, {"holdout": 0.5}, {"repeat": 4}, {"format": "html"}):
         api.get(f"/v1/benchmarks/{forest_paper['id']}/predictions", **query).refused(422, *query)
+
+
+def test_only_the_benchmark_itself_lists_its_splits(api, honda):
+    benchmark = run(api, honda, methods=["knn"], repeats=2)
+    assert len(benchmark["splits"]) == 6 and api.get(f"/v1/benchmarks/{benchmark['id']}").json == benchmark
+    del benchmark["splits"]
+    assert benchmark in api.get("/v1/benchmarks").json["items"]

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from driving import Drive, Unit, download, train
 
@@ -54,13 +55,13 @@ def drive(api, model, tmp_path):
     return drive
 
 
-def run(folder, tool, *arguments, **options):
+def run(folder, tool, *arguments, numbers=True, **options):
     """The numbers that it prints."""
     if not shutil.which(tool):
         pytest.skip(f"there is no {tool}")
     done = subprocess.run([tool, *arguments], cwd=folder, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
-    return np.array(done.stdout.split(), dtype=float)
+    return np.array(done.stdout.split(), dtype=float) if numbers else None
 
 
 @pytest.mark.parametrize("kind", ["ModelExchange", "CoSimulation"])
@@ -106,3 +107,15 @@ def test_octave_runs_the_file(api, model, drive, tmp_path, format, use, reading)
     load = f"load('{name}');" if format == "mat" else f"{name[:-2]};"
     script = f"{load} {TRACE} {reading} printf('%.17g\\n', 3600 * gps);"
     drive.check(f"Octave, {use}", run(tmp_path, "octave-cli", "--no-init-file", "--eval", script))
+
+
+def test_libreoffice_opens_the_workbook(api, model, tmp_path):
+    (tmp_path / "map.xlsx").write_bytes(download(api, model, "xlsx", nx=30, ny=5).body)
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    run(tmp_path, "soffice", profile, "--convert-to", "xlsx", "--outdir", "saved", "map.xlsx", numbers=False)
+    book = openpyxl.load_workbook(tmp_path / "saved" / "map.xlsx")
+    cells = np.array([row[1:] for row in list(book["Map"].values)[1:]], dtype=float)
+    expected = download(api, model, "json", nx=30, ny=5).json["bsfc_g_kwh"]
+    np.testing.assert_allclose(cells, np.array(expected, dtype=float))
+    assert book.sheetnames == ["Map", "Points", "Model"] and book["Map"]["A1"].font.bold
+    assert len(book["Map"].conditional_formatting) == 1
