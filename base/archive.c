@@ -1,5 +1,7 @@
 #include "base/archive.h"
 
+#include "base/memory.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,8 +21,14 @@ bool archive_require(Archive *archive, bool condition)
     return !archive->failed;
 }
 
-static void save(Archive *archive, const void *value, size_t size)
+static void save(Archive *archive, void *value, size_t size)
 {
+    if (archive->stream) {
+        archive_require(archive, archive->stream->transfer(archive->stream, value, size));
+        return;
+    }
+    if (!archive_require(archive, memory_charge(size)))
+        return;
     if (size > archive->capacity - archive->size) {
         size_t capacity = 2 * archive->size + size;
         uint8_t *grown = realloc(archive->output, capacity);
@@ -37,12 +45,14 @@ static void save(Archive *archive, const void *value, size_t size)
 
 static void load(Archive *archive, void *value, size_t size)
 {
-    if (!archive_require(archive, size <= archive->size)) {
+    if (!archive_require(archive, size <= archive->size) || (archive->stream && !archive_require(archive, archive->stream->transfer(archive->stream, value, size)))) {
         memset(value, 0, size);
         return;
     }
+    if (!archive->stream) {
     memcpy(value, archive->input, size);
     archive->input += size;
+    }
     archive->size -= size;
 }
 

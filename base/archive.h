@@ -12,6 +12,12 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored formats are little-endian");
 
+/* Where bytes go to or come from in order, so that what they describe is never in memory twice. */
+typedef struct Stream {
+    bool (*transfer)(struct Stream *stream, void *bytes, size_t size);
+    size_t size; /* in all, of one that is read */
+} Stream;
+
 typedef struct {
     bool loading, failed;
     /* Of what is read or written: the format, and the state of the method within it. Saving writes the
@@ -20,6 +26,7 @@ typedef struct {
     Arena *arena;         /* loading: owns the arrays */
     const uint8_t *input; /* loading: the `size` bytes that are left */
     uint8_t *output;      /* saving: the `size` bytes so far, which the caller must free() */
+    Stream *stream; /* optional, in place of `input` or `output` */
     size_t size, capacity;
 } Archive;
 

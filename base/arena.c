@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/memory.h"
+
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +17,7 @@ static void *allocate(Arena *arena, size_t count, size_t size, bool zeroed)
 {
     size_t bytes = 0;
     struct ArenaBlock *block = NULL;
-    if (!__builtin_mul_overflow(count, size, &bytes) && !__builtin_add_overflow(bytes, ALIGNMENT, &bytes))
+    if (!__builtin_mul_overflow(count, size, &bytes) && !__builtin_add_overflow(bytes, ALIGNMENT, &bytes) && memory_charge(bytes))
         block = zeroed ? calloc(1, bytes) : malloc(bytes);
     if (!block) {
         arena->failed = true;
@@ -43,6 +45,7 @@ void arena_clear(Arena *arena)
         next = block->next;
         free(block);
     }
+    memory_refund(arena->bytes);
     *arena = (Arena){0};
 }
 

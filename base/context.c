@@ -1,5 +1,6 @@
 #include "base/context.h"
 
+#include "base/memory.h"
 #include "base/random.h"
 
 #include <pthread.h>
@@ -39,6 +40,7 @@ typedef struct {
     pthread_mutex_t lock; /* of `fault` */
     atomic_size_t failed_at;
     Fault *fault;
+    Budget *budget; /* the caller's */
 } Loop;
 
 static void run_step(void *argument, size_t index)
@@ -48,7 +50,10 @@ static void run_step(void *argument, size_t index)
         return;
     Fault fault;
     fault.kind = FAULT_NONE;
-    if (context_proceed(loop->context, &fault) && loop->step(loop->argument, index, &fault))
+    Budget *own = budget_switch(loop->budget);
+    bool done = context_proceed(loop->context, &fault) && loop->step(loop->argument, index, &fault);
+    budget_switch(own);
+    if (done)
         return;
     pthread_mutex_lock(&loop->lock);
     if (index < atomic_load(&loop->failed_at)) {
@@ -60,7 +65,7 @@ static void run_step(void *argument, size_t index)
 
 bool parallel_for(const Context *context, size_t count, Step *step, void *argument, Fault *fault)
 {
-    Loop loop = {context, step, argument, PTHREAD_MUTEX_INITIALIZER, SIZE_MAX, fault};
+    Loop loop = {context, step, argument, PTHREAD_MUTEX_INITIALIZER, SIZE_MAX, fault, budget_current()};
     if (context->threads && count > 1) {
         context->threads->run_loop(context->threads, count, run_step, &loop);
     } else {

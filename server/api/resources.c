@@ -13,10 +13,10 @@ static json_t *await_document(Request *request, Kind kind, const char *id)
 {
     unsigned seconds = request_wait_seconds(request);
     double deadline = clock_seconds() + seconds;
-    request_leave_lane(request);
     unsigned mark = waiters_mark(&request->service->waiters, id);
     json_t *document = store_describe(request->service->database, kind, id, &request->fault);
     for (bool waiting = seconds > 0; waiting && document_is_unfinished(document);) {
+        turn_leave(&request->turn, 0);
         waiting = waiters_sleep(&request->service->waiters, id, &mark, deadline, &request->context);
         Fault fault = {0};
         json_t *newer = store_describe(request->service->database, kind, id, &fault);
@@ -57,6 +57,7 @@ bool resource_reply(Request *request, Kind kind, unsigned status, json_t *docume
 /* `queued` says that this request made it, as a job. */
 static bool reply_created(Request *request, Kind kind, const char *id, bool queued)
 {
+    turn_leave(&request->turn, 0); /* it is stored, so nothing may refuse the request now */
     json_t *document = await_document(request, kind, id);
     if (!document)
         return false;
@@ -90,8 +91,8 @@ bool resource_submit(Request *request, const Submission *submission)
                            .retry = request_retry(request),
                            .max_queued_jobs = settings->max_queued_jobs};
     Fault *fault = &request->fault;
-    return fault->kind == FAULT_NONE && jobs_can_afford(settings, submission->cost.bytes, fault) &&
-           private_postgres_has_room(settings, size_of(submission->content) + size_of(submission->details),
+    return budget_held(&request->turn.budget, fault) && fault->kind == FAULT_NONE && jobs_can_afford(settings, submission->cost.bytes, fault) &&
+           private_postgres_has_room(settings, request->service->database, size_of(submission->content) + size_of(submission->details),
                                      fault) &&
            store_insert(request->service->database, &insertion, fault) &&
            reply_created(request, submission->kind, insertion.id, submission->order && !insertion.repeated);
@@ -99,7 +100,8 @@ bool resource_submit(Request *request, const Submission *submission)
 
 json_t *resource_document(Request *request, Kind kind)
 {
-    return await_document(request, kind, request->id);
+    g_autoptr(json_t) document = await_document(request, kind, request->id);
+    return document && turn_enter(&request->turn, request->route->lane, &request->fault) ? g_steal_pointer(&document) : NULL;
 }
 
 GBytes *resource_bytes(Request *request, Kind kind, Slot slot)

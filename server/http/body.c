@@ -2,16 +2,17 @@
 
 #include "server/http/route.h"
 
+#include <libdeflate.h>
 #include <microhttpd.h>
 
 enum {
     MAX_BODY_BYTES = 64 << 20,
-    BUDGET_BYTES = 512 << 20,
-    FREE_BYTES = 64 << 10, /* of each body, so that small requests pass while the budget is spent */
     /* Only the end of a chunked body can be answered, so a refused one is read on, up to this much. */
     MAX_DISCARDED_BYTES = 512 << 20,
     MAX_FORM_PARTS = 256,
-    FORM_BUFFER_BYTES = 64 << 10,
+    MAX_OPTION_BYTES = 64 << 10,
+    MAX_PART_HEADER_BYTES = 16 << 10,
+    PATIENCE_SECONDS = 10, /* for memory; well within the time after which a client counts as stalled */
 };
 
 static void upload_free(void *pointer)
@@ -23,17 +24,12 @@ static void upload_free(void *pointer)
     g_free(upload);
 }
 
-static void upload_add(GPtrArray *uploads, const char *field, const char *filename, size_t expected_size)
+/* Takes over `bytes`. */
+static void upload_add(Request *request, const char *field, const char *filename, GString *bytes)
 {
     Upload *upload = g_new(Upload, 1);
-    *upload = (Upload){g_utf8_make_valid(field, -1), filename ? g_utf8_make_valid(filename, -1) : NULL,
-                       g_string_sized_new(expected_size)};
-    g_ptr_array_add(uploads, upload);
-}
-
-static Upload *last_upload(const GPtrArray *uploads)
-{
-    return uploads->len > 0 ? g_ptr_array_index(uploads, uploads->len - 1) : NULL;
+    *upload = (Upload){g_utf8_make_valid(field, -1), filename ? g_utf8_make_valid(filename, -1) : NULL, bytes};
+    g_ptr_array_add(request->uploads, upload);
 }
 
 static size_t announced_size(const Request *request)
@@ -47,36 +43,24 @@ bool body_is_announced(const Request *request)
     return announced_size(request) > 0 || request_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING);
 }
 
-static bool has_room(Body *body, size_t size, size_t in_flight)
+static bool check_size(size_t size, Fault *fault)
 {
-    Fault *fault = &body->request->fault;
-    if (size > MAX_BODY_BYTES)
-        return fault_set(fault, FAULT_TOO_LARGE, "A body is limited to %d MiB. Send fewer rows or columns.",
+    return size <= MAX_BODY_BYTES || fault_set(fault, FAULT_TOO_LARGE, "A body is limited to %d MiB. Send fewer rows or columns.",
                          MAX_BODY_BYTES >> 20);
-    return size <= FREE_BYTES || in_flight <= BUDGET_BYTES ||
-           fault_set(fault, FAULT_BUSY, "Too many large uploads are under way. Try again shortly.");
 }
 
-static enum MHD_Result receive_part(void *argument, enum MHD_ValueKind kind, const char *field,
-                                    const char *filename, const char *type, const char *encoding,
-                                    const char *bytes, uint64_t offset, size_t size)
+static bool hold(Body *body, size_t bytes)
 {
-    (void)kind, (void)type, (void)encoding;
-    GPtrArray *uploads = ((Body *)argument)->request->uploads;
-    if (size == 0)
-        return MHD_YES;
-    if (offset == 0 && uploads->len == MAX_FORM_PARTS)
-        return MHD_NO;
-    if (offset == 0 || uploads->len == 0)
-        upload_add(uploads, field ? field : "", filename, 0);
-    g_string_append_len(last_upload(uploads)->bytes, bytes, (gssize)size);
-    return MHD_YES;
+    Request *request = body->request;
+    if (!quota_raise(&request->turn.capacity->bodies, &body->in_quota, bytes))
+        return fault_set(&request->fault, FAULT_BUSY, "Too many large uploads are under way. Try again shortly.");
+    return budget_reserve(&body->budget, bytes) || budget_held(&body->budget, &request->fault);
 }
 
-static bool fault_bad_form(Fault *fault)
+static bool is_encoded_as(const Request *request, const char *encoding)
 {
-    return fault_set(fault, FAULT_UNREADABLE,
-                     "The multipart form is malformed, cut short, or has over %d parts.", MAX_FORM_PARTS);
+    const char *given = request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    return g_ascii_strcasecmp(given ? given : "identity", encoding) == 0;
 }
 
 bool body_begin(Body *body)
@@ -87,75 +71,155 @@ bool body_begin(Body *body)
         return true;
     if (!request->route || request->route->access == ACCESS_OPEN)
         return fault_set(&request->fault, FAULT_UNREADABLE, "This request takes no body.");
-    size_t size = announced_size(request);
-    if (!has_room(body, size, *body->all_bytes + size))
-        return false;
-    const char *encoding = request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
-    if (encoding && g_ascii_strcasecmp(encoding, "identity") != 0)
-        return fault_set(&request->fault, FAULT_UNREADABLE,
-                         "Send the body uncompressed, without Content-Encoding.");
-
-    static const char form[] = MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA;
-    const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
-    if (!type || g_ascii_strncasecmp(type, form, strlen(form)) != 0)
-        return true;
-    body->form = MHD_create_post_processor(request->connection, FORM_BUFFER_BYTES, receive_part, body);
-    return body->form || fault_bad_form(&request->fault);
-}
-
-static bool keep(Body *body, const char *bytes, size_t size)
-{
-    GPtrArray *uploads = body->request->uploads;
-    body->budgeted += size;
-    if (!has_room(body, body->received, atomic_fetch_add(body->all_bytes, size) + size))
-        return false;
-    if (body->form)
-        return MHD_post_process(body->form, bytes, size) || fault_bad_form(&body->request->fault);
-    if (uploads->len == 0)
-        upload_add(uploads, "", NULL, MIN(announced_size(body->request), MAX_BODY_BYTES));
-    g_string_append_len(last_upload(uploads)->bytes, bytes, (gssize)size);
-    return true;
+    if (!is_encoded_as(request, "identity") && !is_encoded_as(request, "gzip")) {
+        reply_header(request, MHD_HTTP_HEADER_ACCEPT_ENCODING, "gzip");
+        return request_refuse(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, "Send the body uncompressed, or with Content-Encoding: gzip.");
+    }
+    body->bytes = g_string_new(NULL);
+    body->budget.patience_seconds = PATIENCE_SECONDS;
+    return check_size(announced_size(request), &request->fault);
 }
 
 bool body_receive(Body *body, const char *bytes, size_t size)
 {
+    Fault *fault = &body->request->fault;
     body->received += size;
-    if (body->request->fault.kind == FAULT_NONE && !keep(body, bytes, size))
+    if (fault->kind == FAULT_NONE && check_size(body->received, fault) && hold(body, body->received))
+        g_string_append_len(body->bytes, bytes, (gssize)size);
+    else
         body_release(body);
     return body->received <= MAX_DISCARDED_BYTES;
 }
 
-/* A form's field of one short line is an option; anything else is a file, even without a file's name. */
-static bool is_option(const Upload *upload)
+/* gzip ends with the size of what it holds. */
+static bool inflate_body(Body *body)
 {
-    return !upload->filename && upload->bytes->len <= FREE_BYTES &&
-           !memchr(upload->bytes->str, '\n', upload->bytes->len);
+    Fault *fault = &body->request->fault;
+    g_autoptr(GString) packed = g_steal_pointer(&body->bytes);
+    uint32_t size = 0;
+    if (packed->len < sizeof size || !g_str_has_prefix(packed->str, "\x1f\x8b"))
+        return fault_set(fault, FAULT_UNREADABLE, "The body is not gzip, as its Content-Encoding says.");
+    memcpy(&size, packed->str + packed->len - sizeof size, sizeof size);
+    size = MIN(GUINT32_FROM_LE(size), MAX_BODY_BYTES);
+    if (!hold(body, packed->len + size))
+        return false;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        return fault_no_memory(fault);
+    body->bytes = g_string_set_size(g_string_new(NULL), size);
+    size_t read = 0;
+    enum libdeflate_result result = libdeflate_gzip_decompress_ex(inflater, packed->str, packed->len, body->bytes->str, size, &read, NULL);
+    libdeflate_free_decompressor(inflater);
+    if (result == LIBDEFLATE_INSUFFICIENT_SPACE && size == MAX_BODY_BYTES)
+        return check_size(SIZE_MAX, fault);
+    return (result == LIBDEFLATE_SUCCESS && read == packed->len) ||
+           fault_set(fault, FAULT_UNREADABLE, "The gzip body is damaged, cut short or in several members.");
 }
 
-bool body_end(Body *body)
+/* The value of `; name=value` in a header's line, with or without quotes; NULL if there is none. */
+static char *header_parameter(const char *line, const char *name)
 {
-    Request *request = body->request;
-    if (!body->form)
-        return request->fault.kind == FAULT_NONE;
-    if (!MHD_destroy_post_processor(g_steal_pointer(&body->form)))
-        return fault_bad_form(&request->fault);
-    for (guint i = request->uploads->len; i-- > 0;) {
-        const Upload *upload = g_ptr_array_index(request->uploads, i);
-        if (!is_option(upload))
+    for (const char *at = line + strcspn(line, ";\r"); *at == ';'; at += strcspn(at, ";\r")) {
+        const char *key = at + 1 + strspn(at + 1, " \t");
+        at = key + strcspn(key, "=;\r");
+        if (*at != '=')
             continue;
-        if (!request_add_parameter(request, upload->field, strlen(upload->field), upload->bytes->str,
-                                   upload->bytes->len))
+        bool wanted = (size_t)(at - key) == strlen(name) && g_ascii_strncasecmp(key, name, strlen(name)) == 0;
+        bool quoted = *++at == '"';
+        g_autoptr(GString) value = g_string_new(NULL);
+        for (at += quoted; *at && !strchr(quoted ? "\"\r" : "; \t\r", *at); at++) {
+            /* Other backslashes stay: browsers on Windows have sent whole paths. */
+            at += quoted && at[0] == '\\' && at[1] == '"';
+            g_string_append_c(value, *at);
+        }
+        if (wanted)
+            return g_string_free(g_steal_pointer(&value), FALSE);
+    }
+    return NULL;
+}
+
+/* .NET gives a name that is not ASCII only as filename*=utf-8''… (RFC 8187). */
+static char *filename_of(const char *disposition)
+{
+    g_autofree char *extended = header_parameter(disposition, "filename*");
+    const char *quote = extended ? strrchr(extended, '\'') : NULL;
+    char *name = quote ? g_uri_unescape_string(quote + 1, NULL) : NULL;
+    return name ? name : header_parameter(disposition, "filename");
+}
+
+static bool fault_bad_form(Fault *fault)
+{
+    return fault_set(fault, FAULT_UNREADABLE, "The multipart form is malformed, cut short, or has over %d parts.", MAX_FORM_PARTS);
+}
+
+/* `start` is the line break before the part's headers. A field of one short line is an option; anything else
+ * is a file, even without a file's name. An empty field counts as absent. */
+static bool add_part(Request *request, const char *start, const char *end)
+{
+    static const char gap[] = "\r\n\r\n";
+    /* The gap before empty content may share its second line break with the boundary. */
+    const char *headers_end = memmem(start, MIN((size_t)(end - start) + 2, MAX_PART_HEADER_BYTES), gap, strlen(gap));
+    if (!headers_end)
+        return fault_bad_form(&request->fault);
+    const char *content = headers_end + strlen(gap);
+    if (content >= end)
+        return true;
+    g_autofree char *headers = g_strndup(start, (size_t)(headers_end - start));
+    const char *disposition = strcasestr(headers, "\ncontent-disposition:");
+    g_autofree char *field = disposition ? header_parameter(disposition, "name") : NULL;
+    g_autofree char *filename = disposition ? filename_of(disposition) : NULL;
+    size_t size = (size_t)(end - content);
+    if (field && !filename && size <= MAX_OPTION_BYTES && !memchr(content, '\n', size))
+        return request_add_parameter(request, field, strlen(field), content, size);
+    upload_add(request, field ? field : "", filename, g_string_new_len(content, (gssize)size));
+    return true;
+}
+
+/* RFC 7578. libmicrohttpd's own reader drops names that are not in quotes. */
+static bool read_form(Request *request, const char *type, const GString *form)
+{
+    g_autofree char *boundary = header_parameter(type, "boundary");
+    if (!boundary || !*boundary)
+        return fault_bad_form(&request->fault);
+    g_autofree char *delimiter = g_strconcat("\r\n--", boundary, NULL);
+    size_t length = strlen(delimiter);
+    const char *end = form->str + form->len, *at = memmem(form->str, form->len, delimiter + 2, length - 2);
+    at = at ? at + length - 2 : end;
+    for (size_t parts = 0; strncmp(at, "--", 2) != 0; parts++) {
+        const char *next = memmem(at, (size_t)(end - at), delimiter, length);
+        if (!next || parts == MAX_FORM_PARTS)
+            return fault_bad_form(&request->fault);
+        if (!add_part(request, at, next))
             return false;
-        g_ptr_array_remove_index(request->uploads, i);
+        at = next + length;
     }
     return true;
 }
 
+bool body_end(Body *body)
+{
+    static const char form_type[] = MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA;
+    Request *request = body->request;
+    if (request->fault.kind != FAULT_NONE || body->received == 0)
+        return request->fault.kind == FAULT_NONE;
+    if (is_encoded_as(request, "gzip") && !inflate_body(body))
+        return false;
+    const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    if (!type || g_ascii_strncasecmp(type, form_type, strlen(form_type)) != 0) {
+        upload_add(request, "", NULL, g_steal_pointer(&body->bytes));
+        return true;
+    }
+    g_autoptr(GString) form = g_steal_pointer(&body->bytes);
+    bool read = (budget_reserve(&body->budget, 2 * form->len) || budget_held(&body->budget, &request->fault)) && read_form(request, type, form);
+    budget_settle(&body->budget, form->len);
+    return read;
+}
+
 void body_release(Body *body)
 {
-    if (body->form)
-        MHD_destroy_post_processor(g_steal_pointer(&body->form));
+    if (body->bytes)
+        g_string_free(g_steal_pointer(&body->bytes), TRUE);
     g_clear_pointer(&body->request->uploads, g_ptr_array_unref);
-    *body->all_bytes -= body->budgeted;
-    body->budgeted = 0;
+    quota_release(&body->request->turn.capacity->bodies, &body->in_quota);
+    budget_settle(&body->budget, 0);
 }

@@ -11,6 +11,7 @@
 enum {
     SLOWEST_BYTES_PER_SECOND = 16 << 10,
     SURPLUS_SECONDS = 2,
+    HALF_CLOSED_SECONDS = 2,
     LINGER_SECONDS = 10,
     LINGER_SILENCE_MS = 1000
 };
@@ -28,6 +29,9 @@ struct Client {
     char address[INET6_ADDRSTRLEN];
     bool surplus;
     _Atomic double deadline; /* infinite while a handler runs */
+    _Atomic double work_deadline;
+    atomic_bool overdue;
+    double closed_at; /* when it was seen to have closed its side */
     Watch watch;
     GList link;
 };
@@ -39,6 +43,18 @@ Clients *clients_new(size_t limit, double patience_seconds)
     return clients;
 }
 
+/* A client that has only closed its sending side looks like one that has left, and proxies pass on a hang-up
+ * in just that way. So the work gets a moment more, which is enough for most. */
+static void check_work(Client *client, double now)
+{
+    if (poll(&(struct pollfd){.fd = client->socket, .events = POLLRDHUP}, 1, 0) > 0)
+        client->closed_at = fmin(client->closed_at, now);
+    if (now > client->work_deadline)
+        client->overdue = true;
+    if (client->overdue || now > client->closed_at + HALF_CLOSED_SECONDS)
+        client->watch.cancelled = true;
+}
+
 void clients_sweep(Clients *clients)
 {
     double now = clock_seconds();
@@ -47,9 +63,8 @@ void clients_sweep(Clients *clients)
         Client *client = link->data;
         if (now > client->deadline)
             shutdown(client->socket, SHUT_RDWR);
-        else if (isinf(client->deadline) &&
-                 poll(&(struct pollfd){.fd = client->socket, .events = POLLRDHUP}, 1, 0) > 0)
-            client->watch.cancelled = true;
+        else if (isinf(client->deadline))
+            check_work(client, now);
     }
 }
 
@@ -63,7 +78,7 @@ void clients_cancel_all(Clients *clients)
 Client *client_connect(Clients *clients, int socket, const struct sockaddr *address)
 {
     Client *client = g_new(Client, 1);
-    *client = (Client){.clients = clients, .socket = socket, .link.data = client};
+    *client = (Client){.clients = clients, .socket = socket, .work_deadline = INFINITY, .closed_at = INFINITY, .link.data = client};
     socklen_t size =
         address->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
     getnameinfo(address, size, client->address, sizeof client->address, NULL, 0, NI_NUMERICHOST);
@@ -112,6 +127,16 @@ void client_await_body(Client *client, double start, size_t received)
 void client_await_handler(Client *client)
 {
     client->deadline = INFINITY;
+}
+
+void client_limit_work(Client *client, double seconds)
+{
+    client->work_deadline = clock_seconds() + seconds;
+}
+
+bool client_is_overdue(const Client *client)
+{
+    return client->overdue;
 }
 
 void client_await_reading(Client *client, size_t reply_size)

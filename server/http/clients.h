@@ -11,7 +11,8 @@ typedef struct Client Client;
 
 /* Free them with g_free. */
 Clients *clients_new(size_t limit, double patience_seconds);
-/* Disconnects those whose deadline has passed, and cancels the work of those that have hung up. */
+/* Disconnects those whose deadline has passed, and cancels the work of those that have hung up or
+ * used up their time. */
 void clients_sweep(Clients *clients);
 void clients_cancel_all(Clients *clients);
 
@@ -26,6 +27,10 @@ void client_await_request(Client *client);
 /* `received` bytes have come since `start`. */
 void client_await_body(Client *client, double start, size_t received);
 void client_await_handler(Client *client);
+/* The work is cancelled after so many seconds from now, which may be infinite. */
+void client_limit_work(Client *client, double seconds);
+/* Whether it was. */
+bool client_is_overdue(const Client *client);
 void client_await_reading(Client *client, size_t reply_size);
 /* Discards, for a while, a body that was refused unread. Closing on it would reset the connection, and
  * most clients, being still busy sending, would never see the refusal. */

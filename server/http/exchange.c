@@ -6,7 +6,7 @@
 
 #define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
 
-enum { MAX_HEADER_BYTES = 48 << 10, LANE_PATIENCE_SECONDS = 30, UNSENT_BUDGET_BYTES = 512 << 20 };
+enum { MAX_HEADER_BYTES = 48 << 10 };
 
 typedef struct {
     Request request;
@@ -15,6 +15,7 @@ typedef struct {
     char *parameter; /* the request's id borrows it */
     double started_at;
     Body body;
+    size_t reply_in_quota;
     bool body_unread; /* it was refused before its body */
 } Exchange;
 
@@ -35,10 +36,11 @@ static Exchange *exchange_new(Transport *transport, struct MHD_Connection *conne
                     .connection = connection,
                     .context.threads = transport->application.threads},
         .transport = transport,
-        .body = {&exchange->request, &transport->body_bytes},
+        .body = {&exchange->request},
         .client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
         .started_at = clock_seconds(),
     };
+    exchange->request.turn = turn_for(&transport->capacity, exchange->client);
     exchange->request.context.watch = client_watch(exchange->client);
     exchange->request.query = fields_of_query(json_object(), &exchange->request.fault);
     const char *given = request_header(&exchange->request, "X-Request-Id");
@@ -159,7 +161,7 @@ static void add_headers(const Exchange *exchange, struct MHD_Response *response)
     add_unless_set(response, "Content-Security-Policy", "default-src 'none'");
     add_unless_set(response, "X-Content-Type-Options", "nosniff");
     add_unless_set(response, "X-Request-Id", exchange->request.trace_id);
-    if (exchange->transport->draining || client_is_surplus(exchange->client))
+    if (exchange->transport->draining || client_is_surplus(exchange->client) || client_is_overdue(exchange->client))
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 }
 
@@ -208,28 +210,29 @@ static void record(const Exchange *exchange, unsigned status)
 
 static enum MHD_Result answer(Exchange *exchange)
 {
-    const Reply *reply = &exchange->request.reply;
+    Request *request = &exchange->request;
+    const Reply *reply = &request->reply;
     if (reply->status == 0)
-        reply_problem(&exchange->request);
+        reply_problem(request);
     body_release(&exchange->body);
+    turn_leave(&request->turn, reply->body ? reply->size : 0);
     record(exchange, reply->status);
-    exchange->transport->reply_bytes += reply->size;
     client_await_reading(exchange->client, reply->size);
-    return reply_send(exchange);
+    return reply->status == STATUS_CLIENT_LEFT ? MHD_NO : reply_send(exchange);
 }
 
-static bool enter_lane(Exchange *exchange, Lane lane)
+/* Whether the reply may stay in memory for as long as its client takes. What confirms a change always may. */
+static bool keep_reply(Exchange *exchange)
 {
-    Transport *transport = exchange->transport;
-    if (lane == LANE_NONE)
+    Request *request = &exchange->request;
+    const Reply *reply = &request->reply;
+    if (reply->status != 0 && request->route->access >= ACCESS_WRITE)
         return true;
-    if (gate_enter(&transport->lanes[lane], LANE_PATIENCE_SECONDS)) {
-        exchange->request.lane = &transport->lanes[lane];
-        if (lane == LANE_QUICK || transport->reply_bytes <= UNSENT_BUDGET_BYTES)
-            return context_proceed(&exchange->request.context, &exchange->request.fault);
-    }
-    return fault_set(&exchange->request.fault, FAULT_BUSY,
-                     "The service is busy with other requests. Try again shortly.");
+    if (!budget_held(&request->turn.budget, &request->fault))
+        return false;
+    return !reply->body || reply->status != MHD_HTTP_OK ||
+           quota_raise(&exchange->transport->capacity.replies, &exchange->reply_in_quota, reply->size) ||
+           fault_set(&request->fault, FAULT_BUSY, "Too many large downloads are under way. Try again shortly.");
 }
 
 static void handle(Exchange *exchange)
@@ -240,9 +243,20 @@ static void handle(Exchange *exchange)
         reply_preflight(request);
         return;
     }
-    if ((route->takes_query || fields_finish(&request->query)) && enter_lane(exchange, route->lane))
+    /* The key again: it may have been revoked while the body came, or while the request waited. */
+    if ((route->takes_query || fields_finish(&request->query)) && turn_enter(&request->turn, route->lane, &request->fault) &&
+        authorize(exchange, route->access) && context_proceed(&request->context, &request->fault))
         route->handler(request);
-    request_leave_lane(request);
+    budget_switch(NULL);
+    if (!keep_reply(exchange)) {
+        reply_clear(&request->reply);
+        g_clear_pointer(&request->fault_members, json_decref);
+    }
+    if (request->reply.status == 0 && client_is_overdue(exchange->client)) {
+        request->fault = (Fault){0};
+        fault_set(&request->fault, FAULT_UNUSABLE,
+                  "This was stopped at the limit of %.0f s of computing (--max-request-s). Ask for fewer points, or use a quicker method.", exchange->transport->capacity.max_seconds);
+    }
 }
 
 enum MHD_Result exchange_advance(void *transport, struct MHD_Connection *connection, const char *path,
@@ -285,8 +299,9 @@ void exchange_end(void *transport, struct MHD_Connection *connection, void **sta
         client_linger(exchange->client);
     client_await_request(exchange->client);
     body_release(&exchange->body);
-    exchange->transport->reply_bytes -= exchange->request.reply.size;
+    quota_release(&exchange->transport->capacity.replies, &exchange->reply_in_quota);
     reply_clear(&exchange->request.reply);
+    turn_leave(&exchange->request.turn, 0);
     json_decref(exchange->request.query.object);
     json_decref(exchange->request.fault_members);
     g_free(exchange->parameter);

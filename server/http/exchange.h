@@ -1,9 +1,7 @@
 /* The life of a request: admitted on its headers, received, handled, answered and logged. */
 #pragma once
 
-#include "server/http/clients.h"
 #include "server/http/metrics.h"
-#include "server/system/settings.h"
 
 #include <microhttpd.h>
 
@@ -21,9 +19,9 @@ typedef struct {
 typedef struct {
     Application application;
     GStrv origins; /* NULL admits any */
-    Gate lanes[LANE_COUNT];
+    Capacity capacity;
     uint32_t instance; /* tells this process's request ids from those of others */
-    atomic_size_t requests, in_flight, body_bytes, reply_bytes;
+    atomic_size_t requests, in_flight;
     atomic_bool draining;
 } Transport;
 

@@ -44,24 +44,23 @@ bool reply_no_content(Request *request)
 
 enum { LONGEST_STEM = 80, FASTEST_LEVEL = 1 };
 
-/* Sets the tag, and answers 304 if the client has these bytes. It is weak because gzip shares it. */
-static bool client_has(Request *request, const char *bytes, size_t size)
+/* Sets the tag, which is weak because gzip shares it, and returns the status: 304 if the client has these
+ * bytes. That reply keeps its body, so that its length is right; libmicrohttpd does not send it. */
+static unsigned tag_reply(Request *request, const char *bytes, size_t size)
 {
     g_autofree char *tag = g_strdup_printf("W/\"%zx-%08x\"", size, libdeflate_crc32(0, bytes, size));
     reply_header(request, MHD_HTTP_HEADER_ETAG, tag);
     reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "private, no-cache");
-    const char *held = request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
-    if (!held || !strstr(held, tag + strlen("W/")) || g_str_equal(request->method, MHD_HTTP_METHOD_POST))
-        return false;
-    request->reply.status = MHD_HTTP_NOT_MODIFIED;
-    return true;
+    g_autofree char *held = request_header_list(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
+    bool has = g_str_equal(held, "*") || strstr(held, tag + strlen("W/"));
+    return has && !g_str_equal(request->method, MHD_HTTP_METHOD_POST) ? MHD_HTTP_NOT_MODIFIED : MHD_HTTP_OK;
 }
 
 /* Takes over `plain`. */
 static GString *gzip_if_accepted(Request *request, GString *plain)
 {
     struct libdeflate_compressor *compressor =
-        request_accepts_gzip(request) ? libdeflate_alloc_compressor(FASTEST_LEVEL) : NULL;
+        request_accepts_gzip(request) && memory_charge(plain->len) ? libdeflate_alloc_compressor(FASTEST_LEVEL) : NULL;
     if (!compressor)
         return plain;
     GString *packed =
@@ -108,20 +107,17 @@ static void name_file(Request *request, const char *disposition, const char *ste
 bool reply_download(Request *request, const char *content_type, const char *stem, const char *extension,
                     GString *body)
 {
-    if (client_has(request, body->str, body->len)) {
-        g_string_free(body, TRUE);
-        return true;
-    }
+    unsigned status = tag_reply(request, body->str, body->len);
     name_file(request, g_str_equal(content_type, TYPE_JSON) ? "inline" : "attachment", stem, extension);
-    return reply_text(request, content_type, gzip_if_accepted(request, body));
+    reply_text(request, content_type, gzip_if_accepted(request, body));
+    request->reply.status = status;
+    return true;
 }
 
 bool reply_static(Request *request, const char *content_type, const char *bytes, size_t size)
 {
-    if (client_has(request, bytes, size))
-        return true;
     Reply *reply = &request->reply;
-    reply->status = MHD_HTTP_OK;
+    reply->status = tag_reply(request, bytes, size);
     reply->content_type = content_type;
     reply->static_body = bytes;
     reply->size = size;
@@ -183,4 +179,5 @@ void reply_clear(Reply *reply)
     if (reply->body)
         g_string_free(reply->body, TRUE);
     g_clear_pointer(&reply->headers, g_ptr_array_unref);
+    *reply = (Reply){0};
 }

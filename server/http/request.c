@@ -6,9 +6,33 @@
 
 enum { MAX_PARAMETERS = 256, LONGEST_WAIT_SECONDS = 60, LONGEST_IDEMPOTENCY_KEY = 255 };
 
+/* With all quick places taken, the next request then waits for under a second on two cores. */
+#define LONGEST_QUICK_SECONDS 0.1
+
 const char *request_header(const Request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+typedef struct {
+    const char *name;
+    GString *values;
+} HeaderList;
+
+static enum MHD_Result join_line(void *argument, enum MHD_ValueKind kind, const char *name, const char *value)
+{
+    (void)kind;
+    HeaderList *list = argument;
+    if (g_ascii_strcasecmp(name, list->name) == 0)
+        g_string_append_printf(list->values, "%s%s", list->values->len > 0 ? "," : "", value);
+    return MHD_YES;
+}
+
+char *request_header_list(const Request *request, const char *name)
+{
+    HeaderList list = {name, g_string_new(NULL)};
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, join_line, &list);
+    return g_string_free(list.values, FALSE);
 }
 
 json_t *request_json(Request *request)
@@ -30,8 +54,8 @@ json_t *request_json(Request *request)
 
 unsigned request_wait_seconds(const Request *request)
 {
-    const char *header = request_header(request, "Prefer");
-    g_auto(GStrv) preferences = g_strsplit(header ? header : "", ",", -1);
+    g_autofree char *header = request_header_list(request, "Prefer");
+    g_auto(GStrv) preferences = g_strsplit(header, ",", -1);
     for (char **preference = preferences; *preference; preference++) {
         const char *text = g_strstrip(*preference);
         if (g_ascii_strncasecmp(text, "wait", strlen("wait")) == 0) {
@@ -96,15 +120,19 @@ bool request_refuse(Request *request, unsigned status, const char *reason)
     return fault_set(&request->fault, FAULT_UNUSABLE, "%s", reason);
 }
 
-void request_leave_lane(Request *request)
+bool request_afford(Request *request, double seconds, const char *way_out)
 {
-    g_clear_pointer(&request->lane, gate_leave);
+    double limit = request->turn.capacity->max_seconds;
+    if (seconds > limit)
+        return fault_set(&request->fault, FAULT_UNUSABLE,
+            "This would take about %.0f s of one core, and the limit is %.0f s (--max-request-s). %s", ceil(seconds), limit, way_out);
+    return seconds <= LONGEST_QUICK_SECONDS || turn_enter(&request->turn, LANE_BULK, &request->fault);
 }
 
 bool request_accepts_gzip(const Request *request)
 {
-    const char *header = request_header(request, MHD_HTTP_HEADER_ACCEPT_ENCODING);
-    const char *gzip = header ? strcasestr(header, "gzip") : NULL;
+    g_autofree char *header = request_header_list(request, MHD_HTTP_HEADER_ACCEPT_ENCODING);
+    const char *gzip = strcasestr(header, "gzip");
     if (!gzip)
         return false;
     const char *weight = gzip + strcspn(gzip, "=,");

@@ -6,7 +6,7 @@
 #include "schema/fields.h"
 #include "schema/table.h"
 #include "server/store/keys.h"
-#include "server/system/sync.h"
+#include "server/http/capacity.h"
 
 enum { REQUEST_ID_SIZE = 65 };
 
@@ -44,7 +44,7 @@ typedef struct Request {
     Caller caller;
     Retry retry;
     bool has_retry;
-    Gate *lane;       /* in which it holds a place, or NULL */
+    Turn turn;
     unsigned refusal; /* the status of a fault that only HTTP knows, or 0 */
     Reply reply;
 } Request;
@@ -53,6 +53,8 @@ typedef bool Handler(Request *request);
 
 /* NULL if absent. */
 const char *request_header(const Request *request, const char *name);
+/* All lines of a header that is a list, joined by commas; "" if absent. */
+char *request_header_list(const Request *request, const char *name);
 bool request_accepts_gzip(const Request *request);
 /* The body as a JSON object, which the caller owns. An empty body is an empty object. */
 json_t *request_json(Request *request);
@@ -66,8 +68,9 @@ bool request_add_parameter(Request *request, const char *name, size_t name_size,
                            size_t value_size);
 /* A fault with a status that no FaultKind has. Returns false. */
 bool request_refuse(Request *request, unsigned status, const char *reason);
-/* For a handler that has done its computing and is about to wait. */
-void request_leave_lane(Request *request);
+/* Says how many seconds of one core the answer is estimated at. A long one waits for its turn among the large,
+ * and one past the limit is refused, with `way_out` as the advice. */
+bool request_afford(Request *request, double seconds, const char *way_out);
 
 /* Each takes over its body and returns true. */
 bool reply_json(Request *request, unsigned status, json_t *body);

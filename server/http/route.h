@@ -4,16 +4,12 @@
 #include "server/http/request.h"
 #include "server/store/keys.h"
 
-/* Handlers that compute take a place in a lane first, which bounds the memory and the BLAS callers of all
- * requests together. Quick answers have a lane of their own, so that they never queue behind bulk ones. */
-typedef enum { LANE_NONE, LANE_QUICK, LANE_BULK, LANE_COUNT } Lane;
-
 typedef struct Route {
     const char *method;
     const char *path; /* {id} matches a segment, and {file} all the rest */
     Handler *handler;
     Access access;
-    Lane lane;
+    Lane lane; /* LANE_BULK only if the handler cannot tell early that its work is large */
     bool takes_query;
     Kind kind; /* for the handlers that all kinds share */
 } Route;

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 enum {
-    QUICK_PLACES = 16,
     SURPLUS_CONNECTIONS = 200, /* past the limit, to be told so */
     CONNECTION_BUFFER_BYTES = 64 << 10,
+    STACK_BYTES = 512 << 10, /* the default of 8 MiB would soon use up a limited address space */
 };
 
 struct HttpServer {
@@ -92,6 +92,7 @@ static bool start_daemon(HttpServer *server, int listener, Fault *fault)
         {MHD_OPTION_LISTEN_SOCKET, listener, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)settings->max_connections + SURPLUS_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},
+        {MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server->clients},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_end, &server->transport},
         {server->certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, server->certificate},
@@ -117,8 +118,7 @@ HttpServer *http_start(const Application *application, int listener, Fault *faul
         .clients = clients_new(settings->max_connections, (double)settings->client_timeout_s),
         .transport = {.application = *application,
                       .origins = split_origins(settings->cors_origins),
-                      .lanes = {[LANE_QUICK] = gate_for(QUICK_PLACES),
-                                [LANE_BULK] = gate_for(CLAMP(2 * settings->cores, 4, 16))},
+                      .capacity = capacity_for(settings),
                       .instance = g_random_int()},
     };
     if (read_pem(settings->tls_cert, &server->certificate, fault) &&

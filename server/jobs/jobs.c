@@ -1,6 +1,7 @@
 #include "server/jobs/jobs.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/thread_pool.h"
 #include "server/jobs/task.h"
 #include "server/store/private_postgres.h"
@@ -18,7 +19,7 @@ typedef struct {
     Jobs *jobs;
     Lease lease;
     Watch watch;
-    double started_at;
+    atomic_bool overdue;
     pthread_t thread;
     atomic_bool ended;
 } Runner;
@@ -69,13 +70,30 @@ static void runner_free(Runner *runner)
     g_free(runner);
 }
 
-enum { RETRY_MICROSECONDS = 200000 };
+enum { RETRY_MICROSECONDS = 200000, MEMORY_PATIENCE_SECONDS = 30 };
 
 static const JobType *const job_types[] = {[KIND_MODEL] = &training_job, [KIND_BENCHMARK] = &benchmark_job};
 
 static size_t size_of(GBytes *bytes)
 {
     return bytes ? g_bytes_get_size(bytes) : 0;
+}
+
+static bool check_time(const Jobs *jobs, double seconds, Fault *fault)
+{
+    return seconds <= (double)jobs->settings->max_job_s ||
+           fault_set(fault, FAULT_UNUSABLE, "The job was stopped at the limit of %zu s (--max-job-s). Use fewer rows or repeats, smaller parameters or another method.", jobs->settings->max_job_s);
+}
+
+/* Such a task runs past the limit on time, so that the parts that were done are not lost. */
+static bool only_sums_up(const Lease *lease)
+{
+    return lease->finishes && lease->part > 0;
+}
+
+static double job_seconds(const Lease *lease)
+{
+    return lease->job_seconds + clock_seconds() - lease->started_at;
 }
 
 static bool compute(Jobs *jobs, const Lease *lease, Watch *watch, TaskResult *outcome, Fault *fault)
@@ -85,7 +103,8 @@ static bool compute(Jobs *jobs, const Lease *lease, Watch *watch, TaskResult *ou
                          "The worker died in each of %d tries, perhaps for lack of memory. Try fewer rows or "
                          "smaller parameters.",
                          MAX_TRIES);
-    if (!jobs_can_afford(jobs->settings, lease->bytes, fault))
+    if (!jobs_can_afford(jobs->settings, lease->bytes, fault) || !memory_expect((size_t)lease->bytes, fault) ||
+        (!only_sums_up(lease) && !check_time(jobs, lease->job_seconds, fault)))
         return false;
     g_autoptr(json_t) order = json_loads(lease->order, 0, NULL);
     Task task = {
@@ -99,8 +118,8 @@ static bool compute(Jobs *jobs, const Lease *lease, Watch *watch, TaskResult *ou
     const JobType *type = job_types[lease->kind];
     bool computed = lease->finishes ? type->finish(&task, outcome, fault)
                                     : (outcome->content = type->run_part(&task, fault)) != NULL;
-    return computed && private_postgres_has_room(
-                           jobs->settings, size_of(outcome->content) + size_of(outcome->details), fault);
+    return budget_held(budget_current(), fault) && computed && private_postgres_has_room(
+                           jobs->settings, jobs->database, size_of(outcome->content) + size_of(outcome->details) + (outcome->model ? model_bytes(outcome->model) : 0), fault);
 }
 
 /* Whether to try a statement again: clears the fault and pauses if the database was only away. */
@@ -138,30 +157,44 @@ static void count_task(Jobs *jobs, size_t *count, double start)
 
 /* Runs a task, and records its result or hands it back. It waits out an absent database, unless it is
  * cancelled. */
-static void attempt_run(Jobs *jobs, const Lease *lease, Watch *watch)
+static void attempt_run(Runner *runner)
 {
-    double start = clock_seconds();
+    Jobs *jobs = runner->jobs;
+    const Lease *lease = &runner->lease;
+    Watch *watch = &runner->watch;
+    Budget budget = {.patience_seconds = MEMORY_PATIENCE_SECONDS, .cancelled = &watch->cancelled};
     TaskResult outcome = {0};
     Fault fault = {0};
-    if (compute(jobs, lease, watch, &outcome, &fault) && record(jobs, lease, watch, &outcome, NULL, &fault)) {
-        count_task(jobs, &jobs->counts.done, start);
-    } else if (fault.kind == FAULT_CANCELLED || fault.kind == FAULT_UNAVAILABLE ||
-               atomic_load(&watch->cancelled)) {
+    budget_switch(&budget);
+    bool computed = compute(jobs, lease, watch, &outcome, &fault);
+    budget_switch(NULL);
+    if (computed && record(jobs, lease, watch, &outcome, NULL, &fault)) {
+        count_task(jobs, &jobs->counts.done, lease->started_at);
+    } else if (!runner->overdue && (fault.kind == FAULT_CANCELLED || fault.kind == FAULT_UNAVAILABLE ||
+               (fault.kind == FAULT_BUSY && budget.refused) || watch->cancelled)) {
         hand_back(jobs, lease, watch);
-    } else if (record(jobs, lease, watch, &outcome, fault.detail, &(Fault){0})) {
-        log_info("Task %zu of %s failed: %s", lease->part, lease->id, fault.detail);
-        count_task(jobs, &jobs->counts.failed, start);
+    } else {
+        if (runner->overdue) {
+            fault = (Fault){0};
+            check_time(jobs, INFINITY, &fault);
+        }
+        if (record(jobs, lease, watch, &outcome, fault.detail, &(Fault){0})) {
+            log_info("Task %zu of %s failed: %s", lease->part, lease->id, fault.detail);
+            count_task(jobs, &jobs->counts.failed, lease->started_at);
+        }
     }
     json_decref(outcome.members);
     g_bytes_unref(outcome.content);
     g_bytes_unref(outcome.details);
+    model_free(outcome.model);
+    budget_settle(&budget, 0);
 }
 
 static void *run_task(void *argument)
 {
     Runner *runner = argument;
     thread_lower_priority();
-    attempt_run(runner->jobs, &runner->lease, &runner->watch);
+    attempt_run(runner);
     atomic_store(&runner->ended, true);
     jobs_wake(runner->jobs);
     return NULL;
@@ -176,6 +209,17 @@ static void reap(Jobs *jobs)
         pthread_join(runner->thread, NULL);
         LOCKED(&jobs->lock);
         runner_free(g_ptr_array_remove_index(jobs->runners, i));
+    }
+}
+
+static void stop_overdue(Jobs *jobs)
+{
+    for (size_t i = 0; i < jobs->runners->len; i++) {
+        Runner *runner = runner_at(jobs, i);
+        if (!only_sums_up(&runner->lease) && job_seconds(&runner->lease) > (double)jobs->settings->max_job_s) {
+            runner->overdue = true;
+            runner->watch.cancelled = true;
+        }
     }
 }
 
@@ -214,7 +258,7 @@ static bool claim_next(Jobs *jobs, Lease *lease)
         vacancy.bytes -= held->bytes;
         /* Last tries start apart, so that a task that kills its worker at once takes no neighbour with it. */
         if (held->tries == MAX_TRIES &&
-            clock_seconds() < runner_at(jobs, i)->started_at + last_try_lead_seconds)
+            clock_seconds() < held->started_at + last_try_lead_seconds)
             vacancy.last_tries = false;
         g_string_append_printf(running, "%s,", held->id);
     }
@@ -229,7 +273,7 @@ static bool start_next(Jobs *jobs)
     if (!claim_next(jobs, &lease))
         return false;
     Runner *runner = g_new(Runner, 1);
-    *runner = (Runner){.jobs = jobs, .lease = lease, .started_at = clock_seconds()};
+    *runner = (Runner){.jobs = jobs, .lease = lease};
     if (pthread_create(&runner->thread, NULL, run_task, runner) != 0) {
         store_release(jobs->leases, &lease, &(Fault){0});
         runner_free(runner);
@@ -267,6 +311,7 @@ static void *dispatch(void *argument)
     for (bool renewed = true;;) {
         bool stopping = rest(jobs, jobs->runners->len > 0 ? renew_at : clock_seconds() + queue_poll_seconds);
         reap(jobs);
+        stop_overdue(jobs);
         if (clock_seconds() >= renew_at) {
             renewed = renew_leases(jobs);
             renew_at = clock_seconds() + renewal_seconds;

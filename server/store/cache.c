@@ -1,15 +1,17 @@
 #include "server/store/cache.h"
 
 #include "schema/model.h"
+#include "schema/recipe.h"
+#include "base/memory.h"
 #include "server/system/sync.h"
 
-enum { LOADING_LOCKS = 64, DOCUMENT_BYTES = 16 << 10 };
+enum { LOADING_LOCKS = 64 };
 
 typedef struct {
     Cached cached; /* first, so that one pointer is the other */
     char id[ID_SIZE];
     Kind kind;
-    size_t bytes;
+    Budget budget; /* which is settled at its size */
     atomic_size_t references;
     GList link;
 } CacheEntry;
@@ -44,9 +46,12 @@ void cached_release(Cached *cached)
     CacheEntry *entry = (CacheEntry *)cached;
     if (!entry || atomic_fetch_sub(&entry->references, 1) > 1)
         return;
+    Budget *own = budget_switch(NULL);
     json_decref(cached->document);
     g_clear_pointer(&cached->dataset, dataset_free);
     g_clear_pointer(&cached->model, model_free);
+    budget_switch(own);
+    budget_settle(&entry->budget, 0);
     g_free(entry);
 }
 
@@ -59,7 +64,7 @@ static void evict(Cache *cache, CacheEntry *entry)
 {
     g_hash_table_remove(cache->by_id, entry->id);
     g_queue_unlink(&cache->by_use, &entry->link);
-    cache->bytes -= entry->bytes;
+    cache->bytes -= entry->budget.reserved;
     cached_release(&entry->cached);
 }
 
@@ -95,17 +100,17 @@ static void keep(Cache *cache, CacheEntry *entry, uint64_t drops)
     if (drops != cache->drops[stripe_of(entry->id)])
         return;
     /* One that alone exceeds the limit stays until the next comes, or each request would load it again. */
-    while (cache->by_use.tail && cache->bytes + entry->bytes > cache->byte_limit)
+    while (cache->by_use.tail && cache->bytes + entry->budget.reserved > cache->byte_limit)
         evict(cache, cache->by_use.tail->data);
     atomic_fetch_add(&entry->references, 1);
     g_hash_table_insert(cache->by_id, entry->id, entry);
     g_queue_push_head_link(&cache->by_use, &entry->link);
-    cache->bytes += entry->bytes;
+    cache->bytes += entry->budget.reserved;
 }
 
-static Model *load_model(Database *database, const json_t *document, GBytes *content, Fault *fault)
+static Model *load_model(Database *database, const json_t *document, Stream *content, Fault *fault)
 {
-    Model *model = model_load(g_bytes_get_data(content, NULL), g_bytes_get_size(content), fault);
+    Model *model = model_read(content, fault);
     if (!model || model_is_annotated(model))
         return model;
     const char *id = json_string_value(json_object_get(document, "dataset"));
@@ -117,45 +122,53 @@ static Model *load_model(Database *database, const json_t *document, GBytes *con
     return NULL;
 }
 
-static CacheEntry *load(Database *database, Kind kind, const char *id, Fault *fault)
+/* Takes over the document. */
+static CacheEntry *load(Kind kind, json_t *document, ChunkReader *content, Fault *fault)
 {
-    g_autoptr(json_t) document = store_describe_ready(database, kind, id, fault);
-    g_autoptr(GBytes) content = document ? store_read(database, id, SLOT_CONTENT, fault) : NULL;
-    if (!content)
-        return NULL;
-    Cached cached = {0};
-    if (kind == KIND_MODEL)
-        cached.model = load_model(database, document, content, fault);
-    else
-        cached.dataset = dataset_load(content, fault);
-    if (!cached.model && !cached.dataset)
-        return NULL;
-    json_object_del(document, "superseded_by"); /* which changes unannounced */
-    cached.document = g_steal_pointer(&document);
-
     CacheEntry *entry = g_new(CacheEntry, 1);
-    *entry = (CacheEntry){.cached = cached, .kind = kind, .references = 1, .link.data = entry};
-    entry->bytes =
-        DOCUMENT_BYTES + (cached.model ? model_bytes(cached.model) : dataset_bytes(cached.dataset));
-    g_strlcpy(entry->id, id, sizeof entry->id);
-    return entry;
+    *entry = (CacheEntry){.cached.document = document, .kind = kind, .references = 1, .link.data = entry};
+    g_strlcpy(entry->id, content->id, sizeof entry->id);
+    json_object_del(document, "superseded_by"); /* which changes unannounced */
+    if (kind == KIND_MODEL) {
+        entry->cached.model = load_model(content->database, document, &content->stream, fault);
+    } else {
+        g_autoptr(GBytes) bytes = chunk_reader_bytes(content);
+        entry->cached.dataset = bytes ? dataset_load(bytes, fault) : NULL;
+    }
+    if (budget_held(budget_current(), fault) && (entry->cached.model || entry->cached.dataset))
+        return entry;
+    cached_release(&entry->cached);
+    return NULL;
 }
 
 Cached *cache_get(Cache *cache, Kind kind, const char *id, Fault *fault)
 {
-    uint64_t drops = 0;
+    uint64_t drops = 0, later_drops = 0;
     Cached *cached = find(cache, kind, id, &drops);
     if (cached)
         return cached;
-    LOCKED(&cache->loading[stripe_of(id)]);
-    cached = find(cache, kind, id, &drops);
-    if (cached)
-        return cached;
-    CacheEntry *entry = load(cache->database, kind, id, fault);
-    if (!entry)
+    Budget *budget = budget_current();
+    size_t spent = budget->spent, reserved = budget->reserved;
+    g_autoptr(json_t) document = store_describe_ready(cache->database, kind, id, fault);
+    g_auto(ChunkReader) content = {0};
+    /* The wait for memory comes before the lock, which those who hold memory may want. A data set's bytes are
+     * held beside its columns. */
+    if (!document || !chunk_reader_open(&content, cache->database, id, SLOT_CONTENT, fault) ||
+        !memory_expect(content.stream.size * (kind == KIND_MODEL ? 1 : 2), fault))
         return NULL;
-    keep(cache, entry, drops);
-    return &entry->cached;
+    LOCKED(&cache->loading[stripe_of(id)]);
+    cached = find(cache, kind, id, &later_drops);
+    CacheEntry *entry = cached ? NULL : load(kind, g_steal_pointer(&document), &content, fault);
+    if (entry) {
+        /* Its size is what the loading was charged and did not give back. */
+        budget_settle(&entry->budget, sizeof *entry + budget->spent - spent);
+        keep(cache, entry, drops);
+        cached = &entry->cached;
+    }
+    g_clear_pointer(&document, json_decref);
+    budget_settle(budget, reserved);
+    budget->spent = spent;
+    return cached;
 }
 
 void cache_drop(Cache *cache, const char *id)
@@ -200,6 +213,20 @@ bool cache_revalidate(Cache *cache)
             cache_drop(cache, entry->id);
     }
     return true;
+}
+
+bool cache_shed(void *argument)
+{
+    Cache *cache = argument;
+    LOCKED(&cache->lock);
+    for (GList *link = cache->by_use.tail; link; link = link->prev) {
+        CacheEntry *entry = link->data;
+        if (entry->references == 1) {
+            evict(cache, entry);
+            return true;
+        }
+    }
+    return false;
 }
 
 size_t cache_bytes(Cache *cache)

@@ -15,7 +15,7 @@ typedef struct {
     Model *model;
 } Cached;
 
-/* FAULT_NOT_FOUND if there is none; FAULT_CONFLICT if the model is not ready. */
+/* FAULT_NOT_FOUND if there is none; FAULT_CONFLICT if the model is not ready. The thread must have a budget. */
 Cached *cache_get(Cache *cache, Kind kind, const char *id, Fault *fault);
 /* As it is now, or NULL. */
 const char *cached_name(const Cached *cached);
@@ -27,4 +27,6 @@ void cache_free(Cache *cache);
 void cache_drop(Cache *cache, const char *id);
 /* Drops whatever has been deleted or renamed. False if the database could not say. */
 bool cache_revalidate(Cache *cache);
+/* Drops the entry that has lain unused for longest. False if all are in use. */
+bool cache_shed(void *cache);
 size_t cache_bytes(Cache *cache);

@@ -1,5 +1,6 @@
 #include "server/store/database.h"
 
+#include "base/memory.h"
 #include "server/system/embedded.h"
 #include "server/system/log.h"
 #include "server/system/sync.h"
@@ -149,6 +150,8 @@ bool database_transact(Database *database, void (*work)(Transaction *transaction
     Transaction transaction;
     if (!borrow(database, &transaction, fault))
         return false;
+    /* Nothing waits for memory while it holds a connection, which those who could free some may need. */
+    Budget *budget = budget_switch(NULL);
     int tries = 0;
     do {
         transaction.fault = (Fault){0};
@@ -159,6 +162,7 @@ bool database_transact(Database *database, void (*work)(Transaction *transaction
         if (transaction.fault.kind != FAULT_NONE)
             roll_back(transaction);
     } while (transaction.deadlocked && ++tries < DEADLOCK_TRIES);
+    budget_switch(budget);
     return give_back(database, &transaction, fault);
 }
 

@@ -5,6 +5,7 @@
  * Call all of these from the main thread: the kernel ties a child's life to the thread that started it. */
 #pragma once
 
+#include "server/store/database.h"
 #include "server/system/settings.h"
 
 typedef struct PrivatePostgres PrivatePostgres;
@@ -18,4 +19,4 @@ void private_postgres_stop(PrivatePostgres *postgres);
 
 /* Refuses to let `bytes` more be stored if that could fill the disk: PostgreSQL does not survive a full
  * write-ahead log, and then nothing could be deleted either. True if the database is not the private one. */
-bool private_postgres_has_room(const Settings *settings, size_t bytes, Fault *fault);
+bool private_postgres_has_room(const Settings *settings, Database *database, size_t bytes, Fault *fault);

@@ -1,5 +1,7 @@
 #include "server/store/tasks.h"
 
+#include "base/clock.h"
+
 /* Where a statement's first three values are HELD(claim). */
 #define IS_HELD "job_id = $1 AND part = $2 AND attempt = $3 AND NOT done"
 #define HELD(lease) TEXT((lease)->id), INTEGER((lease)->part), INTEGER((lease)->attempt)
@@ -27,7 +29,8 @@ bool store_claim(Database *database, const Vacancy *vacancy, Lease *lease, Fault
         "s'"
         " FROM next JOIN jobs USING (id) JOIN resources USING (id) WHERE job_id = next.id AND tasks.part = "
         "next.part"
-        " RETURNING job_id, kind, tasks.part, tasks.part = parts, attempt, tries, bytes, job_order",
+        " RETURNING job_id, kind, tasks.part, tasks.part = parts, attempt, tries, bytes, job_order,"
+ " (SELECT sum(spent) FROM tasks other WHERE other.job_id = jobs.id)",
         VALUES(REAL(vacancy->bytes), REAL(vacancy->seconds), TEXT(vacancy->running),
                INTEGER(vacancy->new_jobs_only), INTEGER(vacancy->last_tries), INTEGER(MAX_TRIES),
                REAL(LEASE_SECONDS), REAL(vacancy->all_bytes), REAL(QUICK_SECONDS)),
@@ -42,6 +45,8 @@ bool store_claim(Database *database, const Vacancy *vacancy, Lease *lease, Fault
         .attempt = sql_integer(result, 0, 4),
         .tries = sql_integer(result, 0, 5),
         .bytes = sql_real(result, 0, 6),
+        .job_seconds = sql_real(result, 0, 8),
+ .started_at = clock_seconds(),
         .order = g_strdup(sql_text(result, 0, 7)),
     };
     g_strlcpy(lease->id, sql_text(result, 0, 0), sizeof lease->id);
@@ -90,6 +95,7 @@ static void finish_job(Transaction *transaction, const Completion *completion, c
     json_object_update(document, completion->outcome->members);
     g_autofree char *text = store_json_text(document);
     store_write(transaction, id, SLOT_CONTENT, completion->outcome->content);
+    store_write_model(transaction, id, SLOT_CONTENT, completion->outcome->model);
     store_write(transaction, id, SLOT_DETAILS, completion->outcome->details);
     transaction_execute(transaction,
                         "WITH job AS (DELETE FROM jobs WHERE id = $1),"
@@ -109,8 +115,8 @@ static void complete(Transaction *transaction, void *argument)
                                           : "SELECT FROM resources WHERE id = $1 FOR KEY SHARE",
                           VALUES(TEXT(lease->id)));
     if (transaction_execute(transaction,
-                            "UPDATE tasks SET done = true, progress = 1, error = $4 WHERE " IS_HELD,
-                            VALUES(HELD(lease), TEXT(completion->error))) == 0)
+                            "UPDATE tasks SET done = true, progress = 1, error = $4, spent = $5 WHERE " IS_HELD,
+                            VALUES(HELD(lease), TEXT(completion->error), REAL(clock_seconds() - lease->started_at))) == 0)
         fault_lost(&transaction->fault);
     else if (lease->finishes)
         finish_job(transaction, completion, sql_text(resource, 0, 0));

@@ -10,6 +10,7 @@ enum { LEASE_SECONDS = 8, MAX_TRIES = 3, QUICK_SECONDS = 2 };
 typedef struct {
     json_t *members; /* merged into the resource's document */
     GBytes *content, *details;
+    Model *model; /* in place of `content` */
 } TaskResult;
 
 /* What a replica has room for. */
@@ -28,6 +29,8 @@ typedef struct {
     bool finishes; /* it is the job's last task */
     int64_t attempt, tries;
     double bytes;
+    double job_seconds; /* that its job's ended tasks have taken */
+    double started_at;
     char *order; /* JSON, which the caller frees */
 } Lease;
 

@@ -25,27 +25,42 @@ static const Setting table[] = {
     {"tls-cert", "FILE", "Serve HTTPS with this PEM certificate chain", AT(tls_cert)},
     {"tls-key", "FILE", "The certificate's PEM key", AT(tls_key)},
     {"cors-origins", "LIST", "Web origins that may call the API, comma-separated (any)", AT(cors_origins)},
-    {"cache-mib", "N", "Memory for loaded models and data sets (512)", AT(cache_mib), 1, 1 << 20},
-    {"job-memory-mib", "N", "Memory for running jobs (half the machine's)", AT(job_memory_mib), 1, 1 << 24},
+    {"memory-mib", "N", "Memory for requests, jobs and the cache together (5/8 of the machine's)", AT(memory_mib), 16, 1 << 25},
+    {"cache-mib", "N", "Of that, for loaded models and data sets (a quarter, up to 512)", AT(cache_mib), 1, 1 << 20},
+    {"job-memory-mib", "N", "Of that, for running jobs (four fifths)", AT(job_memory_mib), 1, 1 << 24},
     {"max-queued-jobs", "N", "Unfinished jobs (1000)", AT(max_queued_jobs), 1, 100000},
     {"max-connections", "N", "Open connections (1000)", AT(max_connections), 1, 100000},
     {"client-timeout-s", "N", "Patience with an idle or stalled client (30)", AT(client_timeout_s), 1, 3600},
+    {"max-request-s", "N", "Time that a request may compute for (120)", AT(max_request_s), 1, 86400},
+    {"max-job-s", "N", "Time that a job's tasks may take in all (86400, a day)", AT(max_job_s), 1, 1 << 30},
 };
 
-static Settings defaults(void)
+static Settings defaults(MachineLimits machine)
 {
-    size_t cores = MIN(machine_cores(), MAX_WORKERS);
+    size_t cores = MIN((size_t)machine.cores, MAX_WORKERS);
     return (Settings){
         .listen = g_strdup("127.0.0.1:8080"),
         .data_dir = g_build_filename(geteuid() == 0 ? "/var/lib" : g_get_user_data_dir(), "bsfcd", NULL),
         .workers = cores,
         .cores = cores,
-        .cache_mib = 512,
-        .job_memory_mib = machine_memory_bytes() / 2 >> 20,
         .max_queued_jobs = 1000,
         .max_connections = 1000,
         .client_timeout_s = 30,
+.max_request_s = 120,
+.max_job_s = 86400,
     };
+}
+
+/* Fills in the sizes that were not given. Three eighths are left for the private PostgreSQL, the program, the
+ * connections and what the allocator keeps. */
+static void divide_memory(Settings *settings, size_t machine_mib)
+{
+    if (settings->memory_mib == 0)
+        settings->memory_mib = MAX(machine_mib * 5 / 8, (settings->job_memory_mib * 5 + 3) / 4);
+    size_t for_jobs = settings->memory_mib * 4 / 5;
+    settings->job_memory_mib = settings->job_memory_mib ? MIN(settings->job_memory_mib, for_jobs) : for_jobs;
+    if (settings->cache_mib == 0)
+        settings->cache_mib = MIN(settings->memory_mib / 4, 512);
 }
 
 static bool is_text(const Setting *setting)
@@ -130,7 +145,8 @@ static bool resolve_address(Settings *settings, Fault *fault)
 
 bool settings_read(Settings *settings, char **arguments, Fault *fault)
 {
-    *settings = defaults();
+    MachineLimits machine = machine_limits();
+    *settings = defaults(machine);
     char *values[COUNT_OF(table)] = {0};
     bool valid = parse_flags(settings, arguments, values, fault);
     for (size_t i = 0; i < COUNT_OF(table); i++) {
@@ -138,6 +154,7 @@ bool settings_read(Settings *settings, char **arguments, Fault *fault)
             valid && assign(settings, &table[i], values[i] ? values[i] : from_environment(&table[i]), fault);
         g_free(values[i]);
     }
+    divide_memory(settings, (size_t)machine.bytes >> 20);
     if (!settings->tls_cert != !settings->tls_key)
         return fault_set(fault, FAULT_UNUSABLE, "--tls-cert and --tls-key go together.");
     return valid && resolve_address(settings, fault);

@@ -2,10 +2,13 @@
  * Times are seconds from `clock_seconds`. */
 #pragma once
 
+#include "base/clock.h"
+
 #include <glib.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 static inline void unlock_at_exit(pthread_mutex_t **mutex)
 {
@@ -17,15 +20,10 @@ static inline void unlock_at_exit(pthread_mutex_t **mutex)
     __attribute__((cleanup(unlock_at_exit), unused)) pthread_mutex_t *G_PASTE(held_, __LINE__) =             \
         (pthread_mutex_lock(mutex), (mutex))
 
-static inline struct timespec clock_timespec(double time)
-{
-    return (struct timespec){.tv_sec = (time_t)time, .tv_nsec = (long)((time - floor(time)) * 1e9)};
-}
-
 /* False once the deadline has passed. */
 static inline bool wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, double deadline)
 {
-    struct timespec until = clock_timespec(deadline);
+    struct timespec until = clock_timespec(fmin(deadline, INT32_MAX));
     return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) == 0;
 }
 

@@ -53,7 +53,7 @@ def test_unknown_things_are_named(api):
     api.get("/v1/engines").refused(404, "no such route")
     assert (
         api.request("PUT", "/v1/models").refused(405)
-        and api.delete("/v1/models").headers["Allow"] == "POST, GET"
+        and api.delete("/v1/models").headers["Allow"] == "POST, GET, HEAD"
     )
     api.get("/v1/methods", colour="red").refused(422, "colour")
     api.get("/v1/models?limit=1&limit=2").refused(422, "limit", "twice")
