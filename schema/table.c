@@ -1,5 +1,6 @@
 #include "schema/table.h"
 
+#include "base/memory.h"
 #include "schema/quantity.h"
 
 #include <math.h>
@@ -25,6 +26,7 @@ bool column_varies(const Column *column, size_t rows)
 void column_own(Column *column, size_t rows)
 {
     if (column->borrowed) {
+        memory_take(column->charged = rows * sizeof *column->values);
         column->values = g_memdup2(column->values, MAX(rows, 1) * sizeof *column->values);
         column->texts = g_memdup2(column->texts, MAX(rows, 1) * sizeof *column->texts);
     }
@@ -35,6 +37,7 @@ static void column_free(void *pointer)
 {
     Column *column = pointer;
     if (!column->borrowed) {
+        memory_refund(column->charged);
         g_free(column->texts);
         g_free(column->values);
     }
@@ -103,6 +106,7 @@ Column *table_add_like(Table *table, const Column *other)
     Column *column = append_copy(table, other);
     bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_NAMES;
     column->borrowed = false;
+    memory_take(column->charged = table->rows * sizeof *column->values);
     column->texts = is_text ? g_new0(const char *, MAX(table->rows, 1)) : NULL;
     column->values = is_text ? NULL : g_new(double, MAX(table->rows, 1));
     for (size_t row = 0; !is_text && row < table->rows; row++)
@@ -117,6 +121,7 @@ Column *table_add(Table *table, const char *name, ColumnType type)
 
 const char *table_text(Table *table, const char *text)
 {
+    memory_take(text ? strlen(text) + 1 : 0);
     return text ? g_string_chunk_insert(table->strings, text) : NULL;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     ColumnType type;
     double *values;     /* NaN is null */
     const char **texts; /* NULL is null; each is from `table_text`, or outlives the table */
+    size_t charged;     /* for the cells, to the budget of memory */
     bool borrowed;      /* the cells are another table's; see `column_own` */
     char *source;       /* the header as the file had it; NULL if the column was derived, not measured */
     char *source_unit;

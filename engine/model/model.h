@@ -96,3 +96,6 @@ double model_predict_seconds(const Model *model, bool intervals);
 /* The caller must free() the bytes. */
 void *model_save(const Model *model, size_t *size, Fault *fault);
 Model *model_load(const void *bytes, size_t size, Fault *fault);
+/* The same bytes, through a stream. */
+bool model_write(const Model *model, Stream *stream, Fault *fault);
+Model *model_read(Stream *stream, Fault *fault);

@@ -89,7 +89,7 @@ static void archive_annotations(Predictor *predictor, Archive *archive)
     ARCHIVE_ARRAY(archive, training->row, training->at.rows);
 }
 
-static Model *load_generation(const void *bytes, size_t size, size_t generation, Fault *fault);
+static Model *load_generation(Archive archive, size_t generation, Fault *fault);
 
 /* The former model is a whole stored model, with its own method and versions. */
 static void archive_former(Predictor *predictor, size_t generation, Archive *archive)
@@ -178,27 +178,36 @@ static void archive_model(Model *model, size_t generation, Archive *archive)
             archive_predictor(model->predictor[i], generation, archive);
 }
 
-void *model_save(const Model *model, size_t *size, Fault *fault)
+static bool save(const Model *model, Archive *archive, Fault *fault)
 {
     char method[NAME_SIZE];
     snprintf(method, sizeof method, "%s", model_method(model)->name);
+    archive->format_version = FORMAT_VERSION;
+    archive->method_version = model_method(model)->version;
+    archive_header(method, archive);
+    archive_model((Model *)model, 1, archive);
+    return !archive->failed || fault_no_memory(fault);
+}
+
+void *model_save(const Model *model, size_t *size, Fault *fault)
+{
     Archive archive = archive_for_saving();
-    archive.format_version = FORMAT_VERSION;
-    archive.method_version = model_method(model)->version;
-    archive_header(method, &archive);
-    archive_model((Model *)model, 1, &archive);
-    if (archive.failed) {
+    if (!save(model, &archive, fault)) {
         free(archive.output);
-        fault_no_memory(fault);
         return NULL;
     }
     *size = archive.size;
     return archive.output;
 }
 
-static bool load(Model *model, const void *bytes, size_t size, size_t generation, Fault *fault)
+bool model_write(const Model *model, Stream *stream, Fault *fault)
 {
-    Archive archive = archive_for_loading(bytes, size, &model->arena);
+    return save(model, &(Archive){.stream = stream}, fault);
+}
+
+static bool load(Model *model, Archive archive, size_t generation, Fault *fault)
+{
+    archive.arena = &model->arena;
     char name[NAME_SIZE];
     if (archive_header(name, &archive) &&
         archive_require(&archive, archive.format_version > 0 && archive.method_version > 0)) {
@@ -217,10 +226,10 @@ static bool load(Model *model, const void *bytes, size_t size, size_t generation
            fault_set(fault, FAULT_INTERNAL, "The stored model is damaged. Train it again.");
 }
 
-static Model *load_generation(const void *bytes, size_t size, size_t generation, Fault *fault)
+static Model *load_generation(Archive archive, size_t generation, Fault *fault)
 {
     Model *model = calloc(1, sizeof *model);
-    if (model ? load(model, bytes, size, generation, fault) : fault_no_memory(fault))
+    if (model ? load(model, archive, generation, fault) : fault_no_memory(fault))
         return model;
     model_free(model);
     return NULL;
@@ -228,5 +237,10 @@ static Model *load_generation(const void *bytes, size_t size, size_t generation,
 
 Model *model_load(const void *bytes, size_t size, Fault *fault)
 {
-    return load_generation(bytes, size, 1, fault);
+    return load_generation(archive_for_loading(bytes, size, NULL), 1, fault);
+}
+
+Model *model_read(Stream *stream, Fault *fault)
+{
+    return load_generation((Archive){.loading = true, .stream = stream, .size = stream->size}, 1, fault);
 }

@@ -1,12 +1,15 @@
 #include "formats/read/json.h"
 
+#include "base/memory.h"
 #include "formats/read/text.h"
 
 #include <math.h>
 
 enum { MAX_JSON_BYTES = 16 << 20 };
+#include <malloc.h>
+
 /* Real points take about 10 bytes of memory for each byte of JSON; "[{},{},…]" takes 80. */
-enum { BUDGET_PER_BYTE = 24, MIN_BUDGET = 8 << 20 };
+enum { USUAL_PER_BYTE = 10, BUDGET_PER_BYTE = 24, MIN_BUDGET = 8 << 20 };
 
 /* Only counts: jansson does not survive every failed allocation. `feed` ends the input instead. */
 static _Thread_local size_t allocated;
@@ -14,12 +17,20 @@ static _Thread_local size_t allocated;
 static void *allocate(size_t size)
 {
     allocated += size;
-    return malloc(size);
+    void *block = malloc(size);
+    memory_take(block ? malloc_usable_size(block) + sizeof(size_t) : 0); /* with malloc's own header */
+    return block;
+}
+
+static void release(void *block)
+{
+    memory_refund(malloc_usable_size(block) + sizeof(size_t));
+    free(block);
 }
 
 __attribute__((constructor)) static void install_allocator(void)
 {
-    json_set_alloc_funcs(allocate, free);
+    json_set_alloc_funcs(allocate, release);
     json_object_seed(0);
 }
 
@@ -31,7 +42,7 @@ typedef struct {
 static size_t feed(void *buffer, size_t capacity, void *argument)
 {
     JsonSource *source = argument;
-    size_t size = allocated > source->budget ? 0 : MIN(capacity, source->left);
+    size_t size = allocated > source->budget || !memory_charge(0) ? 0 : MIN(capacity, source->left);
     memcpy(buffer, source->text, size);
     source->text += size;
     source->left -= size;
@@ -68,6 +79,8 @@ json_t *read_json(const char *bytes, size_t size, Report *report)
                   MAX_JSON_BYTES >> 20);
         return NULL;
     }
+    if (!memory_expect(size * USUAL_PER_BYTE, report->fault))
+        return NULL;
     JsonSource source = {text ? text : "", size, MIN_BUDGET + size * BUDGET_PER_BYTE};
     json_error_t error;
     allocated = 0;

@@ -1,5 +1,6 @@
 #include "formats/read/sheet.h"
 
+#include "base/memory.h"
 #include "formats/read/number.h"
 
 #include <math.h>
@@ -63,7 +64,7 @@ Cell cell_of_number(GString *pool, double number)
 Sheet *sheet_new(GString *pool, Fault *fault)
 {
     Sheet *sheet = g_new(Sheet, 1);
-    *sheet = (Sheet){.pool = pool, .fault = fault};
+    *sheet = (Sheet){.pool = pool, .pool_size = pool->len, .fault = fault};
     return sheet;
 }
 
@@ -71,6 +72,7 @@ void sheet_free(Sheet *sheet)
 {
     if (!sheet)
         return;
+    memory_refund(sheet->charged);
     g_free(sheet->cells);
     g_free(sheet->rows);
     g_free(sheet);
@@ -105,6 +107,11 @@ void sheet_end_row(Sheet *sheet, size_t line)
         table_check_size(sheet->row_count, 0, sheet->fault);
         return;
     }
+    size_t bytes = sheet->cell_capacity * sizeof(Cell) + sheet->row_capacity * sizeof(SheetRow);
+    if (!memory_charge(bytes - sheet->charged + sheet->pool->len - sheet->pool_size))
+        fault_no_memory(sheet->fault);
+    sheet->charged = bytes;
+    sheet->pool_size = sheet->pool->len;
     if (sheet->row_count == sheet->row_capacity) {
         sheet->row_capacity = 2 * sheet->row_count + 16;
         sheet->rows = g_renew(SheetRow, sheet->rows, sheet->row_capacity);

@@ -1,5 +1,7 @@
 #include "formats/write/points.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 /* Room for `size` more bytes, which may be written directly until `keep_up_to` says where they end. */
@@ -95,8 +97,10 @@ static GPtrArray *cell_prefixes(const Table *table, Syntax syntax)
     return prefixes;
 }
 
-static void row_append(GString *out, const Table *table, size_t row, const GPtrArray *prefixes, Syntax syntax)
+/* False if the budget of memory is refused, which makes the text void. */
+static bool row_append(GString *out, const Table *table, size_t row, const GPtrArray *prefixes, Syntax syntax)
 {
+    size_t start = out->len;
     for (size_t index = 0; index < table->columns->len; index++) {
         const Column *column = table_column(table, index);
         size_t size;
@@ -114,6 +118,7 @@ static void row_append(GString *out, const Table *table, size_t row, const GPtrA
         else
             json_append_text(out, column->texts[row]);
     }
+    return memory_charge(out->len - start);
 }
 
 static void objects_append(GString *out, const Table *table, size_t first, size_t end)
@@ -123,7 +128,8 @@ static void objects_append(GString *out, const Table *table, size_t first, size_
         if (row > first)
             g_string_append_c(out, ',');
         g_string_append_c(out, '{');
-        row_append(out, table, row, prefixes, SYNTAX_JSON);
+        if (!row_append(out, table, row, prefixes, SYNTAX_JSON))
+            return;
         g_string_append_c(out, '}');
     }
 }
@@ -148,7 +154,8 @@ void points_append_csv(GString *out, const Table *table)
     g_string_append_c(out, '\n');
     g_autoptr(GPtrArray) prefixes = cell_prefixes(table, SYNTAX_CSV);
     for (size_t row = 0; row < table->rows; row++) {
-        row_append(out, table, row, prefixes, SYNTAX_CSV);
+        if (!row_append(out, table, row, prefixes, SYNTAX_CSV))
+            return;
         g_string_append_c(out, '\n');
     }
 }

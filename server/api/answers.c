@@ -48,8 +48,8 @@ bool predict_batch(Request *request)
     Query query;
     if (!fields_finish(&upload.options) || !query_of_table(domain, given, NULL, &scratch, &query, fault) ||
         (!upload.file && !points_check_names(domain, model->model, given, fault)) ||
-        !check_affordable(request, (double)given->rows * model_predict_seconds(model->model, true),
-                          "Send fewer points at a time."))
+        !request_afford(request, (double)given->rows * model_predict_seconds(model->model, true),
+                        "Send fewer points at a time."))
         return false;
     g_autoptr(Table) alone = table_new(given->rows);
     table_remove(given, "source_line");
@@ -87,8 +87,8 @@ bool map_show(Request *request)
     size_t breakpoints = format->is_report && !table_asked.best ? REPORT_BREAKPOINTS : BREAKPOINTS;
     if (!map_request_read(&asked, query, format->span, breakpoints, &scratch) ||
         (format->adapt_grid && !format->adapt_grid(&asked.grid, asked.model, &scratch, fault)) ||
-        !check_affordable(request, map_seconds(&asked) + map_table_seconds(&asked, &table_asked),
-                          "Ask for fewer cells, or for no intervals or baseline.") ||
+        !request_afford(request, map_seconds(&asked) + map_table_seconds(&asked, &table_asked),
+                        "Ask for fewer cells, or for no intervals or baseline.") ||
         !map_table_answer(&asked, &table_asked, &answer, &table, &scratch, &request->context, fault))
         return false;
     Map map = map_of_answer(&asked, &answer, &table);
@@ -167,7 +167,7 @@ bool optimize_points(Request *request)
         return fields_refuse(&request->query, "format", "cannot be %s without a \"grid\".", formats[format]);
 
     g_auto(OptimizeAnswer) answer = {0};
-    if (!check_affordable(request, optimize_seconds(&asked.problem), "Ask for fewer entries at a time.") ||
+    if (!request_afford(request, optimize_seconds(&asked.problem), "Ask for fewer entries at a time.") ||
         !optimize_answer(&asked, &answer, &request->context, &request->fault))
         return false;
     if (format == FORMAT_JSON)
@@ -186,8 +186,8 @@ bool cycle_run(Request *request)
     CycleRequest asked;
     if (!model || !upload_read(request, &upload) ||
         !cycle_request_read(&asked, &upload.options, model->model, upload.table, &scratch) ||
-        !check_affordable(request, (double)asked.trace.rows * model_predict_seconds(model->model, false),
-                          "Send the cycle in parts."))
+        !request_afford(request, (double)asked.trace.rows * model_predict_seconds(model->model, false),
+                        "Send the cycle in parts."))
         return false;
     g_autoptr(Table) totals = cycle_answer(&asked, &request->context, &request->fault);
     if (!totals)

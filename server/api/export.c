@@ -2,6 +2,9 @@
 
 #include "server/web/report.h"
 
+/* What a cell takes in the longest of the formats. */
+enum { NUMBER_BYTES = 24 };
+
 bool export_reply(Request *request, const MapFormat *format, const char *subject, const Cached *model,
                   Map *map)
 {
@@ -20,7 +23,8 @@ bool export_reply(Request *request, const MapFormat *format, const char *subject
         map->measurements = source->dataset->table;
     }
     g_autoptr(GString) body = g_string_new(NULL);
-    if (!format->write(body, map, &request->fault))
+    if (!memory_expect(grid_cells(map->grid) * map->layers->columns->len * NUMBER_BYTES, &request->fault) ||
+        !format->write(body, map, &request->fault))
         return false;
     g_autofree char *stem = map_file_stem(map, format, subject);
     if (format->is_report)

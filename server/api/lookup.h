@@ -8,5 +8,3 @@
 Cached *lookup_model(Request *request, const char *id);
 /* The data set that a model was trained on. */
 Cached *lookup_dataset(Request *request, const Cached *model);
-/* Refuses work that is estimated at more seconds on one core than a request may take. */
-bool check_affordable(Request *request, double seconds, const char *way_out);

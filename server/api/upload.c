@@ -3,6 +3,8 @@
 #include "formats/read/json.h"
 
 enum { WARNING_HEADER_BYTES = 2000 };
+/* A text file of ordinary numbers is held as UTF-8, as cells and as columns. */
+enum { READING_BYTES_PER_BYTE = 4 };
 
 bool upload_refuse(Request *request, const Report *report)
 {
@@ -52,6 +54,8 @@ bool upload_require(Request *request, const Upload *body)
 bool upload_read_table(Request *request, TableUpload *upload)
 {
     const Upload *file = upload->file;
+    if (file && !memory_expect(file->bytes->len * READING_BYTES_PER_BYTE, &request->fault))
+        return false;
     upload->table =
         file ? read_file(file->bytes->str, file->bytes->len, &upload->reading, &upload->report)
              : read_points(fields_take(&upload->options, "points"), &upload->reading, &upload->report);

@@ -50,18 +50,16 @@ static bool train(const Task *task, TaskResult *result, Fault *fault)
     context.seed = (uint64_t)request->seed;
     g_autofree Assessment *assessment = g_new0(Assessment, request->responses);
     Model *model = training_run_all(request->each, request->responses, &context, assessment, fault);
-    size_t size = 0;
-    void *bytes = model ? model_save(model, &size, fault) : NULL;
-    if (bytes) {
+    if (model) {
         g_autoptr(Table) residuals = residuals_new(request->each, assessment, request->responses);
-        result->content = g_bytes_new_with_free_func(bytes, size, free, bytes);
         result->details = table_save(residuals);
         result->members = model_document_results(request, model, assessment);
+        result->model = g_steal_pointer(&model);
     }
     model_free(model);
     for (size_t response = 0; response < request->responses; response++)
         assessment_clear(&assessment[response]);
-    return result->content != NULL;
+    return result->model != NULL;
 }
 
 const JobType training_job = {.finish = train};
