@@ -57,6 +57,12 @@ def new_service():
         yield make
 
 
+@pytest.fixture
+def replica(service, new_service):
+    """Starts further services on the shared one's database, without workers: replica(*flags)."""
+    return lambda *flags: new_service(f"--database-url={service.database_url}", "--workers=0", *flags).start()
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     """Real engine files whose licences keep them out of the project."""

@@ -1,12 +1,19 @@
 """What the tests of jobs, replicas and failures share."""
 
 import os
+import re
 import signal
+import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
-from harness import eventually
+import numpy as np
+from harness import HONDA, eventually
 
+MIB = 1 << 20
+# Of `slow_model`: half a minute of one core.
+SLOW_MAP = "/map?nx=1000&ny=1000&outside=fill"
 AT = {"speed_rpm": 2500, "torque_nm": 120}
 QUICK = {"method": "knn"}
 ENDLESS = {"method": "mlp", "params": {"epochs": 1_000_000}}
@@ -79,3 +86,43 @@ def cluster(new_service, count, *flags):
     """A service that only hosts the database, and replicas that share it."""
     host = new_service("--workers=0").start()
     return host, *(new_service(f"--database-url={host.database_url}", *flags).start() for _ in range(count))
+
+
+def raw_connection(service, text=""):
+    connection = socket.create_connection(("127.0.0.1", int(service.url.rpartition(":")[2])), timeout=20)
+    connection.sendall(text.encode())
+    return closing(connection)
+
+
+def slow_model(api):
+    """Its path."""
+    return "/v1/models/" + api.train(HONDA, method="rf", params={"trees": 4000}, validate=False)["id"]
+
+
+def noisy_table(rows, settings=0):
+    """Synthetic, as CSV."""
+    chance = np.random.default_rng(rows)
+    speed, torque = chance.uniform(1000, 5000, rows), chance.uniform(20, 200, rows)
+    bsfc = (215 + speed / 200 + 3000 / torque) * chance.normal(1, 0.01, rows)
+    values = np.column_stack([speed, torque, bsfc, chance.uniform(0, 9, (rows, settings))])
+    header = "speed_rpm,torque_nm,bsfc_g_kwh" + "".join(
+        f",valve_{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"[:settings]
+    )
+    return header + "\n" + (",".join(["%.2f"] * (3 + settings)) + "\n") * rows % tuple(values.ravel())
+
+
+def is_sanitized(service):
+    """A sanitizer multiplies memory and time."""
+    return "san.so" in Path(f"/proc/{service.process.pid}/maps").read_text()
+
+
+def peak_bytes(service, measure="VmHWM"):
+    return (
+        int(re.search(measure + r":\s*(\d+)", Path(f"/proc/{service.process.pid}/status").read_text())[1])
+        << 10
+    )
+
+
+def cpu_seconds(service):
+    fields = Path(f"/proc/{service.process.pid}/stat").read_text().split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")

@@ -17,6 +17,7 @@ from operations import (
     frozen,
     kill_postgres,
     metric,
+    noisy_table,
     predict,
     signal_postgres,
     sql,
@@ -141,21 +142,54 @@ def test_sigterm_answers_open_requests_and_hands_back_jobs(new_service):
 def small_disk(tmp_path):
     if (
         os.geteuid() != 0
-        or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=160m", "tmpfs", tmp_path]).returncode
+        or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", tmp_path]).returncode
     ):
         pytest.skip("mounting a small file system needs root")
     yield tmp_path
     subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
-def test_a_full_disk_is_a_clear_error(small_disk, new_service):
-    api = new_service(f"--data-dir={small_disk}/data").start().api
-    model = api.train(HONDA)
+def fill(small_disk):
     ballast = small_disk / "ballast"
     with pytest.raises(OSError), ballast.open("wb", buffering=0) as file:
         while True:
-            file.write(bytes(1 << 20))
+            file.write(bytes(1 << 16))
+    return ballast
+
+
+def test_a_full_disk_is_a_clear_error(small_disk, new_service):
+    api = new_service(f"--data-dir={small_disk}/data").start().api
+    model = api.train(HONDA)
+    ballast = fill(small_disk)
     api.post("/v1/datasets", HONDA).refused(507, "disk is full")
     predict(api, model).expect(200)
     ballast.unlink()
     assert api.upload(HONDA)["rows"] == 171
+
+
+def test_deleting_makes_room_and_a_retry_needs_none(small_disk, new_service):
+    api = new_service(f"--data-dir={small_disk}/data").start().api
+    table, stored = noisy_table(20_000), []
+
+    def upload():
+        return api.post("/v1/datasets", table, headers={"Idempotency-Key": str(len(stored))})
+
+    while (reply := upload()).status == 201:
+        stored.append(reply.json["id"])
+    reply.refused(507, "disk is full")
+    last = stored.pop()
+    assert upload().expect(201).json["id"] == last
+    for name in stored:
+        api.delete(f"/v1/datasets/{name}").expect(204)
+    assert len(stored) >= 10
+    for _ in range(len(stored) // 2):
+        api.upload(table)
+
+
+def test_a_service_starts_with_no_byte_free(small_disk, new_service):
+    service = new_service(f"--data-dir={small_disk}/data").start()
+    model, doomed = service.api.train(HONDA), service.api.upload(HONDA)
+    service.stop()
+    fill(small_disk)
+    predict(service.start().api, model).expect(200)
+    service.api.delete(f"/v1/datasets/{doomed['id']}").expect(204)

@@ -2,13 +2,11 @@
 
 import gzip
 import json
-import socket
 import time
-from contextlib import closing
 
 import pytest
 from harness import HONDA, KEY, SPEC, Client, eventually, multipart
-from operations import ENDLESS, metric, submit
+from operations import ENDLESS, metric, raw_connection, submit
 
 ORIGIN = {"Origin": "https://tool.example"}
 GUARDED = [
@@ -19,20 +17,9 @@ GUARDED = [
 ]
 
 
-def raw_connection(service, text=""):
-    connection = socket.create_connection(("127.0.0.1", int(service.url.rpartition(":")[2])), timeout=20)
-    connection.sendall(text.encode())
-    return closing(connection)
-
-
 def upload_headers(length, key=KEY):
     fields = f"Host: x\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}"
     return f"POST /v1/datasets HTTP/1.1\r\n{fields}\r\n\r\n"
-
-
-@pytest.fixture
-def replica(service, new_service):
-    return lambda *flags: new_service(f"--database-url={service.database_url}", "--workers=0", *flags).start()
 
 
 @pytest.mark.parametrize("key", [None, "not-the-administrators-key", "bsfcd_" + "0" * 48])

@@ -4,7 +4,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)
 file(GLOB support CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM support ${tests})
-add_library(unit_support STATIC ${support})
+add_library(unit_support STATIC ${support} ${PROJECT_SOURCE_DIR}/server/system/machine.c)
 target_link_libraries(unit_support PUBLIC PkgConfig::CMOCKA PkgConfig::FORMATS PkgConfig::MATHS)
 target_compile_definitions(unit_support PUBLIC PROJECT_DIR="${PROJECT_SOURCE_DIR}")
 
