@@ -45,13 +45,15 @@ static void save(Archive *archive, void *value, size_t size)
 
 static void load(Archive *archive, void *value, size_t size)
 {
-    if (!archive_require(archive, size <= archive->size) || (archive->stream && !archive_require(archive, archive->stream->transfer(archive->stream, value, size)))) {
+    if (!archive_require(archive, size <= archive->size) ||
+        (archive->stream &&
+         !archive_require(archive, archive->stream->transfer(archive->stream, value, size)))) {
         memset(value, 0, size);
         return;
     }
     if (!archive->stream) {
-    memcpy(value, archive->input, size);
-    archive->input += size;
+        memcpy(value, archive->input, size);
+        archive->input += size;
     }
     archive->size -= size;
 }

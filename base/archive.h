@@ -26,7 +26,7 @@ typedef struct {
     Arena *arena;         /* loading: owns the arrays */
     const uint8_t *input; /* loading: the `size` bytes that are left */
     uint8_t *output;      /* saving: the `size` bytes so far, which the caller must free() */
-    Stream *stream; /* optional, in place of `input` or `output` */
+    Stream *stream;       /* optional, in place of `input` or `output` */
     size_t size, capacity;
 } Archive;
 

@@ -17,7 +17,8 @@ static void *allocate(Arena *arena, size_t count, size_t size, bool zeroed)
 {
     size_t bytes = 0;
     struct ArenaBlock *block = NULL;
-    if (!__builtin_mul_overflow(count, size, &bytes) && !__builtin_add_overflow(bytes, ALIGNMENT, &bytes) && memory_charge(bytes))
+    if (!__builtin_mul_overflow(count, size, &bytes) && !__builtin_add_overflow(bytes, ALIGNMENT, &bytes) &&
+        memory_charge(bytes))
         block = zeroed ? calloc(1, bytes) : malloc(bytes);
     if (!block) {
         arena->failed = true;

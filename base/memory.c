@@ -103,7 +103,8 @@ static bool reserve(Budget *budget, size_t bytes, bool refusable)
     if (bytes <= budget->reserved)
         return true;
     pthread_mutex_lock(&budget->growing);
-    bool granted = bytes <= budget->reserved || (!(refusable && budget->refused) && grow(budget, bytes, refusable));
+    bool granted =
+        bytes <= budget->reserved || (!(refusable && budget->refused) && grow(budget, bytes, refusable));
     pthread_mutex_unlock(&budget->growing);
     return granted;
 }
@@ -135,7 +136,8 @@ bool budget_held(const Budget *budget, Fault *fault)
         return fault_set(fault, FAULT_BUSY, "The service is busy with other large work. Try again shortly.");
     return fault_set(fault, FAULT_UNUSABLE,
                      "This needs more than the %zu MiB of memory that one piece of work may have (see "
-                     "--memory-mib). Use fewer rows, columns or cells.", room_beside(0) >> 20);
+                     "--memory-mib). Use fewer rows, columns or cells.",
+                     room_beside(0) >> 20);
 }
 
 /* What the budget would hold with `bytes` more. */
@@ -165,7 +167,8 @@ void memory_refund(size_t bytes)
 {
     /* Work may free what it was never charged for, such as what it was handed. */
     size_t spent = current ? current->spent : 0;
-    while (spent > 0 && !atomic_compare_exchange_weak(&current->spent, &spent, spent > bytes ? spent - bytes : 0))
+    while (spent > 0 &&
+           !atomic_compare_exchange_weak(&current->spent, &spent, spent > bytes ? spent - bytes : 0))
         continue;
 }
 

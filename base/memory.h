@@ -39,7 +39,8 @@ bool budget_held(const Budget *budget, Fault *fault);
 
 /* Charges the thread's budget before an allocation. False if that must not be made. */
 bool memory_charge(size_t bytes);
-/* For an allocation that cannot fail. If the wait is in vain it overdraws, and the budget counts as refused. */
+/* For an allocation that cannot fail. If the wait is in vain it overdraws, and the budget counts as refused.
+ */
 void memory_take(size_t bytes);
 void memory_refund(size_t bytes);
 /* Reserves for charges to come, so that the work waits or is refused before it begins. */

@@ -40,13 +40,15 @@ static void handle_signals(void)
 }
 
 /* Some freed memory is kept for the next request, which spares it the page faults. Each arena keeps its own,
- * so there are no more of them than cores. Fast bins cost more in merging than they save. */
-static void tune_allocator(size_t cores)
+ * so there are no more of them than cores, and together they keep a sixteenth of the account. Fast bins cost
+ * more in merging than they save. */
+static void tune_allocator(const Settings *settings)
 {
-    mallopt(M_ARENA_MAX, (int)cores);
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_TOP_PAD, 4 << 20);
+    size_t kept = MIN((settings->memory_mib << 20) / 16 / settings->cores, 64 << 20);
+    mallopt(M_ARENA_MAX, (int)settings->cores);
+    mallopt(M_MMAP_THRESHOLD, (int)(kept / 2));
+    mallopt(M_TRIM_THRESHOLD, (int)kept);
+    mallopt(M_TOP_PAD, (int)(kept / 16));
     mallopt(M_MXFAST, 0);
 }
 
@@ -158,7 +160,7 @@ int main(int count, char **arguments)
     } else if (succeeded && settings.check_ready) {
         succeeded = http_probe(&settings);
     } else if (succeeded) {
-        tune_allocator(settings.cores);
+        tune_allocator(&settings);
         succeeded = run(&settings, &fault);
     }
     if (fault.kind != FAULT_NONE)

@@ -107,7 +107,8 @@ static void archive_former(Predictor *predictor, size_t generation, Archive *arc
         free(saved);
     } else if (archive_require(archive, size <= archive->size && generation < MAX_GENERATIONS &&
                                             predictor->method->needs_prior)) {
-        former->model = former->owned = load_generation(archive->input, size, generation + 1, &(Fault){0});
+        former->model = former->owned =
+            load_generation(archive_for_loading(archive->input, size, NULL), generation + 1, &(Fault){0});
         former->source = former->model ? former->model->predictor[0] : NULL;
         archive->input += size;
         archive->size -= size;

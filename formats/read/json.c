@@ -3,11 +3,10 @@
 #include "base/memory.h"
 #include "formats/read/text.h"
 
+#include <malloc.h>
 #include <math.h>
 
 enum { MAX_JSON_BYTES = 16 << 20 };
-#include <malloc.h>
-
 /* Real points take about 10 bytes of memory for each byte of JSON; "[{},{},…]" takes 80. */
 enum { USUAL_PER_BYTE = 10, BUDGET_PER_BYTE = 24, MIN_BUDGET = 8 << 20 };
 

@@ -40,8 +40,10 @@ bool health_metrics(Request *request)
     metric_append(out, "bsfcd_tasks_active", "gauge", "Tasks running on this replica.", (double)tasks.active);
     metric_append(out, "bsfcd_cache_bytes", "gauge", "Loaded models and data sets.",
                   (double)cache_bytes(service->cache));
-    metric_append(out, "bsfcd_memory_reserved_bytes", "gauge", "Memory that requests, jobs and the cache hold.", (double)memory_reserved());
-    metric_append(out, "bsfcd_memory_limit_bytes", "gauge", "Memory that they may hold.", (double)(service->settings->memory_mib << 20));
+    metric_append(out, "bsfcd_memory_reserved_bytes", "gauge",
+                  "Memory that requests, jobs and the cache hold.", (double)memory_reserved());
+    metric_append(out, "bsfcd_memory_limit_bytes", "gauge", "Memory that they may hold.",
+                  (double)(service->settings->memory_mib << 20));
     metric_append(out, "process_resident_memory_bytes", "gauge", "Resident memory.",
                   (double)machine_resident_bytes());
     return reply_text(request, "text/plain; version=0.0.4; charset=utf-8", out);

@@ -91,9 +91,10 @@ bool resource_submit(Request *request, const Submission *submission)
                            .retry = request_retry(request),
                            .max_queued_jobs = settings->max_queued_jobs};
     Fault *fault = &request->fault;
-    return budget_held(&request->turn.budget, fault) && fault->kind == FAULT_NONE && jobs_can_afford(settings, submission->cost.bytes, fault) &&
-           private_postgres_has_room(settings, request->service->database, size_of(submission->content) + size_of(submission->details),
-                                     fault) &&
+    return budget_held(&request->turn.budget, fault) && fault->kind == FAULT_NONE &&
+           jobs_can_afford(settings, submission->cost.bytes, fault) &&
+           private_postgres_has_room(settings, request->service->database,
+                                     size_of(submission->content) + size_of(submission->details), fault) &&
            store_insert(request->service->database, &insertion, fault) &&
            reply_created(request, submission->kind, insertion.id, submission->order && !insertion.repeated);
 }
@@ -101,7 +102,9 @@ bool resource_submit(Request *request, const Submission *submission)
 json_t *resource_document(Request *request, Kind kind)
 {
     g_autoptr(json_t) document = await_document(request, kind, request->id);
-    return document && turn_enter(&request->turn, request->route->lane, &request->fault) ? g_steal_pointer(&document) : NULL;
+    return document && turn_enter(&request->turn, request->route->lane, &request->fault)
+               ? g_steal_pointer(&document)
+               : NULL;
 }
 
 GBytes *resource_bytes(Request *request, Kind kind, Slot slot)

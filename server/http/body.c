@@ -28,7 +28,8 @@ static void upload_free(void *pointer)
 static void upload_add(Request *request, const char *field, const char *filename, GString *bytes)
 {
     Upload *upload = g_new(Upload, 1);
-    *upload = (Upload){g_utf8_make_valid(field, -1), filename ? g_utf8_make_valid(filename, -1) : NULL, bytes};
+    *upload =
+        (Upload){g_utf8_make_valid(field, -1), filename ? g_utf8_make_valid(filename, -1) : NULL, bytes};
     g_ptr_array_add(request->uploads, upload);
 }
 
@@ -45,15 +46,17 @@ bool body_is_announced(const Request *request)
 
 static bool check_size(size_t size, Fault *fault)
 {
-    return size <= MAX_BODY_BYTES || fault_set(fault, FAULT_TOO_LARGE, "A body is limited to %d MiB. Send fewer rows or columns.",
-                         MAX_BODY_BYTES >> 20);
+    return size <= MAX_BODY_BYTES ||
+           fault_set(fault, FAULT_TOO_LARGE, "A body is limited to %d MiB. Send fewer rows or columns.",
+                     MAX_BODY_BYTES >> 20);
 }
 
 static bool hold(Body *body, size_t bytes)
 {
     Request *request = body->request;
     if (!quota_raise(&request->turn.capacity->bodies, &body->in_quota, bytes))
-        return fault_set(&request->fault, FAULT_BUSY, "Too many large uploads are under way. Try again shortly.");
+        return fault_set(&request->fault, FAULT_BUSY,
+                         "Too many large uploads are under way. Try again shortly.");
     return budget_reserve(&body->budget, bytes) || budget_held(&body->budget, &request->fault);
 }
 
@@ -73,7 +76,8 @@ bool body_begin(Body *body)
         return fault_set(&request->fault, FAULT_UNREADABLE, "This request takes no body.");
     if (!is_encoded_as(request, "identity") && !is_encoded_as(request, "gzip")) {
         reply_header(request, MHD_HTTP_HEADER_ACCEPT_ENCODING, "gzip");
-        return request_refuse(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, "Send the body uncompressed, or with Content-Encoding: gzip.");
+        return request_refuse(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
+                              "Send the body uncompressed, or with Content-Encoding: gzip.");
     }
     body->bytes = g_string_new(NULL);
     body->budget.patience_seconds = PATIENCE_SECONDS;
@@ -108,7 +112,8 @@ static bool inflate_body(Body *body)
         return fault_no_memory(fault);
     body->bytes = g_string_set_size(g_string_new(NULL), size);
     size_t read = 0;
-    enum libdeflate_result result = libdeflate_gzip_decompress_ex(inflater, packed->str, packed->len, body->bytes->str, size, &read, NULL);
+    enum libdeflate_result result = libdeflate_gzip_decompress_ex(inflater, packed->str, packed->len,
+                                                                  body->bytes->str, size, &read, NULL);
     libdeflate_free_decompressor(inflater);
     if (result == LIBDEFLATE_INSUFFICIENT_SPACE && size == MAX_BODY_BYTES)
         return check_size(SIZE_MAX, fault);
@@ -149,7 +154,8 @@ static char *filename_of(const char *disposition)
 
 static bool fault_bad_form(Fault *fault)
 {
-    return fault_set(fault, FAULT_UNREADABLE, "The multipart form is malformed, cut short, or has over %d parts.", MAX_FORM_PARTS);
+    return fault_set(fault, FAULT_UNREADABLE,
+                     "The multipart form is malformed, cut short, or has over %d parts.", MAX_FORM_PARTS);
 }
 
 /* `start` is the line break before the part's headers. A field of one short line is an option; anything else
@@ -158,7 +164,8 @@ static bool add_part(Request *request, const char *start, const char *end)
 {
     static const char gap[] = "\r\n\r\n";
     /* The gap before empty content may share its second line break with the boundary. */
-    const char *headers_end = memmem(start, MIN((size_t)(end - start) + 2, MAX_PART_HEADER_BYTES), gap, strlen(gap));
+    const char *headers_end =
+        memmem(start, MIN((size_t)(end - start) + 2, MAX_PART_HEADER_BYTES), gap, strlen(gap));
     if (!headers_end)
         return fault_bad_form(&request->fault);
     const char *content = headers_end + strlen(gap);
@@ -210,7 +217,9 @@ bool body_end(Body *body)
         return true;
     }
     g_autoptr(GString) form = g_steal_pointer(&body->bytes);
-    bool read = (budget_reserve(&body->budget, 2 * form->len) || budget_held(&body->budget, &request->fault)) && read_form(request, type, form);
+    bool read =
+        (budget_reserve(&body->budget, 2 * form->len) || budget_held(&body->budget, &request->fault)) &&
+        read_form(request, type, form);
     budget_settle(&body->budget, form->len);
     return read;
 }

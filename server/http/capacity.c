@@ -78,8 +78,11 @@ static bool admit_growth(Budget *budget, size_t bytes, bool refusable)
 
 Turn turn_for(Capacity *capacity, Client *client)
 {
-    return (Turn){.budget = {.patience_seconds = PATIENCE_SECONDS, .cancelled = &client_watch(client)->cancelled, .admit = admit_growth},
-                  .capacity = capacity, .client = client};
+    return (Turn){.budget = {.patience_seconds = PATIENCE_SECONDS,
+                             .cancelled = &client_watch(client)->cancelled,
+                             .admit = admit_growth},
+                  .capacity = capacity,
+                  .client = client};
 }
 
 bool turn_enter(Turn *turn, Lane lane, Fault *fault)

@@ -39,8 +39,8 @@ typedef struct {
 } Turn;
 
 Turn turn_for(Capacity *capacity, Client *client);
-/* Waits for a place in a lane, unless it has one there or in a later lane. From then on the thread's memory is
- * charged to the turn, and its time runs. */
+/* Waits for a place in a lane, unless it has one there or in a later lane. From then on the thread's memory
+ * is charged to the turn, and its time runs. */
 bool turn_enter(Turn *turn, Lane lane, Fault *fault);
 /* Gives up the place, and all memory but `kept_bytes`. */
 void turn_leave(Turn *turn, size_t kept_bytes);

@@ -78,7 +78,11 @@ void clients_cancel_all(Clients *clients)
 Client *client_connect(Clients *clients, int socket, const struct sockaddr *address)
 {
     Client *client = g_new(Client, 1);
-    *client = (Client){.clients = clients, .socket = socket, .work_deadline = INFINITY, .closed_at = INFINITY, .link.data = client};
+    *client = (Client){.clients = clients,
+                       .socket = socket,
+                       .work_deadline = INFINITY,
+                       .closed_at = INFINITY,
+                       .link.data = client};
     socklen_t size =
         address->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
     getnameinfo(address, size, client->address, sizeof client->address, NULL, 0, NI_NUMERICHOST);

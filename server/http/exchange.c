@@ -161,7 +161,8 @@ static void add_headers(const Exchange *exchange, struct MHD_Response *response)
     add_unless_set(response, "Content-Security-Policy", "default-src 'none'");
     add_unless_set(response, "X-Content-Type-Options", "nosniff");
     add_unless_set(response, "X-Request-Id", exchange->request.trace_id);
-    if (exchange->transport->draining || client_is_surplus(exchange->client) || client_is_overdue(exchange->client))
+    if (exchange->transport->draining || client_is_surplus(exchange->client) ||
+        client_is_overdue(exchange->client))
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 }
 
@@ -232,7 +233,8 @@ static bool keep_reply(Exchange *exchange)
         return false;
     return !reply->body || reply->status != MHD_HTTP_OK ||
            quota_raise(&exchange->transport->capacity.replies, &exchange->reply_in_quota, reply->size) ||
-           fault_set(&request->fault, FAULT_BUSY, "Too many large downloads are under way. Try again shortly.");
+           fault_set(&request->fault, FAULT_BUSY,
+                     "Too many large downloads are under way. Try again shortly.");
 }
 
 static void handle(Exchange *exchange)
@@ -244,8 +246,9 @@ static void handle(Exchange *exchange)
         return;
     }
     /* The key again: it may have been revoked while the body came, or while the request waited. */
-    if ((route->takes_query || fields_finish(&request->query)) && turn_enter(&request->turn, route->lane, &request->fault) &&
-        authorize(exchange, route->access) && context_proceed(&request->context, &request->fault))
+    if ((route->takes_query || fields_finish(&request->query)) &&
+        turn_enter(&request->turn, route->lane, &request->fault) && authorize(exchange, route->access) &&
+        context_proceed(&request->context, &request->fault))
         route->handler(request);
     budget_switch(NULL);
     if (!keep_reply(exchange)) {
@@ -255,7 +258,9 @@ static void handle(Exchange *exchange)
     if (request->reply.status == 0 && client_is_overdue(exchange->client)) {
         request->fault = (Fault){0};
         fault_set(&request->fault, FAULT_UNUSABLE,
-                  "This was stopped at the limit of %.0f s of computing (--max-request-s). Ask for fewer points, or use a quicker method.", exchange->transport->capacity.max_seconds);
+                  "This was stopped at the limit of %.0f s of computing (--max-request-s). Ask for fewer "
+                  "points, or use a quicker method.",
+                  exchange->transport->capacity.max_seconds);
     }
 }
 

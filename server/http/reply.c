@@ -59,8 +59,9 @@ static unsigned tag_reply(Request *request, const char *bytes, size_t size)
 /* Takes over `plain`. */
 static GString *gzip_if_accepted(Request *request, GString *plain)
 {
-    struct libdeflate_compressor *compressor =
-        request_accepts_gzip(request) && memory_charge(plain->len) ? libdeflate_alloc_compressor(FASTEST_LEVEL) : NULL;
+    struct libdeflate_compressor *compressor = request_accepts_gzip(request) && memory_charge(plain->len)
+                                                   ? libdeflate_alloc_compressor(FASTEST_LEVEL)
+                                                   : NULL;
     if (!compressor)
         return plain;
     GString *packed =

@@ -124,8 +124,10 @@ bool request_afford(Request *request, double seconds, const char *way_out)
 {
     double limit = request->turn.capacity->max_seconds;
     if (seconds > limit)
-        return fault_set(&request->fault, FAULT_UNUSABLE,
-            "This would take about %.0f s of one core, and the limit is %.0f s (--max-request-s). %s", ceil(seconds), limit, way_out);
+        return fault_set(
+            &request->fault, FAULT_UNUSABLE,
+            "This would take about %.0f s of one core, and the limit is %.0f s (--max-request-s). %s",
+            ceil(seconds), limit, way_out);
     return seconds <= LONGEST_QUICK_SECONDS || turn_enter(&request->turn, LANE_BULK, &request->fault);
 }
 

@@ -5,8 +5,8 @@
 #include "base/context.h"
 #include "schema/fields.h"
 #include "schema/table.h"
-#include "server/store/keys.h"
 #include "server/http/capacity.h"
+#include "server/store/keys.h"
 
 enum { REQUEST_ID_SIZE = 65 };
 
@@ -68,8 +68,8 @@ bool request_add_parameter(Request *request, const char *name, size_t name_size,
                            size_t value_size);
 /* A fault with a status that no FaultKind has. Returns false. */
 bool request_refuse(Request *request, unsigned status, const char *reason);
-/* Says how many seconds of one core the answer is estimated at. A long one waits for its turn among the large,
- * and one past the limit is refused, with `way_out` as the advice. */
+/* Says how many seconds of one core the answer is estimated at. A long one waits for its turn among the
+ * large, and one past the limit is refused, with `way_out` as the advice. */
 bool request_afford(Request *request, double seconds, const char *way_out);
 
 /* Each takes over its body and returns true. */

@@ -35,6 +35,7 @@ char *route_methods(const Route *routes, const char *path)
     size_t length = 0;
     for (const Route *route = routes; route->path; route++)
         if (matches(route->path, path, &start, &length))
-            g_string_append_printf(methods, "%s%s%s", methods->len > 0 ? ", " : "", route->method, g_str_equal(route->method, "GET") ? ", HEAD" : "");
+            g_string_append_printf(methods, "%s%s%s", methods->len > 0 ? ", " : "", route->method,
+                                   g_str_equal(route->method, "GET") ? ", HEAD" : "");
     return g_string_free(methods, methods->len == 0);
 }

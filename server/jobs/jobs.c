@@ -82,7 +82,10 @@ static size_t size_of(GBytes *bytes)
 static bool check_time(const Jobs *jobs, double seconds, Fault *fault)
 {
     return seconds <= (double)jobs->settings->max_job_s ||
-           fault_set(fault, FAULT_UNUSABLE, "The job was stopped at the limit of %zu s (--max-job-s). Use fewer rows or repeats, smaller parameters or another method.", jobs->settings->max_job_s);
+           fault_set(fault, FAULT_UNUSABLE,
+                     "The job was stopped at the limit of %zu s (--max-job-s). Use fewer rows or repeats, "
+                     "smaller parameters or another method.",
+                     jobs->settings->max_job_s);
 }
 
 /* Such a task runs past the limit on time, so that the parts that were done are not lost. */
@@ -103,7 +106,8 @@ static bool compute(Jobs *jobs, const Lease *lease, Watch *watch, TaskResult *ou
                          "The worker died in each of %d tries, perhaps for lack of memory. Try fewer rows or "
                          "smaller parameters.",
                          MAX_TRIES);
-    if (!jobs_can_afford(jobs->settings, lease->bytes, fault) || !memory_expect((size_t)lease->bytes, fault) ||
+    if (!jobs_can_afford(jobs->settings, lease->bytes, fault) ||
+        !memory_expect((size_t)lease->bytes, fault) ||
         (!only_sums_up(lease) && !check_time(jobs, lease->job_seconds, fault)))
         return false;
     g_autoptr(json_t) order = json_loads(lease->order, 0, NULL);
@@ -118,8 +122,11 @@ static bool compute(Jobs *jobs, const Lease *lease, Watch *watch, TaskResult *ou
     const JobType *type = job_types[lease->kind];
     bool computed = lease->finishes ? type->finish(&task, outcome, fault)
                                     : (outcome->content = type->run_part(&task, fault)) != NULL;
-    return budget_held(budget_current(), fault) && computed && private_postgres_has_room(
-                           jobs->settings, jobs->database, size_of(outcome->content) + size_of(outcome->details) + (outcome->model ? model_bytes(outcome->model) : 0), fault);
+    return budget_held(budget_current(), fault) && computed &&
+           private_postgres_has_room(jobs->settings, jobs->database,
+                                     size_of(outcome->content) + size_of(outcome->details) +
+                                         (outcome->model ? model_bytes(outcome->model) : 0),
+                                     fault);
 }
 
 /* Whether to try a statement again: clears the fault and pauses if the database was only away. */
@@ -171,7 +178,7 @@ static void attempt_run(Runner *runner)
     if (computed && record(jobs, lease, watch, &outcome, NULL, &fault)) {
         count_task(jobs, &jobs->counts.done, lease->started_at);
     } else if (!runner->overdue && (fault.kind == FAULT_CANCELLED || fault.kind == FAULT_UNAVAILABLE ||
-               (fault.kind == FAULT_BUSY && budget.refused) || watch->cancelled)) {
+                                    (fault.kind == FAULT_BUSY && budget.refused) || watch->cancelled)) {
         hand_back(jobs, lease, watch);
     } else {
         if (runner->overdue) {
@@ -216,7 +223,8 @@ static void stop_overdue(Jobs *jobs)
 {
     for (size_t i = 0; i < jobs->runners->len; i++) {
         Runner *runner = runner_at(jobs, i);
-        if (!only_sums_up(&runner->lease) && job_seconds(&runner->lease) > (double)jobs->settings->max_job_s) {
+        if (!only_sums_up(&runner->lease) &&
+            job_seconds(&runner->lease) > (double)jobs->settings->max_job_s) {
             runner->overdue = true;
             runner->watch.cancelled = true;
         }
@@ -257,8 +265,7 @@ static bool claim_next(Jobs *jobs, Lease *lease)
         const Lease *held = &runner_at(jobs, i)->lease;
         vacancy.bytes -= held->bytes;
         /* Last tries start apart, so that a task that kills its worker at once takes no neighbour with it. */
-        if (held->tries == MAX_TRIES &&
-            clock_seconds() < held->started_at + last_try_lead_seconds)
+        if (held->tries == MAX_TRIES && clock_seconds() < held->started_at + last_try_lead_seconds)
             vacancy.last_tries = false;
         g_string_append_printf(running, "%s,", held->id);
     }

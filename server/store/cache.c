@@ -1,8 +1,8 @@
 #include "server/store/cache.h"
 
+#include "base/memory.h"
 #include "schema/model.h"
 #include "schema/recipe.h"
-#include "base/memory.h"
 #include "server/system/sync.h"
 
 enum { LOADING_LOCKS = 64 };

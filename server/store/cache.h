@@ -15,7 +15,8 @@ typedef struct {
     Model *model;
 } Cached;
 
-/* FAULT_NOT_FOUND if there is none; FAULT_CONFLICT if the model is not ready. The thread must have a budget. */
+/* FAULT_NOT_FOUND if there is none; FAULT_CONFLICT if the model is not ready. The thread must have a budget.
+ */
 Cached *cache_get(Cache *cache, Kind kind, const char *id, Fault *fault);
 /* As it is now, or NULL. */
 const char *cached_name(const Cached *cached);

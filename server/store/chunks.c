@@ -19,7 +19,8 @@ static void flush(ChunkWriter *writer)
 {
     GString *chunk = writer->chunk;
     writer->checksum = libdeflate_crc32(writer->checksum, chunk->str, chunk->len);
-    transaction_execute(writer->transaction,
+    transaction_execute(
+        writer->transaction,
         "INSERT INTO chunks (resource_id, slot, number, checksum, bytes) VALUES ($1, $2, $3, $4, $5)",
         VALUES(TEXT(writer->id), INTEGER(writer->slot), INTEGER(writer->number++), INTEGER(writer->checksum),
                BYTES(chunk->str, chunk->len)));
@@ -58,7 +59,8 @@ void store_write_model(Transaction *transaction, const char *id, size_t slot, co
 
 static bool fault_deleted(const ChunkReader *reader)
 {
-    return fault_set(reader->fault, FAULT_NOT_FOUND, "%s has been deleted, or holds no such data.", reader->id);
+    return fault_set(reader->fault, FAULT_NOT_FOUND, "%s has been deleted, or holds no such data.",
+                     reader->id);
 }
 
 static size_t chunk_size(const ChunkReader *reader)
@@ -70,17 +72,21 @@ static bool check_chunk(ChunkReader *reader)
 {
     reader->number++;
     reader->offset = 0;
-    reader->checksum = libdeflate_crc32(reader->checksum, PQgetvalue(reader->chunk, 0, 0), chunk_size(reader));
+    reader->checksum =
+        libdeflate_crc32(reader->checksum, PQgetvalue(reader->chunk, 0, 0), chunk_size(reader));
     return reader->checksum == sql_integer(reader->chunk, 0, 1) ||
-           fault_set(reader->fault, FAULT_INTERNAL, "The stored bytes of %s are damaged. Restore it from a backup.", reader->id);
+           fault_set(reader->fault, FAULT_INTERNAL,
+                     "The stored bytes of %s are damaged. Restore it from a backup.", reader->id);
 }
 
 static bool fetch_chunk(ChunkReader *reader)
 {
     PQclear(reader->chunk);
     reader->chunk = database_query(reader->database,
-        "SELECT bytes, checksum FROM chunks WHERE resource_id = $1 AND slot = $2 AND number >= $3 ORDER BY number LIMIT 1",
-        VALUES(TEXT(reader->id), INTEGER(reader->slot), INTEGER(reader->number)), reader->fault);
+                                   "SELECT bytes, checksum FROM chunks WHERE resource_id = $1 AND slot = $2 "
+                                   "AND number >= $3 ORDER BY number LIMIT 1",
+                                   VALUES(TEXT(reader->id), INTEGER(reader->slot), INTEGER(reader->number)),
+                                   reader->fault);
     return PQntuples(reader->chunk) > 0 ? check_chunk(reader) : fault_deleted(reader);
 }
 
@@ -101,7 +107,8 @@ bool chunk_reader_open(ChunkReader *reader, Database *database, const char *id, 
 {
     *reader = (ChunkReader){{read_bytes, 0}, database, id, slot, .fault = fault};
     /* Bytes that are less than a whole chunk come at once, which spares most reads a second statement. */
-    reader->chunk = database_query(database,
+    reader->chunk = database_query(
+        database,
         "SELECT CASE WHEN octet_length(bytes) < $3 THEN bytes END, checksum, sum(octet_length(bytes)) OVER ()"
         " FROM chunks WHERE resource_id = $1 AND slot = $2 ORDER BY number LIMIT 1",
         VALUES(TEXT(id), INTEGER(slot), INTEGER(CHUNK_SIZE)), fault);

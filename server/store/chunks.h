@@ -1,8 +1,8 @@
 /* A resource's bytes, in checksummed chunks: twenty times as fast to store as a table row for each point. */
 #pragma once
 
-#include "engine/model/model.h"
 #include "base/archive.h"
+#include "engine/model/model.h"
 #include "server/store/database.h"
 
 /* Both do nothing for NULL. */

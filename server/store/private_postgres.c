@@ -23,7 +23,7 @@ enum {
     SHUTDOWN_SECONDS = 15,
     POLL_MICROSECONDS = 10000,
     RESERVED_BYTES = 64 << 20, /* four segments of the write-ahead log */
-    BALLAST_BYTES = 24 << 20, /* a segment, and the small files of a start */
+    BALLAST_BYTES = 24 << 20,  /* a segment, and the small files of a start */
 };
 
 struct PrivatePostgres {
@@ -248,7 +248,9 @@ static bool launch(PrivatePostgres *postgres, int claim, Fault *fault)
                                      "--port=5432",
                                      "--unix_socket_permissions=0700",
                                      "--log_checkpoints=off",
-                                     "--wal_buffers=32MB", "--min_wal_size=32MB", log_size,
+                                     "--wal_buffers=32MB",
+                                     "--min_wal_size=32MB",
+                                     log_size,
                                      NULL};
     adjust_ballast(postgres);
     postgres->started_at = clock_seconds();
@@ -353,13 +355,18 @@ static double needed_after_vacuum(Database *database, double bytes, Fault *fault
     database_execute(database, "VACUUM chunks", NULL, fault);
     database_execute(database, "CHECKPOINT", NULL, fault);
     /* Pages and the index add about 4 % to the bytes; one segment of the log is in use. */
-    g_autoptr(PGresult) spare = database_query(database,
-        "SELECT (pg_total_relation_size('chunks') - 1.05 * coalesce(sum(octet_length(bytes)), 0))::float8 - 2^20,"
-        "  (SELECT sum(size) FROM pg_ls_waldir())::float8 - 2^24 FROM chunks", NULL, fault);
+    g_autoptr(PGresult) spare =
+        database_query(database,
+                       "SELECT (pg_total_relation_size('chunks') - 1.05 * coalesce(sum(octet_length(bytes)), "
+                       "0))::float8 - 2^20,"
+                       "  (SELECT sum(size) FROM pg_ls_waldir())::float8 - 2^24 FROM chunks",
+                       NULL, fault);
     if (!spare)
         return INFINITY;
-    double in_table = fmax(bytes - fmax(sql_real(spare, 0, 0), 0), 0), in_log = fmax(bytes - sql_real(spare, 0, 1), 0);
-    /* What does not grow the table may use half of the reserve, or deleting would not help a disk at its edge. */
+    double in_table = fmax(bytes - fmax(sql_real(spare, 0, 0), 0), 0),
+           in_log = fmax(bytes - sql_real(spare, 0, 1), 0);
+    /* What does not grow the table may use half of the reserve, or deleting would not help a disk at its
+     * edge. */
     return (sql_real(spare, 0, 0) > bytes ? RESERVED_BYTES / 2 : RESERVED_BYTES) + in_table + in_log;
 }
 
@@ -373,8 +380,9 @@ bool private_postgres_has_room(const Settings *settings, Database *database, siz
     if (free_bytes(settings->data_dir) >= RESERVED_BYTES / 8.0)
         needed = needed_after_vacuum(database, (double)bytes, fault);
     double available = free_bytes(settings->data_dir);
-    return available >= needed ||
-           fault_set(fault, FAULT_NO_SPACE,
-               "The disk is full: storing this needs %.0f MiB free, and there are %.0f. Delete data sets or models, or make space in the data "
-               "directory; nothing stored is lost.", ceil(needed / (1 << 20)), floor(available / (1 << 20)));
+    return available >= needed || fault_set(fault, FAULT_NO_SPACE,
+                                            "The disk is full: storing this needs %.0f MiB free, and there "
+                                            "are %.0f. Delete data sets or models, or make space in the data "
+                                            "directory; nothing stored is lost.",
+                                            ceil(needed / (1 << 20)), floor(available / (1 << 20)));
 }

@@ -30,7 +30,7 @@ bool store_claim(Database *database, const Vacancy *vacancy, Lease *lease, Fault
         " FROM next JOIN jobs USING (id) JOIN resources USING (id) WHERE job_id = next.id AND tasks.part = "
         "next.part"
         " RETURNING job_id, kind, tasks.part, tasks.part = parts, attempt, tries, bytes, job_order,"
- " (SELECT sum(spent) FROM tasks other WHERE other.job_id = jobs.id)",
+        " (SELECT sum(spent) FROM tasks other WHERE other.job_id = jobs.id)",
         VALUES(REAL(vacancy->bytes), REAL(vacancy->seconds), TEXT(vacancy->running),
                INTEGER(vacancy->new_jobs_only), INTEGER(vacancy->last_tries), INTEGER(MAX_TRIES),
                REAL(LEASE_SECONDS), REAL(vacancy->all_bytes), REAL(QUICK_SECONDS)),
@@ -46,7 +46,7 @@ bool store_claim(Database *database, const Vacancy *vacancy, Lease *lease, Fault
         .tries = sql_integer(result, 0, 5),
         .bytes = sql_real(result, 0, 6),
         .job_seconds = sql_real(result, 0, 8),
- .started_at = clock_seconds(),
+        .started_at = clock_seconds(),
         .order = g_strdup(sql_text(result, 0, 7)),
     };
     g_strlcpy(lease->id, sql_text(result, 0, 0), sizeof lease->id);
@@ -114,9 +114,9 @@ static void complete(Transaction *transaction, void *argument)
                           lease->finishes ? "SELECT document FROM resources WHERE id = $1 FOR NO KEY UPDATE"
                                           : "SELECT FROM resources WHERE id = $1 FOR KEY SHARE",
                           VALUES(TEXT(lease->id)));
-    if (transaction_execute(transaction,
-                            "UPDATE tasks SET done = true, progress = 1, error = $4, spent = $5 WHERE " IS_HELD,
-                            VALUES(HELD(lease), TEXT(completion->error), REAL(clock_seconds() - lease->started_at))) == 0)
+    if (transaction_execute(
+            transaction, "UPDATE tasks SET done = true, progress = 1, error = $4, spent = $5 WHERE " IS_HELD,
+            VALUES(HELD(lease), TEXT(completion->error), REAL(clock_seconds() - lease->started_at))) == 0)
         fault_lost(&transaction->fault);
     else if (lease->finishes)
         finish_job(transaction, completion, sql_text(resource, 0, 0));

@@ -20,8 +20,10 @@ static double kernel_number(const char *folder, const char *name, unsigned place
 /* The files of both versions of control groups. fmin passes over the NaN of a missing quota. */
 static void apply_group(MachineLimits *limits, const char *group)
 {
-    limits->cores = fmin(limits->cores, kernel_number(group, "cpu.max", 0) / kernel_number(group, "cpu.max", 1));
-    limits->cores = fmin(limits->cores, kernel_number(group, "cpu.cfs_quota_us", 0) / kernel_number(group, "cpu.cfs_period_us", 0));
+    limits->cores =
+        fmin(limits->cores, kernel_number(group, "cpu.max", 0) / kernel_number(group, "cpu.max", 1));
+    limits->cores = fmin(limits->cores, kernel_number(group, "cpu.cfs_quota_us", 0) /
+                                            kernel_number(group, "cpu.cfs_period_us", 0));
     limits->bytes = fmin(limits->bytes, kernel_number(group, "memory.max", 0));
     limits->bytes = fmin(limits->bytes, kernel_number(group, "memory.high", 0));
     limits->bytes = fmin(limits->bytes, kernel_number(group, "memory.limit_in_bytes", 0));
@@ -36,7 +38,8 @@ MachineLimits machine_group_limits(const char *root)
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, ":", 3); /* number, controllers, path */
         /* Every group above limits it too; and a container may see its own group as the top. */
-        for (char *end = g_strv_length(fields) == 3 ? strchr(fields[2], '\0') : NULL; end; end = strrchr(fields[2], '/')) {
+        for (char *end = g_strv_length(fields) == 3 ? strchr(fields[2], '\0') : NULL; end;
+             end = strrchr(fields[2], '/')) {
             *end = '\0';
             g_autofree char *group = g_build_filename(root, "sys/fs/cgroup", fields[1], fields[2], NULL);
             apply_group(&limits, group);
@@ -48,16 +51,19 @@ MachineLimits machine_group_limits(const char *root)
 static double address_limit(int resource)
 {
     struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? (double)limit.rlim_cur : INFINITY;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? (double)limit.rlim_cur
+                                                                               : INFINITY;
 }
 
 MachineLimits machine_limits(void)
 {
     MachineLimits limits = machine_group_limits("/");
     cpu_set_t allowed;
-    limits.cores = fmin(ceil(limits.cores), sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1);
+    limits.cores = fmin(ceil(limits.cores),
+                        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1);
     limits.bytes = fmin(limits.bytes, (double)sysconf(_SC_PHYS_PAGES) * getpagesize());
-    /* These count what is only mapped as well: stacks, OpenBLAS's buffers, the spare half of a growing text. */
+    /* These count what is only mapped as well: stacks, OpenBLAS's buffers, the spare half of a growing text.
+     */
     limits.bytes = fmin(limits.bytes, fmin(address_limit(RLIMIT_AS), address_limit(RLIMIT_DATA)) / 2);
     return limits;
 }

@@ -25,8 +25,10 @@ static const Setting table[] = {
     {"tls-cert", "FILE", "Serve HTTPS with this PEM certificate chain", AT(tls_cert)},
     {"tls-key", "FILE", "The certificate's PEM key", AT(tls_key)},
     {"cors-origins", "LIST", "Web origins that may call the API, comma-separated (any)", AT(cors_origins)},
-    {"memory-mib", "N", "Memory for requests, jobs and the cache together (5/8 of the machine's)", AT(memory_mib), 16, 1 << 25},
-    {"cache-mib", "N", "Of that, for loaded models and data sets (a quarter, up to 512)", AT(cache_mib), 1, 1 << 20},
+    {"memory-mib", "N", "Memory for requests, jobs and the cache together (5/8 of the machine's)",
+     AT(memory_mib), 16, 1 << 25},
+    {"cache-mib", "N", "Of that, for loaded models and data sets (a quarter, up to 512)", AT(cache_mib), 1,
+     1 << 20},
     {"job-memory-mib", "N", "Of that, for running jobs (four fifths)", AT(job_memory_mib), 1, 1 << 24},
     {"max-queued-jobs", "N", "Unfinished jobs (1000)", AT(max_queued_jobs), 1, 100000},
     {"max-connections", "N", "Open connections (1000)", AT(max_connections), 1, 100000},
@@ -46,8 +48,8 @@ static Settings defaults(MachineLimits machine)
         .max_queued_jobs = 1000,
         .max_connections = 1000,
         .client_timeout_s = 30,
-.max_request_s = 120,
-.max_job_s = 86400,
+        .max_request_s = 120,
+        .max_job_s = 86400,
     };
 }
 

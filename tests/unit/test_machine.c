@@ -29,9 +29,8 @@ static MachineLimits limits_with(const char *const *files)
 TEST(the_tightest_group_above_the_process_counts)
 {
     MachineLimits limits = limits_with((const char *const[]){
-        "proc/self/cgroup", "0::/system.slice/bsfcd.service\n",
-        "sys/fs/cgroup/system.slice/memory.max", "2000\n",
-        "sys/fs/cgroup/system.slice/cpu.max", "max 100000\n",
+        "proc/self/cgroup", "0::/system.slice/bsfcd.service\n", "sys/fs/cgroup/system.slice/memory.max",
+        "2000\n", "sys/fs/cgroup/system.slice/cpu.max", "max 100000\n",
         "sys/fs/cgroup/system.slice/bsfcd.service/memory.max", "max\n",
         "sys/fs/cgroup/system.slice/bsfcd.service/cpu.max", "150000 100000\n",
         "sys/fs/cgroup/user.slice/memory.max", "1000\n", NULL});
@@ -40,7 +39,8 @@ TEST(the_tightest_group_above_the_process_counts)
 
 TEST(a_container_may_see_its_group_as_the_top)
 {
-    MachineLimits limits = limits_with((const char *const[]){"proc/self/cgroup", "0::/docker/1f2e\n", "sys/fs/cgroup/memory.high", "3000\n", NULL});
+    MachineLimits limits = limits_with((const char *const[]){"proc/self/cgroup", "0::/docker/1f2e\n",
+                                                             "sys/fs/cgroup/memory.high", "3000\n", NULL});
     assert_true(limits.bytes == 3000 && isinf(limits.cores));
 }
 
@@ -49,9 +49,8 @@ TEST(the_first_version_of_groups_is_read_too)
     MachineLimits limits = limits_with((const char *const[]){
         "proc/self/cgroup", "4:memory:/a/b\n2:cpu,cpuacct:/a\n0::/\n",
         "sys/fs/cgroup/memory/a/b/memory.limit_in_bytes", "4000\n",
-        "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n",
-        "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n",
-        "sys/fs/cgroup/cpu,cpuacct/a/cpu.cfs_quota_us", "300000\n",
+        "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n", "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us",
+        "100000\n", "sys/fs/cgroup/cpu,cpuacct/a/cpu.cfs_quota_us", "300000\n",
         "sys/fs/cgroup/cpu,cpuacct/a/cpu.cfs_period_us", "100000\n", NULL});
     assert_true(limits.bytes == 4000 && limits.cores == 3);
 }
