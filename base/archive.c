@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,16 @@ Archive archive_for_saving(void)
 Archive archive_for_loading(const void *bytes, size_t size, Arena *arena)
 {
     return (Archive){.loading = true, .arena = arena, .input = bytes, .size = size};
+}
+
+Archive archive_part(Archive *archive, size_t size)
+{
+    assert(archive->loading && size <= archive->size);
+    Archive part = {.loading = true, .input = archive->input, .stream = archive->stream, .size = size};
+    if (!archive->stream)
+        archive->input += size;
+    archive->size -= size;
+    return part;
 }
 
 bool archive_require(Archive *archive, bool condition)

@@ -32,6 +32,8 @@ typedef struct {
 
 Archive archive_for_saving(void);
 Archive archive_for_loading(const void *bytes, size_t size, Arena *arena);
+/* Loading: hands the next `size` bytes to an archive of their own, with no arena yet. Load that one first. */
+Archive archive_part(Archive *archive, size_t size);
 
 void archive_bytes(Archive *archive, void *value, size_t size);
 void archive_count(Archive *archive, size_t *count, size_t min, size_t max);

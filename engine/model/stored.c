@@ -108,10 +108,8 @@ static void archive_former(Predictor *predictor, size_t generation, Archive *arc
     } else if (archive_require(archive, size <= archive->size && generation < MAX_GENERATIONS &&
                                             predictor->method->needs_prior)) {
         former->model = former->owned =
-            load_generation(archive_for_loading(archive->input, size, NULL), generation + 1, &(Fault){0});
+            load_generation(archive_part(archive, size), generation + 1, &(Fault){0});
         former->source = former->model ? former->model->predictor[0] : NULL;
-        archive->input += size;
-        archive->size -= size;
     }
     if (!archive_require(archive, former->model && former->model->domain.inputs == domain->inputs) ||
         !former->model)
