@@ -76,6 +76,11 @@ def test_what_a_release_stored_opens_whole(new_service, tmp_path, release):
     api = Client(writer.url, then["key"])
     for path, answer in then["answers"].items():
         assert_holds(api.get(path).expect(200).json, answer, 0)
+    for benchmark in api.get("/v1/benchmarks").json["items"]:
+        rows = csv.DictReader(api.get(f"/v1/benchmarks/{benchmark['id']}", format="csv").text.splitlines())
+        assert "splits" not in benchmark and [(row["label"], float(row["rmse_mean"])) for row in rows] == [
+            (result["label"], result["rmse"]["mean"]) for result in benchmark["results"]
+        ]
     assert len({model["method"] for model, *_ in then["predictions"]}) >= 11
     for model, points, predictions in then["predictions"]:
         now = api.predict(model, points)

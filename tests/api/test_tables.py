@@ -235,3 +235,28 @@ def test_a_response_may_have_one_of_our_names(api, name):
     assert np.min(body[body["target"]]) > 400 and body["y"]["name"] == "torque_nm"
     mat = loadmat(io.BytesIO(download(api, model, "mat", nx=3, ny=4).body))
     assert mat["inside"].max() == 1 and any(np.shape(v) == (3, 4) and np.min(v) > 400 for v in mat.values())
+
+
+def test_a_workbook_marks_what_the_data_set_excludes_too(api):
+    revised = api.upload({"revises": api.upload(willans_points())["id"], "exclude": [5]})
+    model = api.train(revised, method="knn", exclude=[9])
+    head, *rows = openpyxl.load_workbook(io.BytesIO(download(api, model, "xlsx").body))["Points"].values
+    assert [name for name in head if name.startswith("excluded")] == ["excluded"]
+    assert [number for number, row in enumerate(rows, 1) if row[head.index("excluded")]] == [5, 9]
+
+
+def test_a_model_without_its_data_set_exports_the_same(api, synthetic):
+    copy = api.job("/v1/models", api.get(f"/v1/models/{synthetic['id']}/file").body)
+    for format in ("html", "dcm", "fmu", "mat", "m", "alpha", "vmap", "vfld", "fastsim"):
+        assert download(api, copy, format, nx=4, ny=4).body
+    first, second = (download(api, model, "c").text.split(" */\n", 1)[1] for model in (synthetic, copy))
+    assert first == second
+    points = openpyxl.load_workbook(io.BytesIO(download(api, copy, "xlsx").body))["Points"]
+    assert points.max_row > len(willans_points())
+
+
+@pytest.mark.parametrize("format", ["m", "fastsim"])
+def test_several_heating_values_make_no_efficiency(api, format):
+    points = [{**point, "fuel_lhv_mj_kg": 40 + row % 2} for row, point in enumerate(willans_points())]
+    model = api.train(points, method="knn", where={"fuel_lhv_mj_kg": [40, 41]})
+    api.get(f"/v1/models/{model['id']}/map", format=format).refused(422, "heating value")
