@@ -53,8 +53,8 @@ static FuelPoint row_at(const Measured *measured, size_t index)
 }
 
 /* Least squares. Fuel is not straight over all loads, so a line that is followed to zero load weighs the
- * light ones most. */
-static bool fit_willans(const Measured *measured, bool of_light_loads, Willans *line)
+ * light ones most. The slope is fitted if it is NaN. */
+static bool fit_willans(const Measured *measured, bool of_light_loads, double slope, Willans *line)
 {
     SCRATCH(scratch);
     size_t rows = measured->all.rows;
@@ -76,8 +76,8 @@ static bool fit_willans(const Measured *measured, bool of_light_loads, Willans *
     }
     const double *terms[] = {NULL, speed, load};
     double load_spread = sqrt(least_squares_fit(terms, 2, load, weight, rows, fitted) / total);
-    line->per_load = USUAL_MARGINAL * best_bsfc;
-    if (load_spread > MIN_LOAD_SPREAD * top &&
+    line->per_load = isnan(slope) ? USUAL_MARGINAL * best_bsfc : slope;
+    if (isnan(slope) && load_spread > MIN_LOAD_SPREAD * top &&
         !isnan(least_squares_fit(terms, 3, fuel, weight, rows, fitted)))
         line->per_load = clamp(fitted[2], MIN_MARGINAL * best_bsfc, best_bsfc);
     for (size_t i = 0; i < rows; i++)
@@ -109,7 +109,7 @@ static void fill_strips(const Measured *measured, const Willans *line, Strip *st
             strip->idle_speeds += row.speed;
             strip->idle_fuels += row.fuel - line->per_load * row.load;
         }
-        if (row.fuel > 0 && row.load < strip->fuelled.load)
+        if (row.fuel > 0 && row.load < fmin(strip->fuelled.load, -IDLE_LOAD * top))
             strip->fuelled = row;
         if (row.fuel == 0 && (strip->unfuelled.load == 0 || row.load > strip->unfuelled.load))
             strip->unfuelled = row;
@@ -164,20 +164,21 @@ static void convert_motoring(Curve *motoring, const Domain *domain)
     }
 }
 
-/* The fuel at zero load is burnt against friction. A Willans line grows flatter towards motoring, so its
- * slope under load would give too little of that: it is only the bound, for data that lack the best point. */
+/* Where a Willans line from the lightest loads reaches zero fuel. Real ones grow flatter towards motoring, so
+ * the measured slope would give too little friction: it is only a bound, for data that lack the best point.
+ */
 bool no_load_estimate_motoring(NoLoad *no_load, const Measured *measured, Arena *arena)
 {
-    const Curve *idle = &no_load->idle;
     Willans line;
-    no_load->motoring = curve_with_room(idle->count, arena);
-    if (arena->failed || !fit_willans(measured, false, &line))
+    no_load->motoring = curve_with_room(2, arena);
+    if (arena->failed || !fit_willans(measured, false, NAN, &line) ||
+        !fit_willans(measured, true, fmin(line.per_load, USUAL_MARGINAL * line.best_bsfc), &line))
         return false;
-    double slope = fmin(line.per_load, USUAL_MARGINAL * line.best_bsfc);
     double top = measured->all.max[measured->domain.load_input];
-    for (size_t i = 0; i < idle->count; i++)
-        curve_append(&no_load->motoring, idle->speed_rpm[i],
-                     -fmax(idle->torque_nm[i] / slope, MIN_FRICTION * top));
+    for (int speed = 0; speed <= speed_varies(measured); speed++) {
+        double friction = (line.idle + line.per_speed * speed) / line.per_load;
+        curve_append(&no_load->motoring, speed_rpm_at(measured, speed), -fmax(friction, MIN_FRICTION * top));
+    }
     no_load->is_estimate = true;
     return true;
 }
@@ -188,7 +189,7 @@ bool no_load_find(NoLoad *no_load, const Measured *measured, Arena *arena)
     no_load->idle = curve_with_room(COUNT_OF(strips) + 2, arena);
     no_load->motoring = curve_with_room(COUNT_OF(strips) + measured->domain.engine.motoring.count, arena);
     Willans line;
-    if (arena->failed || !fit_willans(measured, true, &line))
+    if (arena->failed || !fit_willans(measured, true, NAN, &line))
         return false;
     fill_strips(measured, &line, strips);
     trace_idle(&no_load->idle, measured, line, strips);

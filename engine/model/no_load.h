@@ -12,7 +12,7 @@ typedef struct {
 
 /* For a model that follows fuel. Fails only when `arena` does. */
 bool no_load_find(NoLoad *no_load, const Measured *measured, Arena *arena);
-/* Where neither a curve nor rows show the motoring load. It needs `idle`. */
+/* Where neither a curve nor rows show the motoring load. */
 bool no_load_estimate_motoring(NoLoad *no_load, const Measured *measured, Arena *arena);
 void no_load_archive(NoLoad *no_load, Archive *archive);
 

@@ -52,3 +52,10 @@ def test_a_table_burns_what_the_cycle_does(api):
     axes = mat["speed_rpm"].ravel(), mat["torque_nm"].ravel()
     flow = RegularGridInterpolator(axes, mat["fuel_g_s"])((speeds, np.maximum(torques, axes[1][0])))
     assert (flow[1:] + flow[:-1]).sum() / 2 == approx(cycle_fuel_g(api, model, speeds, torques), rel=0.003)
+
+
+def test_an_idle_row_just_below_zero_is_no_motoring_curve(api):
+    idle = [at(1000, torque, fuel_g_h=fuel_g_h(1000, 0)) for torque in (-0.3, 0.2)]
+    loaded = [at(n, t, fuel_g_h=fuel_g_h(n, t)) for n in range(1000, 4001, 500) for t in range(10, 201, 20)]
+    (answer,) = api.predict(api.train([*idle, *loaded]), [at(4000, -16)])
+    assert answer["fuel_g_h"] == approx(fuel_g_h(4000, -16), rel=0.3)
