@@ -124,6 +124,7 @@ paths:
           description: Leaves out those that were revised or extended.
           schema: {type: boolean, default: false}
         - {name: dataset, in: query, description: Only those that revise or extend this one., schema: {type: string}}
+        - {name: history, in: query, description: Only this one and all its earlier and later revisions., schema: {type: string}}
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -950,6 +951,16 @@ paths:
       responses:
         "200": {description: Swagger UI., content: {text/html: {schema: {type: string}}}}
         "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /docs/:
+    get:
+      operationId: getDocsFolder
+      tags: [Service]
+      summary: Be sent to this reference
+      security: []
+      responses:
+        "308": {description: To `/docs`., headers: {Location: {$ref: "#/components/headers/Location"}}}
         default: {$ref: "#/components/responses/Problem"}
 
   /assets/{file}:

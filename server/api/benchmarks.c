@@ -80,7 +80,7 @@ bool benchmarks_show(Request *request)
     }
     PredictionFilter first_repeat = {.holdout = NAN, .repeat = 1, .sample = REPORT_PREDICTIONS};
     g_autoptr(Table) plotted = find_predictions(request, benchmark, &results, &first_repeat);
-    return plotted && report_benchmark(request, benchmark, plotted);
+    return plotted && report_benchmark(request, request->service->database, benchmark, plotted);
 }
 
 bool benchmarks_predictions(Request *request)

@@ -1,5 +1,6 @@
 #include "server/api/export.h"
 
+#include "server/api/service.h"
 #include "server/web/report.h"
 
 /* What a cell takes in the longest of the formats. */
@@ -28,6 +29,6 @@ bool export_reply(Request *request, const MapFormat *format, const char *subject
         return false;
     g_autofree char *stem = map_file_stem(map, format, subject);
     if (format->is_report)
-        return report_map(request, stem, model, source, body);
+        return report_map(request, request->service->database, stem, model, source, map->baseline, body);
     return reply_download(request, format->media_type, stem, format->extension, g_steal_pointer(&body));
 }

@@ -126,6 +126,7 @@ bool resources_list(Request *request)
     Page page = page_read(&request->query);
     page.dataset = fields_text(&request->query, "dataset", NULL);
     page.text = fields_text(&request->query, "q", NULL);
+    page.history = kind == KIND_DATASET ? fields_text(&request->query, "history", NULL) : NULL;
     page.latest = kind == KIND_DATASET && fields_flag(&request->query, "latest", false);
     if (!fields_finish(&request->query))
         return false;

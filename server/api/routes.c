@@ -57,6 +57,7 @@ const Route routes[] = {
     {"GET", "/openapi.yaml", openapi_show, ACCESS_OPEN, QUERY},
     {"GET", "/", page_home, ACCESS_OPEN, QUERY},
     {"GET", "/docs", page_docs, ACCESS_OPEN, QUERY},
+    {"GET", "/docs/", page_docs_folder, ACCESS_OPEN, QUERY},
     {"GET", "/assets/{file}", page_asset, ACCESS_OPEN, QUERY},
     {0},
 };

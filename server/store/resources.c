@@ -271,10 +271,16 @@ json_t *store_list(Database *database, Kind kind, const Page *page, Fault *fault
         "$4))"
         "    AND ($6 IS NULL OR position($6 IN keywords) > 0)"
         "    AND ($7 = 0 OR NOT EXISTS (SELECT FROM resources WHERE supersedes = listed.id))"
+        "    AND ($8::text IS NULL OR id IN (WITH RECURSIVE history AS ("
+        "      SELECT id, supersedes FROM resources WHERE id = $8"
+        "      UNION SELECT next.id, next.supersedes FROM resources next, history"
+        "      WHERE next.supersedes = history.id OR next.id = history.supersedes"
+        "    ) SELECT id FROM history))"
         "  WINDOW newest AS (ORDER BY place DESC) ORDER BY place DESC LIMIT $3"
         ") r, " JOB_STATE " WHERE bytes_before < $5 ORDER BY r.place DESC",
         VALUES(TEXT(kind_names[kind].name), INTEGER(page->before), INTEGER(page->limit), TEXT(page->dataset),
-               INTEGER(PAGE_BYTES), BYTES(text, text ? strlen(text) : 0), INTEGER(page->latest)),
+               INTEGER(PAGE_BYTES), BYTES(text, text ? strlen(text) : 0), INTEGER(page->latest),
+               TEXT(page->history)),
         fault);
     if (!result)
         return NULL;

@@ -72,6 +72,7 @@ typedef struct {
     int64_t before; /* the cursor */
     size_t limit;
     const char *dataset; /* only those that use or supersede it; or NULL */
+    const char *history; /* only this data set, and all that revisions join to it; or NULL */
     const char *text;    /* only those that have it in their name or a tag, in any case; or NULL */
     bool latest;         /* only those that nothing supersedes */
 } Page;

@@ -44,6 +44,14 @@ bool page_docs(Request *request)
     return reply_page(request, "docs.html");
 }
 
+/* The reference's links are relative, so it cannot be served from this address too. */
+bool page_docs_folder(Request *request)
+{
+    reply_header(request, "Location", "../docs");
+    request->reply.status = 308;
+    return true;
+}
+
 bool page_asset(Request *request)
 {
     g_autofree char *name = g_strconcat("assets/", request->id, NULL);

@@ -4,6 +4,7 @@
 
 #include "formats/write/json.h"
 #include "formats/write/points.h"
+#include "server/store/resources.h"
 #include "server/system/embedded.h"
 #include "server/web/page.h"
 
@@ -75,10 +76,31 @@ static bool reply_report(Request *request, const char *stem, const GString *data
     return reply_download(request, TYPE_HTML, stem, "html", html);
 }
 
-bool report_map(Request *request, const char *stem, const Cached *model, const Cached *source,
-                const GString *map_json)
+/* Opens a report's data with what gives its names their units. */
+static GString *data_open(void)
 {
-    g_autoptr(GString) data = g_string_new("{");
+    GString *data = g_string_new("{");
+    g_autoptr(json_t) suffixes = suffixes_json();
+    json_append(json_key(data, "suffixes"), suffixes);
+    return data;
+}
+
+/* Adds the document of a resource that the report must name, unless `id` is NULL. */
+static bool append_resource(GString *data, Database *database, const char *member, Kind kind, const char *id,
+                            Fault *fault)
+{
+    if (!id)
+        return true;
+    g_autoptr(json_t) document = store_describe(database, kind, id, fault);
+    if (document)
+        json_append(json_key(data, member), document);
+    return document != NULL;
+}
+
+bool report_map(Request *request, Database *database, const char *stem, const Cached *model,
+                const Cached *source, const char *baseline_id, const GString *map_json)
+{
+    g_autoptr(GString) data = data_open();
     json_append(json_key(data, "model"), model->document);
     if (source) {
         size_t rows = source->dataset->table->rows;
@@ -86,14 +108,20 @@ bool report_map(Request *request, const char *stem, const Cached *model, const C
         json_append(json_key(data, "dataset"), source->document);
         points_append_json(json_key(data, "points"), points, 0, points->rows);
     }
+    if (!append_resource(data, database, "baseline", KIND_MODEL, baseline_id, &request->fault))
+        return false;
     g_string_append_printf(json_key(data, "map"), "%s}", map_json->str);
     return reply_report(request, stem, data);
 }
 
-bool report_benchmark(Request *request, const json_t *benchmark, const Table *first_repeat)
+bool report_benchmark(Request *request, Database *database, const json_t *benchmark,
+                      const Table *first_repeat)
 {
-    g_autoptr(GString) data = g_string_new("{");
+    g_autoptr(GString) data = data_open();
     json_append(json_key(data, "benchmark"), benchmark);
+    const char *test_id = json_string_value(json_object_get(benchmark, "test_dataset"));
+    if (!append_resource(data, database, "test_dataset", KIND_DATASET, test_id, &request->fault))
+        return false;
     g_string_append_c(json_key(data, "first_repeat"), '{');
     points_append_json(json_key(data, "predictions"), first_repeat, 0, first_repeat->rows);
     g_autofree char *stem = g_strdup_printf("benchmark-%s", request->id);

@@ -4,7 +4,9 @@
 #include "server/http/request.h"
 #include "server/store/cache.h"
 
-/* Each replies with a download and borrows its arguments. The texts are what the JSON routes would send. */
-bool report_map(Request *request, const char *stem, const Cached *model, const Cached *source,
-                const GString *map_json);
-bool report_benchmark(Request *request, const json_t *benchmark, const Table *first_repeat);
+/* Each replies with a download and borrows its arguments. The texts are what the JSON routes would send. A
+ * model that came as a file has no `source`, and a plain map no `baseline_id`. */
+bool report_map(Request *request, Database *database, const char *stem, const Cached *model,
+                const Cached *source, const char *baseline_id, const GString *map_json);
+bool report_benchmark(Request *request, Database *database, const json_t *benchmark,
+                      const Table *first_repeat);

@@ -98,6 +98,7 @@ def test_a_line_of_revisions_survives_deletions(api):
 
     assert states() == [(3, None), (2, third), (1, second)]
     assert ids(api, "datasets", q="lineage", latest="true") == ids(api, "datasets", dataset=second) == [third]
+    assert ids(api, "datasets", history=second) == [third, second, first]
     api.delete(f"/v1/datasets/{second}").expect(204)
     assert states() == [(3, None), (1, third)]
     api.delete(f"/v1/datasets/{third}").expect(204)
