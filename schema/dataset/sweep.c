@@ -15,7 +15,7 @@ enum {
     RUN_ROWS = 4,
     SETTING_TERMS = 4,
     MAX_DEGREE = 4,
-    ROWS_PER_MAP_TERM = 5, /* leaves most of the rows to the settings */
+    ROWS_PER_MAP_TERM = 4, /* leaves most of the rows to the settings */
     MAX_TERMS = SETTING_TERMS * MAX_INPUTS + 2 * MAX_GROUP_LEVELS,
     MIN_LEVEL_ROWS = 2, /* a label on one row is a remark on it */
 };
@@ -31,8 +31,11 @@ static const double FEW_REPEATS = 30, MIN_FREEDOM = 5;
 /* A polynomial errs most at the map's edges, where an ECU's own settings change too and so seem to explain
  * something. A true setting shows all over the map: it cuts the median error at least to this share. */
 static const double MEDIAN_SHARE = 0.6;
-/* A column of which speed and load leave less than this share of the variance merely follows them. */
-static const double MIN_FREE_SHARE = 0.05;
+/* Of a column's variance, speed and load leave about all where it was varied freely. One with less follows
+ * them in part, and may only stand in for what a polynomial lacks. A setting that is swept about its base map
+ * is such a one, so it counts where there are rows for the best polynomial, down to the second share. */
+static const double FREE_SHARE = 0.75, MIN_FREE_SHARE = 0.05;
+enum { MANY_ROWS = 100 };
 
 typedef struct {
     size_t count, points; /* the samples, and the operating points whose means are taken off */
@@ -48,7 +51,7 @@ typedef struct {
 typedef struct {
     Column *column;
     ColumnLevels levels; /* of a label; else none */
-    bool chosen;
+    bool is_free, chosen;
 } Regressor;
 
 /* What a fit leaves unexplained. */
@@ -231,22 +234,29 @@ static bool restates_target(Regression *regression, const double *values, Scatte
     return false;
 }
 
-/* A setting's values, centred, in the first free term. Returns their sum of squares, and `size` before. */
-static double centred_setting(Regression *regression, const double *values, double *size)
+/* The share of a regressor's variance that the map leaves. */
+static double free_share(Regression *regression, const Regressor *regressor)
 {
-    double *term = regression->term[regression->terms];
-    *size = 0;
-    for (size_t i = 0; i < regression->count; i++) {
-        term[i] = values[regression->row[i]];
-        *size += isnan(term[i]) ? 0 : term[i] * term[i];
+    size_t first = regression->terms, count = regressor->levels.count > 0 ? term_count(regressor) : 1;
+    add_terms(regression, regressor);
+    regression->terms = first;
+    double all = 0, left = 0;
+    for (size_t term = first; term < first + count; term++) {
+        all += centre(regression, regression->term[term]) / (double)(regression->count - regression->points);
+        left += variance(fit(regression, 0, regression->term[term], NULL));
     }
-    return centre(regression, term);
+    return left / all;
 }
 
-static bool follows_map(Regression *regression, const double *values)
+/* Whether a setting moves further among the repeats than a steady reading wanders. */
+static bool moves_widely(Regression *regression, const double *values)
 {
-    double size = 0, squares = centred_setting(regression, values, &size);
-    return fit(regression, 0, regression->term[regression->terms], NULL).squares <= MIN_FREE_SHARE * squares;
+    double *term = regression->term[regression->terms], size = 0;
+    for (size_t i = 0; i < regression->count; i++) {
+        term[i] = values[regression->row[i]];
+        size += isnan(term[i]) ? 0 : term[i] * term[i];
+    }
+    return centre(regression, term) > WIDE_STEPS * WIDE_STEPS * size;
 }
 
 static bool has_two_levels(const Regression *regression, const Regressor *label)
@@ -290,9 +300,13 @@ static GArray *list_regressors(Regression *regression, const Dataset *dataset)
             bool restates = !stated && restates_target(regression, column->values, total);
             /* Only repeats prove it: a polynomial may leave the same error in both. */
             column->role = restates && !regression->scattered ? ROLE_RESPONSE : ROLE_SETTING;
-            wanted = !restates && (!regression->scattered || !follows_map(regression, column->values));
+            wanted = !restates;
         }
-        if (wanted)
+        double share = wanted && regression->scattered ? free_share(regression, &regressor) : 1;
+        regressor.is_free = share > FREE_SHARE;
+        if (wanted &&
+            (regressor.is_free || regressor.chosen ||
+             (share > MIN_FREE_SHARE && (regressor.levels.count > 0 || regression->count >= MANY_ROWS))))
             g_array_append_val(regressors, regressor);
     }
     g_array_sort(regressors, by_precedence);
@@ -331,8 +345,12 @@ static bool is_significant(const Regression *regression, Scatter without, Scatte
     double penalty =
         MIN_EVIDENCE + (without.freedom - with.freedom) + 2 * (double)columns * log((double)candidates);
     double min_effect = regression->scattered ? WIDE_SCATTER / 2 : MIN_SCATTER;
-    return evidence > penalty && variance(without) - variance(with) > min_effect * min_effect &&
-           (!regression->scattered || with.median < MEDIAN_SHARE * without.median);
+    return evidence > penalty && variance(without) - variance(with) > min_effect * min_effect;
+}
+
+static bool shows_all_over(const Regression *regression, Scatter without, Scatter with)
+{
+    return !regression->scattered || with.median < MEDIAN_SHARE * without.median;
 }
 
 /* Keeps each label that the other regressors cannot replace, and the settings if together they explain most
@@ -345,13 +363,14 @@ static size_t select_backward(Regression *regression, const GArray *regressors)
         if (at->chosen && at->levels.count > 0 && at->column->role != ROLE_GROUP) {
             Scatter with = refit(regression, regressors, true);
             at->chosen = false;
-            at->chosen =
-                is_significant(regression, refit(regression, regressors, true), with, 1, regressors->len);
+            Scatter without = refit(regression, regressors, true);
+            at->chosen = is_significant(regression, without, with, 1, regressors->len) &&
+                         (at->is_free || shows_all_over(regression, without, with));
         }
         *(at->levels.count > 0 ? &labels : &settings) += at->chosen;
     }
     Scatter with = refit(regression, regressors, true), without = refit(regression, regressors, false);
-    bool swept = variance(with) < variance(without) / 2 &&
+    bool swept = variance(with) < variance(without) / 2 && shows_all_over(regression, without, with) &&
                  is_significant(regression, without, with, settings, regressors->len);
     for (Regressor *at = first; at < end; at++)
         at->chosen &= swept || at->levels.count > 0;
@@ -367,10 +386,8 @@ static void select_evident(Regression *regression, const GArray *regressors)
     bool wide = total.freedom <= FEW_REPEATS && variance(total) >= WIDE_SCATTER * WIDE_SCATTER, found = false;
     for (size_t i = regressors->len; wide && i-- > 0; regression->terms = 0) {
         Regressor *regressor = &g_array_index(regressors, Regressor, i);
-        double size = 0;
-        bool moves = regressor->levels.count > 0 ? !found
-                                                 : centred_setting(regression, regressor->column->values,
-                                                                   &size) > WIDE_STEPS * WIDE_STEPS * size;
+        bool moves =
+            regressor->levels.count > 0 ? !found : moves_widely(regression, regressor->column->values);
         add_terms(regression, regressor);
         regressor->chosen = moves && variance(fit(regression, 0, regression->y, NULL)) < variance(total) / 2;
         found |= regressor->chosen;

@@ -147,7 +147,7 @@ def test_a_sweep_needs_its_inputs(api, sweep):
     api.post("/v1/models", {"dataset": sweep["id"]}).refused(422, "spark_deg", "inputs")
     model = api.train(sweep, inputs=["speed_rpm", "torque_nm", "spark_deg"])
     assert model["unused_columns"] == ["exhaust_temp_c"]
-    assert api.train(sweep, method="knn", inputs="all")["unused_columns"] == []
+    assert api.train(sweep, method="knn", inputs="all")["unused_columns"] == ["exhaust_temp_c"]
 
 
 @pytest.mark.parametrize("method", ["auto", "polynomial"])
@@ -222,7 +222,7 @@ def test_a_bad_request_is_refused_before_it_is_queued(api, smooth, request_membe
 def test_an_absurd_value_is_named(api):
     points = [{**point, "nox_ppm": 1e200 if row == 4 else row} for row, point in enumerate(grid())]
     dataset = api.upload(points)
-    for members in ({"target": "nox_ppm"}, {"inputs": "all"}):
+    for members in ({"target": "nox_ppm"}, {"inputs": ["speed_rpm", "torque_nm", "nox_ppm"]}):
         problem = api.post("/v1/models", {"dataset": dataset["id"], **members}).refused(422, "too large")
         assert (problem["row"], problem["column"]) == (5, "nox_ppm")
 
