@@ -85,6 +85,12 @@ static bool is_input(const Heading *heading, const ReadOptions *options)
     return false;
 }
 
+static bool is_canonical(const Heading *heading)
+{
+    g_autofree char *name = heading_snake_case(heading->text);
+    return quantity_named(name).claim == CLAIM_CANONICAL;
+}
+
 static bool stays_verbatim(const Heading *heading, const ReadOptions *options)
 {
     Family family = quantities[heading->meaning.quantity].family;
@@ -369,6 +375,10 @@ bool frame_name(Frame *frame, const ReadOptions *options, Report *report)
                                                               : json_sprintf("%zu", column + 1));
         heading->content = column_content(frame, column);
         find_meaning(frame, heading);
+        /* A model's input keeps its name, such as load_w, even where a heading like that has a meaning now.
+         */
+        if (!options->measurements && is_input(heading, options) && !is_canonical(heading))
+            heading->meaning = (Meaning){0};
         add_samples(frame, heading, report);
     }
     for (size_t i = 0; options->stated && i < options->stated->len; i++)

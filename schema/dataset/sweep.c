@@ -2,6 +2,7 @@
  * BSFC. Speed and load are allowed for in one of two ways. Where operating points repeat, every term has its
  * point's mean taken off. Where they do not, as in a space-filling design, a polynomial stands for the map.
  */
+#include "base/memory.h"
 #include "base/numeric.h"
 #include "base/random.h"
 #include "estimators/least_squares.h"
@@ -45,7 +46,7 @@ typedef struct {
     double target[MAX_SAMPLES], y[MAX_SAMPLES]; /* the second is centred */
     double residual[MAX_SAMPLES];               /* of the latest `refit` */
     double place[2][MAX_SAMPLES + 2];           /* the logarithms of speed and load */
-    double term[MAX_TERMS][MAX_SAMPLES];
+    double *term[MAX_TERMS];
 } Regression;
 
 typedef struct {
@@ -419,6 +420,11 @@ GStrv sweep_find(Dataset *dataset)
 {
     g_autofree Regression *regression = g_new0(Regression, 1);
     take_samples(regression, dataset);
+    size_t bytes = MAX_TERMS * regression->count * sizeof(double);
+    memory_take(bytes);
+    g_autofree double *terms = g_malloc(bytes);
+    for (size_t term = 0; terms && term < MAX_TERMS; term++)
+        regression->term[term] = terms + term * regression->count;
     if (find_repeats(regression)) {
         GStrv settings = explain(regression, dataset);
         if (settings)

@@ -8,6 +8,9 @@ static const double LARGEST_VALUE = 1e12;
 
 Binding name_bind(const Domain *domain, const char *name)
 {
+    for (size_t input = 0; input < domain->inputs; input++)
+        if (g_str_equal(domain->input[input].name, name))
+            return (Binding){variable_of_input(domain, input), 1};
     Meaning meaning = quantity_named(name);
     const char *canonical = meaning.unit ? quantities[meaning.quantity].name : name;
     Input like = {.kind = input_kind_of(canonical)};
