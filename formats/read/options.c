@@ -7,6 +7,9 @@
 /* Such as torque_oz_in or fuel_gal_h; not fuel_rail_bar, nor torque_demand_nm. */
 static bool has_unknown_unit(const char *name, const char *stem)
 {
+    /* A load may be in anything, such as a brake's kilograms. */
+    if (g_str_equal(stem, quantities[QUANTITY_LOAD_SHARE].stem))
+        return false;
     if (heading_meaning(name, "").quantity)
         return true;
     for (QuantityId id = QUANTITY_SPEED; id < QUANTITY_COUNT; id++)

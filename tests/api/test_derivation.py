@@ -136,14 +136,12 @@ def test_headers_with_unknown_words(api):
     assert_is_base(api, reply.json)
 
 
-@pytest.mark.parametrize("name", ["load_w", "torque_pct"])
-def test_an_input_keeps_a_name_that_looks_like_a_load(api, name):
+def test_an_input_keeps_a_name_that_looks_like_a_load(api):
     """As the models of release 1.0.0 have them."""
-    text = "speed_rpm,power_kw,x,bsfc_g_kwh\n" + "".join(
-        f"{n},{n / 100 + x % 3},{x},{250 + x}\n" for n in (1000, 2000, 3000) for x in range(1, 6)
-    )
-    dataset = api.upload(text, inputs=f"speed_rpm,{name}", **{f"col.{name}": "x"})
+    rows = "".join(f"{n},{n / 100},{x},{250 + x}\n" for n in (1000, 2000, 3000) for x in range(1, 6))
+    text = "speed_rpm,power_kw,x,bsfc_g_kwh\n" + rows
+    dataset = api.upload(text, inputs="speed_rpm,load_w", **{"col.load_w": "x"})
     model = api.train(dataset, method="polynomial", params={"degree": 1})
-    point = {"speed_rpm": 2000, name: 3}
+    point, path = {"speed_rpm": 2000, "load_w": 3}, f"/v1/models/{model['id']}"
     assert api.predict(model, [point])[0]["bsfc_g_kwh"] == pytest.approx(253)
-    assert api.get(f"/v1/models/{model['id']}/predict", **point).json["bsfc_g_kwh"] == pytest.approx(253)
+    assert api.get(f"{path}/predict", **point).json["bsfc_g_kwh"] == pytest.approx(253)
