@@ -83,6 +83,22 @@ class Scorer:
         for old, new, held in recalibrated(points):
             yield self.test(self.fit(new, prior=self.fit(old)["id"]), held)
 
+    def with_wrong_prior(self, strangers: list[list[Point]], points: list[Point]) -> Iterator[Score]:
+        """Eight random points, and the first map of another engine, if any, scaled to the same torque."""
+        prior = {}
+        if stranger := next((other for other in strangers if other != points), None):
+            size = max(p[1] for p in points) / max(p[1] for p in stranger)
+            prior["prior"] = self.fit([(speed, size * torque, bsfc) for speed, torque, bsfc in stranger])[
+                "id"
+            ]
+        for pool, held in splits(points, "dense"):
+            yield self.test(self.fit(pool[:8], **prior), held)
+
+    def with_half_as_prior(self, points: list[Point]) -> Iterator[Score]:
+        """The split `dense`, and a prior that adds nothing to it: half of its own training points."""
+        for pool, held in splits(points, "dense"):
+            yield self.test(self.fit(pool, prior=self.fit(pool[::2])["id"]), held)
+
 
 class Protocol(NamedTuple):
     run: Callable[[list[Point]], Iterator[Score]]
@@ -90,11 +106,18 @@ class Protocol(NamedTuple):
 
 
 def protocols(scorer: Scorer) -> dict[str, Protocol]:
+    examples = Path(__file__).resolve().parents[1] / "examples"
+    strangers = [
+        read_map(examples / f"epa_{name}.csv") for name in ("honda_1p5t_l15b7", "ford_2p7t_ecoboost")
+    ]
     return {
         **{name: Protocol(partial(scorer.split, name), name) for name in SCENARIOS},
         **{f"plan{count}": Protocol(partial(scorer.planned, count), f"plan{count}") for count in BUDGETS},
         "suggested": Protocol(scorer.suggested, f"plan{SPARSE_POINTS}"),
         "prior": Protocol(scorer.with_prior, f"plan{SPARSE_POINTS}"),
+        "no_prior": Protocol(partial(scorer.with_wrong_prior, []), ""),
+        "wrong_prior": Protocol(partial(scorer.with_wrong_prior, strangers), ""),
+        "old_prior": Protocol(scorer.with_half_as_prior, "dense"),
     }
 
 

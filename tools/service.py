@@ -22,9 +22,8 @@ class Service(Client):
         return self.call(path, json.dumps(body).encode())
 
     def train(self, rows: list[Row], **request: Any) -> Any:
-        return self.job(
-            "/v1/models", {"dataset": self.post("/v1/datasets", {"points": rows})["id"], **request}
-        )
+        upload = {"points": rows, **({"inputs": request["inputs"]} if "inputs" in request else {})}
+        return self.job("/v1/models", {"dataset": self.post("/v1/datasets", upload)["id"], **request})
 
     def predict(self, model: Any, points: list[Row]) -> Any:
         return self.post(f"/v1/models/{model['id']}/predict", {"points": points})["predictions"]

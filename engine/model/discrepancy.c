@@ -5,10 +5,12 @@
 /* These were chosen so that the protocols of tools/accuracy.py cover 95 %; docs/accuracy.md has the result.
  * Above the highest measured load the error grows fastest, since enrichment and smoke set in there. Nothing
  * is known of settings in general, so their gaps only widen the method's own variance. */
-static const double SPEED_SLOPES[] = {0.13, 0.115, 0.13}, LOAD_SLOPES[] = {0.1, 0.05, 0.26};
+static const double SPEED_SLOPES[] = {0.13, 0.13, 0.13}, LOAD_SLOPES[] = {0.1, 0.05, 0.26};
 /* Where the method does not see the speed or the load, these stand for its whole effect. */
 static const double UNSEEN_SPEED_SLOPES[] = {0.3, 0, 0.25}, UNSEEN_LOAD_SLOPES[] = {1, 0, 0.3};
 static const double WIDENING = 32;
+/* Of the unit. A narrower gap seldom hides anything, so its slope falls in proportion. */
+static const double WIDE_GAP = 0.2;
 
 /* A narrower gap, as a share of the unit, would add under a thousandth to the error. */
 static const double MIN_GAP = 0.01;
@@ -63,7 +65,10 @@ Discrepancy discrepancy_new(const Samples *samples, bool is_bsfc)
 {
     double deviation =
         sqrt(moments_of(samples->y, samples->points.rows).squares / (double)samples->points.rows);
-    return (Discrepancy){.widening = WIDENING, .is_relative = is_bsfc, .size = SIZE_DEVIATIONS * deviation};
+    return (Discrepancy){.widening = WIDENING,
+                         .wide_gap = WIDE_GAP,
+                         .is_relative = is_bsfc,
+                         .size = SIZE_DEVIATIONS * deviation};
 }
 
 /* All is unknown outside the range, if there is one. */
@@ -210,8 +215,12 @@ static double widen(const Discrepancy *discrepancy, size_t inputs, const Discrep
         size_t side = (p->gap > 0) + (p->gap + 1 == gaps->count);
         double bridge =
             (p->below < q->below ? p->below : q->below) * (p->above < q->above ? p->above : q->above);
-        factor += side == 1 ? discrepancy->widening * bridge : 0;
-        added += gaps->slope[side] * gaps->slope[side] * bridge * a->size * b->size;
+        double slope = gaps->slope[side], width = p->below + p->above;
+        if (side == 1) {
+            factor += discrepancy->widening * bridge;
+            slope *= width < discrepancy->wide_gap ? width / discrepancy->wide_gap : 1;
+        }
+        added += slope * slope * bridge * a->size * b->size;
     }
     for (size_t i = 0; i < discrepancy->overruled_count; i++)
         added += a->overruled[i] * b->overruled[i];
@@ -262,6 +271,7 @@ void discrepancy_archive(Discrepancy *discrepancy, size_t inputs, Archive *archi
         ARCHIVE_VALUE(archive, gaps->slope);
     }
     ARCHIVE_VALUE(archive, discrepancy->widening);
+    ARCHIVE_VALUE(archive, discrepancy->wide_gap);
     archive_flag(archive, &discrepancy->is_relative);
     ARCHIVE_VALUE(archive, discrepancy->size);
     archive_count(archive, &discrepancy->overruled_count, 0, SPEED_STRIPS);

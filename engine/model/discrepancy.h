@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     Gaps gaps[MAX_INPUTS + AXES_BESIDE];
     double widening;  /* of the method's variance, for each unit of the bridges' */
+    double wide_gap;  /* the length from which a gap has its full slope */
     bool is_relative; /* the size of y is its value at each point, and not `size` */
     double size;
     size_t overruled_count;

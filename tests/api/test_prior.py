@@ -111,7 +111,7 @@ def test_a_prior_that_does_not_fit_the_request_is_refused(api, former):
 
 
 def test_a_plan_with_a_prior_expects_the_error_that_it_gets(api, former):
-    request = {"count": 8, "candidates": points(NEW[:, :2])}
+    request = {"count": 8, "candidates": points(NEW[:, :2]), "focus": points(TEST[:, :2])}
     blind, plan = (api.post("/v1/plans", {**request, **more}).json for more in ({}, {"prior": former["id"]}))
     assert plan["points"][-1]["expected_mape_pct"] < 0.7 * blind["points"][-1]["expected_mape_pct"]
     picks = [np.argmin(np.abs(NEW[:, :2] - [p["speed_rpm"], p["torque_nm"]]).sum(1)) for p in plan["points"]]
