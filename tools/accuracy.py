@@ -99,6 +99,11 @@ class Scorer:
         for pool, held in splits(points, "dense"):
             yield self.test(self.fit(pool, prior=self.fit(pool[::2])["id"]), held)
 
+    def with_mistake(self, points: list[Point]) -> Iterator[Score]:
+        """The split `dense`, with one training value 30 % too high or too low."""
+        for repeat, (((speed, torque, bsfc), *rest), held) in enumerate(splits(points, "dense")):
+            yield self.test(self.fit([(speed, torque, bsfc * (0.7 if repeat % 2 else 1.3)), *rest]), held)
+
 
 class Protocol(NamedTuple):
     run: Callable[[list[Point]], Iterator[Score]]
@@ -115,6 +120,7 @@ def protocols(scorer: Scorer) -> dict[str, Protocol]:
         **{f"plan{count}": Protocol(partial(scorer.planned, count), f"plan{count}") for count in BUDGETS},
         "suggested": Protocol(scorer.suggested, f"plan{SPARSE_POINTS}"),
         "prior": Protocol(scorer.with_prior, f"plan{SPARSE_POINTS}"),
+        "mistake": Protocol(scorer.with_mistake, ""),
         "no_prior": Protocol(partial(scorer.with_wrong_prior, []), ""),
         "wrong_prior": Protocol(partial(scorer.with_wrong_prior, strangers), ""),
         "old_prior": Protocol(scorer.with_half_as_prior, "dense"),

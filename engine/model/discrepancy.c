@@ -13,7 +13,7 @@ static const double WIDENING = 32;
 static const double WIDE_GAP = 0.2;
 
 /* A narrower gap, as a share of the unit, would add under a thousandth to the error. */
-static const double MIN_GAP = 0.01;
+static const double MIN_GAP = 0.02;
 static const double MAX_DISTANCE = 10; /* keeps the arithmetic finite */
 /* A response other than BSFC may be zero, so its size is this many of its standard deviations. */
 static const double SIZE_DEVIATIONS = 2;
