@@ -31,7 +31,7 @@ paths:
       tags: [Data sets]
       summary: Upload measurements, or revise a data set
       description: |
-        A delimited text file or XLSX workbook as it was saved, or JSON points: at most 1,000,000 rows, 512
+        A delimited text file, XLSX workbook or MAT file as it was saved, or JSON points: at most 1,000,000 rows, 512
         columns and 20 million cells. Quantities that follow from the others are derived. Options go in the
         query, the form or the JSON body. An ambiguous file gets a 422 whose `option` says what to add.
       parameters:
@@ -70,6 +70,8 @@ paths:
         - {name: motoring, in: query, description: "A curve, as JSON.", schema: {type: string}}
         - $ref: "#/components/parameters/Columns"
         - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/Block"
+        - $ref: "#/components/parameters/MatrixRows"
         - $ref: "#/components/parameters/Decimal"
         - $ref: "#/components/parameters/Encoding"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -441,6 +443,7 @@ paths:
           schema: {type: string, enum: [json, csv]}
         - $ref: "#/components/parameters/Columns"
         - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/MatrixRows"
         - $ref: "#/components/parameters/Decimal"
         - $ref: "#/components/parameters/Encoding"
       requestBody:
@@ -673,6 +676,7 @@ paths:
           example: {}
         - $ref: "#/components/parameters/Columns"
         - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/MatrixRows"
         - $ref: "#/components/parameters/Decimal"
         - $ref: "#/components/parameters/Encoding"
       requestBody:
@@ -1004,13 +1008,20 @@ components:
       in: query
       description: |
         `col.NAME=HEADER` says what a column is, by its header or its number from 1: `col.fuel_g_s=fc_fuel`,
-        `col.torque_lb_ft=2`. `/v1/units` lists the names; any other in snake case renames the column.
+        `col.torque_lb_ft=2`. `/v1/units` lists the names; any other in snake case renames the column. In a MAT file,
+        the header is a variable, a field such as `ICE.m_dot`, or a column such as `data(:,2)`.
       schema:
         type: object
         maxProperties: 64
         propertyNames: {pattern: "^col\\."}
         additionalProperties: {type: string}
       example: {}
+    Block: {name: block, in: query, description: "Which of a sheet's unlike blocks to read, from 1.", schema: {type: integer, minimum: 1}}
+    MatrixRows:
+      name: matrix_rows
+      in: query
+      description: What each row of a square matrix in a MAT file stands for.
+      schema: {type: string, enum: [speed, load]}
     Sheet: {name: sheet, in: query, description: The workbook's sheet to read., schema: {$ref: "#/components/schemas/Text"}}
     Decimal: {name: decimal, in: query, schema: {$ref: "#/components/schemas/DecimalMark"}}
     Encoding:
@@ -1251,7 +1262,7 @@ components:
       additionalProperties: false
       required: [format]
       properties:
-        format: {type: string, enum: [json, text, xlsx]}
+        format: {type: string, enum: [json, text, xlsx, mat]}
         encoding: {type: string}
         delimiter: {type: string, description: A space stands for aligned columns.}
         decimal: {type: string, enum: [point, comma]}
