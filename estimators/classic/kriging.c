@@ -15,6 +15,7 @@
 #include "base/vector.h"
 #include "estimators/classic/sites.h"
 
+#include <assert.h>
 #include <cblas.h>
 #include <float.h>
 #include <lapacke.h>
@@ -67,6 +68,7 @@ static bool subset_reserve(DataSites *subset, size_t count, size_t inputs, Arena
 
 static void subset_choose(DataSites *subset, const DataSites *sites, const uint32_t *chosen, size_t count)
 {
+    assert(subset->tree.inputs == sites->tree.inputs);
     subset->tree.count = count;
     for (size_t i = 0; i < count; i++) {
         subset->y[i] = sites->y[chosen[i]];

@@ -14,10 +14,26 @@ static const double MAX_RPM = 5000;
 /* Of the top speed: over so much, a governor takes the torque to zero. */
 static const double RUN_OUT = 0.05;
 
+/* Then VECTO never asks above its limit, even if the bench went there. */
+static bool curve_ends_within_limit(const Model *model)
+{
+    const Curve *curve = &model_domain(model)->engine.full_load;
+    return curve->count > 0 && curve->speed_rpm[curve->count - 1] < MAX_RPM;
+}
+
 bool vmap_adapt_grid(Grid *grid, const Model *model, Arena *arena, Fault *fault)
 {
-    return simulator_adapt_grid(grid, model, arena, fault) &&
-           grid_cover_range(grid, model_domain(model), arena, fault);
+    if (!simulator_adapt_grid(grid, model, arena, fault) ||
+        !grid_cover_range(grid, model_domain(model), arena, fault))
+        return false;
+    double *speeds = ARENA_UNSET(arena, double, grid->x.count),
+           limit = curve_ends_within_limit(model) ? MAX_RPM : INFINITY;
+    if (!speeds)
+        return fault_no_memory(fault);
+    for (size_t x = 0; x < grid->x.count; x++)
+        speeds[x] = fmin(grid->x.values[x], limit);
+    grid->x = (Axis){grid->x.input, breakpoints_tidy(speeds, grid->x.count), speeds};
+    return true;
 }
 
 /* A vfld's rows come from the curves, so one cell is enough. */
@@ -95,6 +111,8 @@ bool map_write_vmap(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
     size_t last = speeds->count - 1;
     double lowest_nm = 0, idle_rpm = speeds->values[0],
            last_rpm = hundredths(speed_above(speeds->values[last], ABOVE_TOP_RPM));
+    if (curve_ends_within_limit(map->model))
+        last_rpm = fmin(last_rpm, MAX_RPM);
     g_autoptr(GPtrArray) comments = export_lines();
     export_add_origin(comments, map);
     export_add_line(comments, "This is an engineering map and not a certified one.");
@@ -113,7 +131,8 @@ bool map_write_vmap(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
         speed_append(out, map, 0, hundredths(fmax(idle_rpm - BELOW_IDLE_RPM, idle_rpm / 2)), bottom_nm);
     for (size_t x = 0; x <= last; x++)
         speed_append(out, map, x, speeds->values[x], bottom_nm);
-    speed_append(out, map, last, last_rpm, bottom_nm);
+    if (last_rpm > speeds->values[last])
+        speed_append(out, map, last, last_rpm, bottom_nm);
     return true;
 }
 

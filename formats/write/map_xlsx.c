@@ -1,9 +1,11 @@
 /* A workbook: the matrix, its interval if there is one, the measured points, and the model's facts. */
+#include "base/memory.h"
 #include "formats/write/export.h"
 #include "formats/write/json.h"
 #include "formats/write/xlsx.h"
 #include "schema/operations/predict.h"
 
+enum { CELL_BYTES = 100 };         /* a cell's XML, in a buffer that grows by doubling */
 enum { MAX_POINT_CELLS = 100000 }; /* more make a workbook slow to open; /points has them all */
 
 static void add_matrix(XlsxBook *book, const char *name, const Map *map, const Column *layer)
@@ -90,6 +92,8 @@ static void add_facts(XlsxBook *book, const Map *map, size_t points_shown, size_
 
 bool map_write_xlsx(GString *out, const Map *map, Fault *fault)
 {
+    if (!memory_expect(grid_cells(map->grid) * (map->low ? 3 : 1) * CELL_BYTES, fault))
+        return false;
     XlsxBook book = {0};
     add_matrix(&book, "Map", map, map->shown[0]);
     if (map->low) {

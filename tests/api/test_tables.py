@@ -155,7 +155,7 @@ def test_the_scripts_hold_the_mat_files_variables(api, synthetic):
 @pytest.mark.parametrize("top, end, accepted", [(4000, 4200, True), (4900, 5000, True), (5000, 5250, False)])
 def test_a_vfld_runs_out_and_has_both_curves_speeds(api, top, end, accepted):
     data = {
-        "points": [point for point in willans_points() if point["speed_rpm"] <= top],
+        "points": willans_points(),
         "full_load": [*FULL_LOAD[:2], {"speed_rpm": top, "torque_nm": 160}],
         "motoring": [
             {"speed_rpm": n, "torque_nm": t} for n, t in [(1000, -14), (1700, -15), (3300, -25), (6000, -30)]
