@@ -2,6 +2,7 @@
  * model and its residuals, each with a version of its own) and the SHA-256 of all that. */
 #include "formats/model_file.h"
 
+#include "base/memory.h"
 #include "schema/dataset.h"
 #include "schema/model.h"
 #include "schema/residuals.h"
@@ -52,11 +53,11 @@ GString *model_file_write(const json_t *document, const Model *model, GBytes *re
     Archive archive = archive_for_saving();
     archive_header(&header, &archive);
     g_autofree void *head = archive.output;
-    if (archive.failed) {
-        fault_no_memory(fault);
+    size_t total = archive.size + header.size[SECTION_DOCUMENT] + size + header.size[SECTION_RESIDUALS] +
+                   MODEL_FILE_CHECKSUM_SIZE;
+    if (!(archive.failed ? fault_no_memory(fault) : memory_expect(total, fault)))
         return NULL;
-    }
-    GString *file = g_string_new_len(head, (gssize)archive.size);
+    GString *file = g_string_append_len(g_string_sized_new(total), head, (gssize)archive.size);
     const void *section[SECTIONS] = {json, stored, g_bytes_get_data(residuals, NULL)};
     for (size_t i = 0; i < SECTIONS; i++)
         g_string_append_len(file, section[i], (gssize)header.size[i]);

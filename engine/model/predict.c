@@ -142,8 +142,10 @@ bool predictor_points(Points *points, const Predictor *predictor, const Query *q
                       size_t first, size_t rows, bool bare, Arena *arena)
 {
     double *room = ARENA_UNSET(arena, double, 2 * predictor->axis_count * rows);
+    if (!room)
+        return false;
     *points = (Points){.rows = rows, .inputs = predictor->axis_count};
-    for (size_t a = 0; room && a < predictor->axis_count; a++) {
+    for (size_t a = 0; a < predictor->axis_count; a++) {
         const MethodAxis *axis = &predictor->axes[a];
         double *x = room + 2 * a * rows, *unit = x + rows;
         for (size_t i = 0; i < rows; i++) {
