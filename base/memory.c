@@ -160,7 +160,7 @@ bool memory_charge(size_t bytes)
 void memory_take(size_t bytes)
 {
     if (current)
-        reserve(current, current->spent += bytes, false);
+        reserve(current, atomic_fetch_add(&current->spent, bytes) + bytes, false);
 }
 
 void memory_refund(size_t bytes)
