@@ -29,7 +29,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(MATHS REQUIRED IMPORTED_TARGET openblas lapacke nlopt qhull_r)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET glib-2.0 jansson icu-uc icu-i18n libzip expat matio zlib)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET glib-2.0 jansson yajl icu-uc icu-i18n libzip expat matio zlib)
 pkg_check_modules(SERVING REQUIRED IMPORTED_TARGET libmicrohttpd libpq openssl libdeflate)
 
 # Each layer includes only those before it.

@@ -1,7 +1,6 @@
 #include "formats/read/read.h"
 
 #include "formats/read/blocks.h"
-#include "formats/read/json.h"
 #include "formats/read/mat.h"
 #include "formats/read/naming.h"
 #include "formats/read/rows.h"
@@ -9,6 +8,7 @@
 #include "formats/read/values.h"
 #include "formats/read/variables.h"
 #include "formats/read/workbook.h"
+#include "formats/write/json.h"
 
 static bool starts_with(const char *bytes, size_t size, const char *signature)
 {
@@ -124,9 +124,9 @@ static bool check_signature(const char *bytes, size_t size, Fault *fault)
 Table *read_file(const char *bytes, size_t size, const ReadOptions *options, Report *report)
 {
     if (read_is_json(bytes, size)) {
-        g_autoptr(json_t) body = read_json(bytes, size, report);
-        json_t *points = json_is_object(body) ? json_object_get(body, "points") : body;
-        return body ? read_points(points, options, report) : NULL;
+        g_auto(PointSheet) points = {0};
+        g_autoptr(json_t) rest = read_json(bytes, size, &points, report);
+        return rest ? read_point_sheet(&points, options, report) : NULL;
     }
     if (!check_signature(bytes, size, report->fault))
         return NULL;
@@ -143,12 +143,21 @@ Table *read_file(const char *bytes, size_t size, const ReadOptions *options, Rep
     return table_of(frame, &all, report);
 }
 
-Table *read_points(json_t *points, const ReadOptions *options, Report *report)
+Table *read_point_sheet(const PointSheet *points, const ReadOptions *options, Report *report)
 {
-    report->of_json = true;
     report_dialect(report, "format", "json");
     g_auto(ReadOptions) all = read_options_inherit(options);
-    g_autoptr(GString) pool = cell_pool_new(0);
-    g_autoptr(Frame) frame = points_frame(points, pool, report);
+    g_autoptr(Frame) frame = points_frame(points, report);
     return table_of(frame, &all, report);
+}
+
+/* Such lists are short, so they take the one way in again as text. */
+Table *read_points(const json_t *points, const ReadOptions *options, Report *report)
+{
+    g_autoptr(GString) text = g_string_new(json_is_array(points) ? NULL : "[]");
+    if (json_is_array(points))
+        json_append(text, points);
+    g_auto(PointSheet) sheet = {0};
+    g_autoptr(json_t) rest = read_json(text->str, text->len, &sheet, report);
+    return rest ? read_point_sheet(&sheet, options, report) : NULL;
 }

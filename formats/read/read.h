@@ -9,6 +9,7 @@
  * What is ambiguous is refused, never guessed. */
 #pragma once
 
+#include "formats/read/json.h"
 #include "formats/read/options.h"
 #include "schema/report.h"
 #include "schema/table.h"
@@ -17,4 +18,6 @@
  * with the member `points`. */
 Table *read_file(const char *bytes, size_t size, const ReadOptions *options, Report *report);
 /* The same from an array of objects, where a point's `source_line` is its place, from 1. */
-Table *read_points(json_t *points, const ReadOptions *options, Report *report);
+Table *read_points(const json_t *points, const ReadOptions *options, Report *report);
+/* The same from the points that `read_json` set aside. */
+Table *read_point_sheet(const PointSheet *points, const ReadOptions *options, Report *report);

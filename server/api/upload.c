@@ -33,7 +33,8 @@ bool upload_open(Request *request, const Upload *body, TableUpload *upload)
     json_t *options = request->query.object ? json_copy(request->query.object) : json_object();
     upload->options = fields_of_query(options, &request->fault);
     if (body && read_is_json(body->bytes->str, body->bytes->len)) {
-        g_autoptr(json_t) json = read_json(body->bytes->str, body->bytes->len, &upload->report);
+        g_autoptr(json_t) json =
+            read_json(body->bytes->str, body->bytes->len, &upload->points, &upload->report);
         if (!json || !merge_body(json, options, &request->fault))
             return false;
         fields_take(&upload->options, "points");
@@ -56,9 +57,8 @@ bool upload_read_table(Request *request, TableUpload *upload)
     const Upload *file = upload->file;
     if (file && !memory_expect(file->bytes->len * READING_BYTES_PER_BYTE, &request->fault))
         return false;
-    upload->table =
-        file ? read_file(file->bytes->str, file->bytes->len, &upload->reading, &upload->report)
-             : read_points(fields_take(&upload->options, "points"), &upload->reading, &upload->report);
+    upload->table = file ? read_file(file->bytes->str, file->bytes->len, &upload->reading, &upload->report)
+                         : read_point_sheet(&upload->points, &upload->reading, &upload->report);
     return upload->table || upload_refuse(request, &upload->report);
 }
 
@@ -96,6 +96,7 @@ bool upload_read(Request *request, TableUpload *upload)
 void upload_clear(TableUpload *upload)
 {
     table_free(upload->table);
+    point_sheet_clear(&upload->points);
     json_decref(upload->options.object);
     read_options_clear(&upload->reading);
     report_clear(&upload->report);

@@ -5,7 +5,8 @@
 #include "server/http/request.h"
 
 typedef struct {
-    const Upload *file;  /* NULL if the table came as JSON */
+    const Upload *file;  /* the table, if it came as a file */
+    PointSheet points;   /* else these */
     Fields options;      /* the query's parameters and the JSON body's members; the handler finishes them */
     ReadOptions reading; /* those of the reader (col.*, sheet, …), already taken from them */
     Report report;       /* how it was read */

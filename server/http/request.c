@@ -45,7 +45,7 @@ json_t *request_json(Request *request)
         return NULL;
     }
     g_auto(Report) report = report_new(&request->fault);
-    g_autoptr(json_t) value = read_json(body->bytes->str, body->bytes->len, &report);
+    g_autoptr(json_t) value = read_json(body->bytes->str, body->bytes->len, NULL, &report);
     if (json_is_object(value))
         return g_steal_pointer(&value);
     fault_set(&request->fault, FAULT_UNUSABLE, "The body must be a JSON object, in braces.");
