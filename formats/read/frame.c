@@ -1,11 +1,20 @@
 #include "formats/read/frame.h"
 
+#include "base/memory.h"
+
 #include <assert.h>
+
+static void charge(Frame *frame, size_t bytes)
+{
+    memory_take(bytes);
+    frame->charged += bytes;
+}
 
 Frame *frame_new(GString *pool, size_t row_count)
 {
     Frame *frame = g_new(Frame, 1);
     *frame = (Frame){.pool = pool, .rows = g_new(FrameRow, MAX(row_count, 1)), .row_count = row_count};
+    charge(frame, row_count * sizeof(FrameRow));
     for (size_t row = 0; row < row_count; row++)
         frame->rows[row] = (FrameRow){.line = (uint32_t)row + 1};
     return frame;
@@ -13,6 +22,7 @@ Frame *frame_new(GString *pool, size_t row_count)
 
 Heading *frame_add(Frame *frame, const char *text)
 {
+    charge(frame, frame->row_count * sizeof(Cell));
     frame->headings = g_renew(Heading, frame->headings, frame->columns + 1);
     Heading *heading = &frame->headings[frame->columns++];
     *heading = (Heading){
@@ -22,7 +32,8 @@ Heading *frame_add(Frame *frame, const char *text)
 
 Frame *frame_of_rows(const Sheet *sheet, const uint32_t *rows, size_t row_count, size_t columns)
 {
-    if (!table_check_size(row_count, columns, sheet->fault))
+    if (!table_check_size(row_count, columns, sheet->fault) ||
+        !memory_expect(row_count * (sizeof(FrameRow) + columns * sizeof(Cell)), sheet->fault))
         return NULL;
     Frame *frame = frame_new(sheet->pool, row_count);
     frame->point_is_usual = sheet->delimiter == ',';
@@ -54,6 +65,7 @@ bool frame_append(Frame *frame, const Frame *more, Fault *fault)
     size_t rows = frame->row_count + more->row_count;
     if (!table_check_size(rows, frame->columns, fault))
         return false;
+    charge(frame, more->row_count * (sizeof(FrameRow) + frame->columns * sizeof(Cell)));
     frame->rows = g_renew(FrameRow, frame->rows, MAX(rows, 1));
     memcpy(frame->rows + frame->row_count, more->rows, more->row_count * sizeof(FrameRow));
     for (size_t column = 0; column < frame->columns; column++) {
@@ -100,6 +112,7 @@ void frame_free(Frame *frame)
         g_free(frame->headings[column].name);
         g_free(frame->headings[column].cells);
     }
+    memory_refund(frame->charged);
     g_free(frame->headings);
     g_free(frame->rows);
     g_free(frame);

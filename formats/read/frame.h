@@ -40,6 +40,7 @@ typedef struct {
     size_t columns;
     FrameRow *rows;
     size_t row_count;
+    size_t charged;        /* to the memory account */
     size_t speed_subtitle; /* the line of a label that names a speed, but gave no column of them; else 0 */
     bool point_is_usual;   /* the format, such as comma-separated text, goes with a decimal point */
 } Frame;

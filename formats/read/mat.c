@@ -1,6 +1,7 @@
 /* After "MAT-File Format" (The MathWorks), whose names the constants have. */
 #include "formats/read/mat.h"
 
+#include "base/memory.h"
 #include "formats/read/sheet.h"
 
 #include <assert.h>
@@ -36,7 +37,6 @@ typedef struct {
 typedef struct {
     MatContents *contents;
     bool swapped;
-    size_t inflated;
     Fault *fault;
 } MatReader;
 
@@ -222,12 +222,14 @@ static bool inflate_array(MatReader *reader, z_stream *stream, MatElement *array
     if (!inflate_into(stream, tag, sizeof tag))
         return refuse_damaged(reader);
     size_t size = word_at(reader, tag + 4);
-    if (size > MAX_INFLATED_BYTES - reader->inflated)
+    if (size > MAX_INFLATED_BYTES - reader->contents->inflated_bytes)
         return fault_set(reader->fault, FAULT_TOO_LARGE,
                          "The MAT file inflates to more than %d MiB, which is the limit. Save only the "
                          "variables of the map.",
                          MAX_INFLATED_BYTES >> 20);
-    reader->inflated += size;
+    if (!memory_charge(size))
+        return fault_no_memory(reader->fault);
+    reader->contents->inflated_bytes += size;
     uint8_t *data = g_malloc(size + 1);
     g_ptr_array_add(reader->contents->inflated, data);
     *array = (MatElement){word_at(reader, tag), data, size};
@@ -296,7 +298,7 @@ bool mat_read(const char *bytes, size_t size, MatContents *contents, Fault *faul
 {
     assert(mat_is_file(bytes, size));
     *contents =
-        (MatContents){g_array_new(FALSE, FALSE, sizeof(MatArray)), g_ptr_array_new_with_free_func(g_free)};
+        (MatContents){g_array_new(FALSE, FALSE, sizeof(MatArray)), g_ptr_array_new_with_free_func(g_free), 0};
     g_array_set_clear_func(contents->arrays, array_clear);
     if (!is_level_5(bytes, size))
         return read_level_4(&(MatReader){.contents = contents, .fault = fault}, (const uint8_t *)bytes,
@@ -319,6 +321,7 @@ bool mat_read(const char *bytes, size_t size, MatContents *contents, Fault *faul
 
 void mat_contents_clear(MatContents *contents)
 {
+    memory_refund(contents->inflated_bytes);
     g_clear_pointer(&contents->arrays, g_array_unref);
     g_clear_pointer(&contents->inflated, g_ptr_array_unref);
 }

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     GArray *arrays;      /* of MatArray */
     GPtrArray *inflated; /* what they point into, besides the file's bytes */
+    size_t inflated_bytes;
 } MatContents;
 
 bool mat_is_file(const char *bytes, size_t size);

@@ -1,5 +1,6 @@
 #include "formats/read/variables.h"
 
+#include "base/memory.h"
 #include "formats/read/mat.h"
 
 #include <math.h>
@@ -289,6 +290,8 @@ static bool add_columns(Frame *frame, const GArray *variables, const MatSelectio
             continue;
         if (!table_check_size(frame->row_count, frame->columns + 1, report->fault))
             return false;
+        if (!memory_charge(frame->row_count * sizeof(double)))
+            return fault_no_memory(report->fault);
         add_column(frame, variable, shape, spread);
     }
     return true;

@@ -1,5 +1,6 @@
 #include "formats/read/workbook.h"
 
+#include "base/memory.h"
 #include "formats/read/blocks.h"
 #include "formats/read/number.h"
 #include "formats/read/package.h"
@@ -96,6 +97,8 @@ static void on_string_end(void *data, const char *name, const GString *text)
     if (g_str_equal(name, "si")) {
         Cell cell = runs_take(&book->runs, book->pool);
         g_array_append_val(book->strings, cell);
+        if (!memory_charge(sizeof cell + strlen(cell_text(book->pool, cell))))
+            fault_no_memory(book->report->fault);
     }
 }
 

@@ -6,6 +6,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *bytes = g_malloc0(MAT_HEADER_BYTES + size);
     memcpy(bytes + MAT_HEADER_BYTES - 4, (const char[]){0, 1, 'I', 'M'}, 4);
     memcpy(bytes + MAT_HEADER_BYTES, data, size);
-    g_bytes_unref(upload(bytes, MAT_HEADER_BYTES + size, size / 8));
+    g_bytes_unref(upload(bytes, MAT_HEADER_BYTES + size, size / 8 + (size > 0 ? data[size - 1] : 0)));
     return 0;
 }

@@ -6,6 +6,7 @@ static const char *const option_sets[] = {
     "{}",
     "{\"displacement_l\": 1.5, \"fuel_density_kg_l\": 0.75, \"inputs\": \"all\"}",
     "{\"col.speed_rad_s\": 1, \"col.bmep_kpa\": \"2\", \"col.bsfc_g_kwh\": 3, \"decimal\": \"comma\"}",
+    "{\"col.speed_rad_s\": \"ICE.w\", \"col.torque_nm\": \"ICE.T\", \"col.fuel_g_s\": \"ICE.m_dot\"}",
 };
 
 /* As predict and cycle read it, and as a curve. */
@@ -13,7 +14,7 @@ static void read_as_query(const char *bytes, size_t size)
 {
     Fault fault = {0};
     g_auto(Report) report = report_new(&fault);
-    g_autoptr(Table) table = read_file(bytes, size, &(ReadOptions){0}, &report);
+    g_autoptr(Table) table = read_file(bytes, size, &(ReadOptions){.verbatim = size % 2}, &report);
     require(!table == (fault.kind != FAULT_NONE));
     Fields none = fields_of_json(NULL, &fault);
     g_autoptr(Dataset) dataset = dataset_begin(&none, NULL, false);
