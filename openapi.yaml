@@ -630,8 +630,8 @@ paths:
     post:
       operationId: optimize
       tags: [Answers]
-      summary: Find the points or settings of lowest BSFC
-      description: Within the measured region, the full-load curve, the bounds and the constraints.
+      summary: Find the best points, settings or tables
+      description: Within the measured region, the full-load curve, the bounds, the constraints and the limits on totals.
       parameters:
         - name: format
           in: query
@@ -664,11 +664,32 @@ paths:
     post:
       operationId: runCycle
       tags: [Answers]
-      summary: Total the fuel over a time trace
+      summary: Total fuel and emissions over a cycle
       description: |
-        The trace has `time_s` and the inputs. Steps may be uneven. Without measured motoring rows or a
-        motoring curve, negative torque burns no fuel.
+        The table has the inputs, and `time_s` for a trace or `weight` for modes, which share one hour. With `standard`
+        there is no table.
       parameters:
+        - name: hold
+          in: query
+          description: Each sample lasts until the next, and the last as long as the one before it.
+          schema: {type: boolean, default: false}
+        - name: standard
+          in: query
+          description: The weighted modes of ISO 8178-4, from the engine's rating.
+          schema: {type: string, enum: [iso8178_c1, iso8178_d2, iso8178_e2, iso8178_e3]}
+        - name: rated_speed_rpm
+          in: query
+          description: For `standard`. By default the one measured speed, or that of the full-load curve's highest power.
+          schema: {type: number}
+        - name: rated_power_kw
+          in: query
+          description: For `standard`. By default full load at the rated speed.
+          schema: {type: number}
+        - {name: idle_rpm, in: query, description: For C1. By default the data set's., schema: {type: number}}
+        - name: baseline
+          in: query
+          description: A model's id. Adds the difference from it, with its interval.
+          schema: {type: string}
         - name: fixed
           in: query
           description: Inputs that hold for the whole trace, as in `?spark_deg=20`.
@@ -680,7 +701,6 @@ paths:
         - $ref: "#/components/parameters/Decimal"
         - $ref: "#/components/parameters/Encoding"
       requestBody:
-        required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/GivenTable"}
@@ -1466,6 +1486,7 @@ components:
           description: The 95 % interval for a new measurement; null where the model has none.
           type: [number, "null"]
         bsfc_high_g_kwh: {type: [number, "null"]}
+        efficiency_pct: {type: [number, "null"], description: From BSFC and the fuel's heating value.}
         inside: {type: [boolean, "null"], description: Within the measured region. Null only for an infeasible optimum.}
         reachable: {type: [boolean, "null"], description: Under the full-load curve; null without one.}
     BreakpointCount: {type: integer, minimum: 2, maximum: 2000, description: "By default 50, or 100 in a report."}
@@ -1509,10 +1530,21 @@ components:
         difference_low_g_kwh: {$ref: "#/components/schemas/Layer"}
         difference_high_g_kwh: {$ref: "#/components/schemas/Layer"}
         significant: {$ref: "#/components/schemas/Flags", description: The difference's interval excludes 0.}
+        difference_pct: {$ref: "#/components/schemas/Layer", description: In per cent of the baseline.}
+        mean_difference_pct: {type: [number, "null"], description: Its mean over the cells.}
+        mean_difference_low_pct: {type: [number, "null"], description: The 95 % interval of the true mean.}
+        mean_difference_high_pct: {type: [number, "null"]}
+        efficiency_pct: {$ref: "#/components/schemas/Layer", description: "If it is the `quantity`, or the fuels differ."}
+        baseline_efficiency_pct: {$ref: "#/components/schemas/Layer", description: This and the next five only if the fuels' heating values differ.}
+        efficiency_difference_pct: {$ref: "#/components/schemas/Layer", description: In percentage points; positive where this model is the better.}
+        efficiency_significant: {$ref: "#/components/schemas/Flags"}
+        mean_energy_difference_pct: {type: [number, "null"], description: Of the fuel's energy in place of its mass.}
+        mean_energy_difference_low_pct: {type: [number, "null"]}
+        mean_energy_difference_high_pct: {type: [number, "null"]}
         inside: {$ref: "#/components/schemas/Flags"}
         reachable: {$ref: "#/components/schemas/Flags", description: Only with a full-load curve.}
         best:
-          description: The best inside cell, as a point.
+          description: The best inside cell that the data support, as a point.
           oneOf: [{$ref: "#/components/schemas/Prediction"}, {type: "null"}]
         full_load:
           description: The curve, as a list for each axis.
@@ -1592,10 +1624,12 @@ components:
     OptimizeRequest:
       type: object
       additionalProperties: false
-      oneOf: [{required: [at]}, {required: [grid]}]
+      anyOf: [{required: [at]}, {required: [grid]}]
       properties:
         at:
-          description: Each entry fixes some inputs, and the others are chosen. `[{}]` asks for the best point.
+          description: |
+            Each entry fixes some inputs, and the others are chosen. `[{}]` asks for the best point. Entries with a
+            `weight` are a cycle's modes; beside a `grid`, its tables are looked up at them.
           type: array
           minItems: 1
           maxItems: 4096
@@ -1609,6 +1643,19 @@ components:
           minProperties: 1
           maxProperties: 2
           additionalProperties: {$ref: "#/components/schemas/Breakpoints"}
+        minimize: {type: string, description: "A response; by default the first, which is BSFC if the model has it."}
+        totals:
+          description: Limits on means over the modes, or else over the cells. A response per kWh is weighted by work.
+          type: array
+          maxItems: 8
+          items: {$ref: "#/components/schemas/Constraint"}
+        trade_off:
+          type: object
+          additionalProperties: false
+          properties:
+            response: {type: string}
+            model: {type: string, description: "As in a constraint."}
+            count: {type: integer, minimum: 2, maximum: 50, description: By default 12.}
         smoothing:
           description: With a `grid`, trades BSFC for smoother tables.
           type: number
@@ -1622,13 +1669,13 @@ components:
       anyOf: [{required: [min]}, {required: [max]}]
       type: object
       additionalProperties: false
-      required: [model]
       properties:
-        model: {type: string, description: "Of another target, on the same inputs."}
+        response: {type: string, description: "Of this model, unless `model` names another."}
+        model: {type: string, description: "Another model on the same inputs; by default its first response is limited."}
         min: {type: number}
         max: {type: number}
         margin:
-          description: How far to stay from the limit. By default the model's interval, or else twice its RMSE.
+          description: How far to stay from the limit. By default the 95 % interval of the prediction, or of the total.
           type: number
           minimum: 0
     Optimum:
@@ -1640,17 +1687,43 @@ components:
         feasible: {type: boolean}
         at_bound: {type: array, items: {type: string}, description: The inputs that hit a limit.}
         reason: {type: [string, "null"], description: Why it is not feasible.}
-    Optima:
-      description: Only a `grid` gives `x`, `y` and `tables`.
+    Calibration:
+      description: The members but for `points` are there if the entries are a cycle's modes.
       type: object
-      additionalProperties: false
       required: [points]
       properties:
         points: {type: array, items: {$ref: "#/components/schemas/Optimum"}}
+        feasible: {type: boolean, description: Every mode has a point and every limit is met. If not this is the nearest miss.}
+        reason: {type: [string, "null"], description: "Which limits are missed, and by how much."}
+        totals: {type: object, additionalProperties: {type: [number, "null"]}, description: Each response's mean.}
+        limits:
+          description: For each limit on a total.
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [response, min, max, total, margin, excess]
+            properties:
+              response: {type: string}
+              min: {type: [number, "null"]}
+              max: {type: [number, "null"]}
+              total: {type: [number, "null"]}
+              margin: {type: [number, "null"]}
+              excess: {type: [number, "null"], description: "By how much it is missed, with the margin; 0 if it is met."}
+    Optima:
+      description: Only a `grid` gives `x`, `y` and `tables`.
+      allOf: [{$ref: "#/components/schemas/Calibration"}]
+      type: object
+      properties:
+        front:
+          description: From the least of the traded response to the least of the objective; points for a single entry.
+          type: array
+          items: {anyOf: [{$ref: "#/components/schemas/Optimum"}, {$ref: "#/components/schemas/Calibration"}]}
+        modes: {type: array, items: {$ref: "#/components/schemas/Prediction"}, description: As looked up in the tables.}
         x: {$ref: "#/components/schemas/Axis"}
         "y": {oneOf: [{$ref: "#/components/schemas/Axis"}, {type: "null"}]}
         tables:
-          description: One for each setting that was chosen, and for the target.
+          description: One for each setting that was chosen, and for each response.
           type: object
           additionalProperties: {$ref: "#/components/schemas/Layer"}
           required: [feasible]
@@ -1663,9 +1736,29 @@ components:
       properties:
         samples: {type: integer}
         duration_s: {type: number}
-        fuel_g: {type: number, minimum: 0}
+        fuel_g: {type: [number, "null"], minimum: 0, description: Null if the model has no fuel among its responses.}
+        fuel_low_g: {type: [number, "null"], description: The 95 % interval of the true total.}
+        fuel_high_g: {type: [number, "null"]}
+        efficiency_pct: {type: [number, "null"]}
+        motoring_is_estimate: {type: boolean, description: No motoring curve was given or measured.}
+        totals:
+          description: |
+            For each other response per kWh or per unit of time, such as `nox_g_kwh`: its mean in its own unit, `nox_g` and
+            `nox_g_kwh`, each with `_low` and `_high`; and with a baseline `nox_difference_pct` and its interval.
+          type: object
+          additionalProperties: {type: [number, "null"]}
+        modes: {type: array, items: {type: object, additionalProperties: {type: [number, "null"]}}, description: A standard's.}
+        baseline_fuel_g: {type: [number, "null"]}
+        baseline_outside_time_pct: {type: number}
+        difference_pct: {type: [number, "null"], description: Of the fuel; negative where this model burns less.}
+        difference_low_pct: {type: [number, "null"]}
+        difference_high_pct: {type: [number, "null"]}
+        baseline_efficiency_pct: {type: [number, "null"], description: This and the next three only if the fuels' heating values differ.}
+        energy_difference_pct: {type: [number, "null"]}
+        energy_difference_low_pct: {type: [number, "null"]}
+        energy_difference_high_pct: {type: [number, "null"]}
         fuel_l: {type: [number, "null"], description: Null without the fuel's density.}
-        work_kwh: {type: number, minimum: 0, description: Positive work.}
+        work_kwh: {type: [number, "null"], minimum: 0, description: Positive work.}
         bsfc_g_kwh: {type: [number, "null"], description: Null without work.}
         outside_time_pct: {type: number, description: Outside the measured region.}
         unreachable_time_pct: {type: [number, "null"], description: Above the full-load curve; null without one.}

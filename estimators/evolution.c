@@ -18,8 +18,6 @@ enum {
 
 /* The usual values for problems whose dimensions interact. */
 static const double CROSSOVER = 0.9, MIN_STEP = 0.4, MAX_STEP = 0.9;
-/* The relative spread of the scores at which breeding ends: far below any model's error. */
-static const double CONVERGED = 5e-6;
 
 typedef struct {
     const Evolution *problem;
@@ -112,7 +110,7 @@ static bool has_converged(const Population *population)
 {
     const Candidate *best = &population->members[0], *median = &population->members[population->size / 2];
     return median->violation == best->violation &&
-           median->score - best->score <= CONVERGED * fabs(best->score);
+           median->score - best->score <= population->problem->tolerance * fabs(best->score);
 }
 
 static bool evolve(Population *population, Fault *fault)

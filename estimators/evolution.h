@@ -20,7 +20,8 @@ typedef bool Evaluate(void *argument, Candidate *candidates, const Candidate *ri
 
 typedef struct {
     size_t dimensions;
-    size_t samples; /* allowed points, spread evenly over the cube, whose best are the first generation */
+    size_t samples;   /* allowed points, spread evenly over the cube, whose best are the first generation */
+    double tolerance; /* it ends once half the population is within this share of the best score */
     const Candidate *start; /* optional: an evaluated point to join them */
     Evaluate *evaluate;
     void *argument;

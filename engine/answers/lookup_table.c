@@ -73,24 +73,6 @@ static bool predict_reference(Reference *reference, Tabulated what, bool fill, A
     return true;
 }
 
-/* Where a value lies on an axis: `share` of the way from one breakpoint to the next. */
-typedef struct {
-    size_t low, high;
-    double share;
-} Bracket;
-
-static Bracket bracket(const Axis *axis, double value)
-{
-    Bracket at = {0, axis->count - 1, 0};
-    while (at.high - at.low > 1) {
-        size_t middle = (at.low + at.high) / 2;
-        *(axis->values[middle] <= value ? &at.low : &at.high) = middle;
-    }
-    if (at.high > at.low)
-        at.share = (value - axis->values[at.low]) / (axis->values[at.high] - axis->values[at.low]);
-    return at;
-}
-
 static double interpolate(const double *cells, size_t columns, Bracket x, Bracket y)
 {
     const double *low = cells + y.low * columns, *high = cells + y.high * columns;
@@ -153,9 +135,9 @@ bool lookup_error(Tabulated what, const Grid *grid, const double *cells, TableEr
         return false;
     Bracket x[ERROR_SAMPLES] = {0}, y[ERROR_SAMPLES] = {0};
     for (size_t i = 0; i < across.count; i++)
-        x[i] = bracket(&grid->x, across.values[i]);
+        x[i] = axis_bracket(&grid->x, across.values[i]);
     for (size_t i = 0; i < up.count; i++)
-        y[i] = bracket(&grid->y, up.values[i]);
+        y[i] = axis_bracket(&grid->y, up.values[i]);
     memcpy(filled, cells, grid_cells(grid) * sizeof *filled);
     if (!fill_corners(what, grid, &samples, x, y, filled, fault))
         return false;

@@ -1,6 +1,6 @@
 #include "engine/answers/map.h"
 
-#include "base/numeric.h"
+#include "engine/answers/support.h"
 
 #include <stdlib.h>
 
@@ -21,6 +21,18 @@ void axis_space_evenly(double *values, size_t count, double min, double max)
     for (size_t index = 0; index + 1 < count; index++)
         values[index] = min + (max - min) * (double)index / (double)(count - 1);
     values[count - 1] = max;
+}
+
+Bracket axis_bracket(const Axis *axis, double value)
+{
+    Bracket at = {0, axis->count - 1, 0};
+    while (at.high - at.low > 1) {
+        size_t middle = (at.low + at.high) / 2;
+        *(axis->values[middle] <= value ? &at.low : &at.high) = middle;
+    }
+    if (at.high > at.low)
+        at.share = (value - axis->values[at.low]) / (axis->values[at.high] - axis->values[at.low]);
+    return at;
 }
 
 const Input *grid_find(const Grid *grid, const Input *input)
@@ -119,51 +131,127 @@ bool map_predict(const Model *model, const Grid *grid, bool fill, const Predicti
     return parallel_for(context, (grid_cells(grid) + STRIP - 1) / STRIP, predict_strip, &mapping, fault);
 }
 
-bool map_best_cell(const Grid *grid, const Predictions *cells, size_t *best)
+static bool may_be_best(const Predictions *cells, size_t cell, double to_beat)
 {
-    double lowest = INFINITY;
-    for (size_t cell = 0; cell < grid_cells(grid); cell++) {
-        if (cells->value[cell] < lowest && cells->inside[cell] != 0 &&
-            (!cells->reachable || cells->reachable[cell] != 0)) {
-            lowest = cells->value[cell];
-            *best = cell;
-        }
-    }
-    return lowest < INFINITY;
+    return cells->value[cell] < to_beat && cells->inside[cell] != 0 &&
+           (!cells->reachable || cells->reachable[cell] != 0);
 }
 
-double response_margin(const Response *response, double value)
+typedef struct {
+    Support support;
+    const Grid *grid;
+    const double *value;
+    size_t cell;
+    double score;
+} Contest;
+
+static bool enter_cells(Contest *contest, const RowSet *cells, Fault *fault)
 {
-    /* The mean size of normal errors is √(2/π) of their deviation. */
-    double deviation = response->validation.mape_pct / 100 / sqrt(M_2_PI) * value;
-    return NORMAL_95 * (response->is_bsfc && !isnan(deviation) ? deviation : response->validation.rmse);
+    SCRATCH(scratch);
+    double penalty[PREDICT_BLOCK];
+    Query at = grid_query(contest->grid, model_domain(contest->support.output.model), cells, &scratch);
+    if (scratch.failed)
+        return fault_no_memory(fault);
+    if (!support_penalties(&contest->support, &at, penalty, fault))
+        return false;
+    for (size_t i = 0; i < cells->count; i++)
+        if (contest->value[cells->index[i]] + penalty[i] < contest->score) {
+            contest->cell = cells->index[i];
+            contest->score = contest->value[contest->cell] + penalty[i];
+        }
+    return true;
+}
+
+bool map_best_cell(Output output, const Grid *grid, const Predictions *cells, size_t *best, Fault *fault)
+{
+    *best = NO_CELL;
+    for (size_t cell = 0; cell < grid_cells(grid); cell++)
+        if (may_be_best(cells, cell, *best == NO_CELL ? INFINITY : cells->value[*best]))
+            *best = cell;
+    if (*best == NO_CELL)
+        return true;
+    /* The lowest cell goes first. If it has no penalty, no other is judged. */
+    SCRATCH(scratch);
+    Contest contest = {.grid = grid, .value = cells->value, .cell = *best, .score = INFINITY};
+    if (!support_init(&contest.support, output, &scratch, fault) ||
+        !enter_cells(&contest, &(RowSet){1, best}, fault))
+        return false;
+    for (size_t cell = 0, index[PREDICT_BLOCK]; cell < grid_cells(grid);) {
+        size_t count = 0;
+        for (; cell < grid_cells(grid) && count < PREDICT_BLOCK; cell++)
+            if (may_be_best(cells, cell, contest.score))
+                index[count++] = cell;
+        if (count > 0 && !enter_cells(&contest, &(RowSet){count, index}, fault))
+            return false;
+    }
+    *best = contest.cell;
+    return true;
 }
 
 /* How far an end of an interval lies from its value. */
-static double reach(const Model *model, double value, double end)
+static double reach(Output output, double value, double end)
 {
-    return isnan(end) ? response_margin(model_response(model, 0), value) : end - value;
+    return isnan(end) ? output_margin(output, value) : end - value;
 }
 
-bool map_compare(const Model *model, const Model *baseline, const Grid *grid, const Predictions *cells,
-                 const Difference *out, const Context *context, Fault *fault)
+static bool is_compared(const Comparison *maps, size_t cell)
 {
-    /* The baseline's predictions borrow the arrays that they turn into. */
-    Predictions base = {.value = out->value, .low = out->low, .high = out->high, .inside = out->significant};
-    if (!map_predict(baseline, grid, false, &base, context, fault))
-        return false;
-    for (size_t cell = 0; cell < grid_cells(grid); cell++) {
-        double value = cells->inside[cell] != 0 ? cells->value[cell] : NAN;
-        double before = base.value[cell], difference = value - before;
-        /* The models come from separate measurements, so their errors add in squares. */
-        double low = difference -
-                     hypot(reach(model, value, cells->low[cell]), reach(baseline, before, base.high[cell]));
-        double high = difference +
-                      hypot(reach(model, value, cells->high[cell]), reach(baseline, before, base.low[cell]));
+    return maps->cells->inside[cell] != 0 && maps->base->inside[cell] != 0;
+}
+
+void comparison_subtract(const Comparison *maps, double scale, const Difference *out)
+{
+    const Predictions *cells = maps->cells, *base = maps->base;
+    for (size_t cell = 0; cell < grid_cells(maps->grid); cell++) {
+        double value = is_compared(maps, cell) ? cells->value[cell] : NAN;
+        double before = base->value[cell], difference = scale * value - before;
+        /* New measurements on the two engines would be separate, so their errors add in squares. */
+        double low = difference - hypot(scale * reach(maps->output, value, cells->low[cell]),
+                                        reach(maps->baseline, before, base->high[cell]));
+        double high = difference + hypot(scale * reach(maps->output, value, cells->high[cell]),
+                                         reach(maps->baseline, before, base->low[cell]));
+        out->significant[cell] = isnan(low + high) ? (double)NAN : low > 0 || high < 0;
+        if (!out->value)
+            continue;
         out->value[cell] = difference;
         out->low[cell] = low;
         out->high[cell] = high;
-        out->significant[cell] = isnan(low + high) ? (double)NAN : low > 0 || high < 0;
+        out->pct[cell] = before > 0 ? 100 * difference / before : NAN;
     }
+}
+
+bool comparison_mean_ratio(const Comparison *maps, double *ratio, double *margin, Fault *fault)
+{
+    /* The margin needs far fewer cells than a large map has, and so takes them at a stride. */
+    enum { ENOUGH_CELLS = 10007 };
+    size_t count = 0, kept = 0, stride = 1 + grid_cells(maps->grid) / ENOUGH_CELLS;
+    SCRATCH(scratch);
+    size_t *index = ARENA_UNSET(&scratch, size_t, ENOUGH_CELLS);
+    double *weight = ARENA_UNSET(&scratch, double, ENOUGH_CELLS), sum = 0;
+    double *base_weight = ARENA_UNSET(&scratch, double, ENOUGH_CELLS);
+    for (size_t cell = 0; !scratch.failed && cell < grid_cells(maps->grid); cell++) {
+        double value = maps->cells->value[cell], before = maps->base->value[cell];
+        if (!is_compared(maps, cell) || isnan(value) || !(before > 0))
+            continue;
+        sum += value / before;
+        if (count++ % stride > 0)
+            continue;
+        /* The ratio a/b errs by (the error of a − a/b × that of b) / b. */
+        weight[kept] = 1 / before;
+        base_weight[kept] = value / before / before;
+        index[kept++] = cell;
+    }
+    const RowSet cells = {kept, index};
+    LinearSum own = {maps->output, false,
+                     grid_query(maps->grid, model_domain(maps->output.model), &cells, &scratch), weight};
+    LinearSum base = {maps->baseline, false,
+                      grid_query(maps->grid, model_domain(maps->baseline.model), &cells, &scratch),
+                      base_weight};
+    if (scratch.failed)
+        return fault_no_memory(fault);
+    if (!sum_margin(&own, &base, margin, fault))
+        return false;
+    *ratio = count > 0 ? sum / (double)count : NAN;
+    *margin = count > 0 ? *margin / (double)kept : NAN;
     return true;
 }

@@ -1,8 +1,8 @@
 /* Predictions over a grid. Cells are stored a row for each y: [y][x]. */
 #pragma once
 
+#include "engine/answers/uncertainty.h"
 #include "engine/binding.h"
-#include "engine/model/model.h"
 
 /* Enough for a model and its baseline. */
 enum { MAX_FIXED = 2 * MAX_VARIABLES };
@@ -12,6 +12,14 @@ typedef struct {
     size_t count;
     const double *values; /* strictly rising */
 } Axis;
+
+/* Where a value lies on an axis: `share` of the way from one breakpoint to the next. */
+typedef struct {
+    size_t low, high;
+    double share;
+} Bracket;
+
+Bracket axis_bracket(const Axis *axis, double value);
 
 /* The y of a grid that has one input: it has no name, and one value, which is NaN. */
 extern const Axis AXIS_ABSENT;
@@ -51,19 +59,24 @@ void axis_space_evenly(double *values, size_t count, double min, double max);
 /* `cells->inside` is required. Unless `fill` is set, the other arrays get NaN outside the measured region. */
 bool map_predict(const Model *model, const Grid *grid, bool fill, const Predictions *cells,
                  const Context *context, Fault *fault);
-/* The inside cell of the lowest value that the engine can reach. False if there is none. */
-bool map_best_cell(const Grid *grid, const Predictions *cells, size_t *best);
+#define NO_CELL SIZE_MAX
+/* Of the inside cells that the engine can reach, the lowest as far as the data support it; else NO_CELL. */
+bool map_best_cell(Output output, const Grid *grid, const Predictions *cells, size_t *best, Fault *fault);
+
+/* A map and its baseline, both with `inside` and with intervals, which may be NaN. */
+typedef struct {
+    const Grid *grid;
+    Output output, baseline;
+    const Predictions *cells, *base;
+} Comparison;
 
 /* A map less its baseline, where both have data, and NaN elsewhere. */
 typedef struct {
-    double *value, *low, *high;
-    double *significant; /* 1 where the interval excludes zero, else 0 */
+    double *value, *low, *high, *pct; /* all four, or none */
+    double *significant;              /* 1 where the interval excludes zero, else 0 */
 } Difference;
 
-/* Half of a 95 % interval, for a method that gives none, from its validation; else NaN. The errors of BSFC
- * grow with its value, if that is given. */
-double response_margin(const Response *response, double value);
-
-/* `cells` must hold intervals, which may be NaN. */
-bool map_compare(const Model *model, const Model *baseline, const Grid *grid, const Predictions *cells,
-                 const Difference *out, const Context *context, Fault *fault);
+/* The map is multiplied by `scale` first. The intervals are those of one new measurement on each engine. */
+void comparison_subtract(const Comparison *maps, double scale, const Difference *out);
+/* The mean of the map over its baseline, and half of the 95 % interval of the true mean. */
+bool comparison_mean_ratio(const Comparison *maps, double *ratio, double *margin, Fault *fault);

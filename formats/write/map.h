@@ -16,6 +16,7 @@ typedef struct {
     const char *invalid;  /* what such cells are called */
     const char *baseline; /* a model's id, or NULL */
     const Table *best;    /* one point, or NULL */
+    const Table *means;   /* of a comparison, in one row; or NULL */
     const char *label;    /* the table's name in the file, or NULL */
 
     /* Where it came from. */

@@ -65,7 +65,8 @@ Map map_of_answer(const MapRequest *request, const MapAnswer *answer, const MapT
                .table = *table,
                .valid = answer->inside,
                .invalid = "extrapolated beyond the measured region",
-               .best = answer->best};
+               .best = answer->best,
+               .means = answer->means};
     /* The bounds of a response follow it. */
     guint index = 0;
     if (request->intervals && answer->shown == table->layer && answer->shown != map.fuel &&

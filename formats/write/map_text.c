@@ -89,6 +89,8 @@ bool map_write_json(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
     g_autoptr(json_t) error = export_error_json(map);
     json_append(json_key(out, "table_error_pct"), error);
     json_append_text(json_key(out, "version"), BSFCD_VERSION);
+    if (map->means)
+        members_append_json(out, map->means, 0);
     fixed_append(out, map->grid);
     full_load_append(out, map);
     grid_append_json(out, map->grid);

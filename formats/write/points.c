@@ -134,6 +134,12 @@ static void objects_append(GString *out, const Table *table, size_t first, size_
     }
 }
 
+void members_append_json(GString *out, const Table *table, size_t row)
+{
+    g_autoptr(GPtrArray) prefixes = cell_prefixes(table, SYNTAX_JSON);
+    row_append(json_key(out, NULL), table, row, prefixes, SYNTAX_JSON);
+}
+
 void point_append_json(GString *out, const Table *table, size_t row)
 {
     objects_append(out, table, row, row + 1);

@@ -15,6 +15,8 @@ void text_append_csv(GString *out, const char *text);
  * user's column that has one of them gains an underscore. */
 GStrv table_distinct_names(const Table *table, const char *const *reserved);
 
+/* One row, as members of the JSON object that is open. The table has a column. */
+void members_append_json(GString *out, const Table *table, size_t row);
 /* One row, as a JSON object. */
 void point_append_json(GString *out, const Table *table, size_t row);
 /* Rows `first` up to `end`, as a JSON array of objects. */

@@ -18,7 +18,8 @@ typedef struct {
     Table *layers; /* a row for each cell, [y][x] */
     const Column *shown;
     const double *inside;
-    Table *best; /* one point, or NULL */
+    Table *means; /* of a comparison, in one row; else NULL */
+    Table *best;  /* one point, or NULL */
 } MapAnswer;
 
 /* Completes a request that holds its models, their fixed values and its defaults, and finishes the fields. */

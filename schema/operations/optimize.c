@@ -1,43 +1,89 @@
 #include "schema/operations/optimize.h"
 
+#include "engine/answers/modes.h"
+#include "engine/answers/search.h"
 #include "schema/operations/predict.h"
 
 /* A value this close to its bound, in proportion, has met it: the search ends closer than that. */
 static const double TOUCHING_SHARE = 1e-3;
 
-static bool add_constraints(Table *points, const Optimization *problem, const Query *optima,
-                            const Context *context, Fault *fault)
+typedef struct {
+    const OptimizeRequest *request;
+    const Optimization *problem;
+    const Domain *domain;
+    const Calibration *calibrations;
+    const Context *context;
+    OptimizeAnswer *answer;
+    size_t variables; /* the first columns of the points */
+} Presenter;
+
+static const Optimum *optimum_at(const Presenter *presenter, size_t row)
 {
+    size_t entries = presenter->problem->entries;
+    return &presenter->calibrations[row / entries].optima[row % entries];
+}
+
+static size_t variable_at(const Presenter *presenter, size_t column)
+{
+    const char *name = table_column(presenter->answer->points, column)->name;
+    return column < presenter->variables ? name_bind(presenter->domain, name).variable : NO_VARIABLE;
+}
+
+/* The input that a column shows in the model's own form, or NO_INPUT. */
+static int own_input_at(const Presenter *presenter, size_t column)
+{
+    size_t variable = variable_at(presenter, column);
+    int input = variable_input(presenter->domain, variable);
+    return input != NO_INPUT && variable == variable_of_input(presenter->domain, (size_t)input) ? input
+                                                                                                : NO_INPUT;
+}
+
+/* Appends the model's predictions, and those of the other models that are limited. */
+static bool add_predictions(const Presenter *presenter, Table *table, const Query *at, Fault *fault)
+{
+    const Optimization *problem = presenter->problem;
+    if (!predict_into(table, problem->objective.model, at, presenter->context, fault))
+        return false;
     for (size_t index = 0; index < problem->constraint_count; index++) {
-        const Model *limited = problem->constraint[index].model;
-        const Response *response = model_response(limited, 0);
-        if (table_numbers(points, response->name))
+        Output limited = problem->constraint[index].output;
+        if (table_numbers(table, output_response(limited)->name))
             continue;
-        Query same = query_rebind(optima, model_domain(problem->model), model_domain(limited));
-        Predictions out = {.value = table_add(points, response->name, COLUMN_NUMBER)->values};
-        if (!model_predict(limited, &same, &out, context, fault))
+        Query same = query_rebind(at, presenter->domain, model_domain(limited.model));
+        Predictions out = {.response = limited.response,
+                           .value = response_add(table, output_response(limited), PART_VALUE)};
+        if (!model_predict(limited.model, &same, &out, presenter->context, fault))
             return false;
     }
     return true;
 }
 
-/* The variable that a column of the points shows. */
-static size_t column_variable(const Domain *domain, const Table *points, size_t index, size_t variables)
+static bool make_points(Presenter *presenter, Fault *fault)
 {
-    return index < variables ? name_bind(domain, table_column(points, index)->name).variable : NO_VARIABLE;
-}
-
-/* A point shows what was fixed to the digit, and nothing else if it is not feasible. */
-static void show_fixed(const OptimizeRequest *request, const Optimum *optima, Table *points, size_t variables)
-{
-    for (size_t index = 0; index < points->columns->len; index++) {
-        size_t variable = column_variable(model_domain(request->problem.model), points, index, variables);
+    const Optimization *problem = presenter->problem;
+    SCRATCH(scratch);
+    QueryBuffer all = query_buffer_new(presenter->domain, INPUT_OTHER,
+                                       presenter->answer->calibrations * problem->entries, &scratch);
+    for (size_t index = 0; index < presenter->answer->calibrations; index++) {
+        Query own = optima_query(problem, presenter->calibrations[index].optima, &scratch);
+        if (scratch.failed)
+            return fault_no_memory(fault);
+        for (size_t entry = 0; entry < problem->entries; entry++)
+            query_buffer_append(&all, presenter->domain, &own, entry);
+    }
+    Table *points = presenter->answer->points = query_table(presenter->domain, &all.query);
+    presenter->variables = points->columns->len;
+    if (!add_predictions(presenter, points, &all.query, fault))
+        return false;
+    /* A point shows what was fixed to the digit, and nothing else if none was found. */
+    for (size_t column = 0; column < points->columns->len; column++) {
+        size_t variable = variable_at(presenter, column);
         for (size_t row = 0; row < points->rows; row++) {
-            double fixed = request->fixed[row].of[variable];
-            if (!isnan(fixed) || optima[row].outcome != OUTCOME_FOUND)
-                table_column(points, index)->values[row] = fixed;
+            double fixed = presenter->request->fixed[row % problem->entries].of[variable];
+            if (!isnan(fixed) || optimum_at(presenter, row)->outcome != OUTCOME_FOUND)
+                table_column(points, column)->values[row] = fixed;
         }
     }
+    return true;
 }
 
 static bool touches(Limit limit, double value)
@@ -47,87 +93,211 @@ static bool touches(Limit limit, double value)
 }
 
 /* The search knows the model's own inputs. Any other form of the load is named if it meets its own bounds. */
-static char *names_at_bound(const Optimization *problem, const Optimum *optima, const Table *points,
-                            size_t variables, size_t row)
+static char *names_at_bound(const Presenter *presenter, size_t row)
 {
-    const Domain *domain = model_domain(problem->model);
+    const Limits *limits = &presenter->problem->limits[row % presenter->problem->entries];
     GString *names = g_string_new(NULL);
-    for (size_t index = 0; index < variables; index++) {
-        const Column *column = table_column(points, index);
-        size_t variable = name_bind(domain, column->name).variable;
-        size_t input = (size_t)variable_input(domain, variable);
-        if (variable == variable_of_input(domain, input)
-                ? optima[row].at_bound[input]
-                : touches(problem->limits[row].of[variable], column->values[row]))
+    for (size_t index = 0; index < presenter->variables; index++) {
+        const Column *column = table_column(presenter->answer->points, index);
+        int input = own_input_at(presenter, index);
+        if (input != NO_INPUT ? optimum_at(presenter, row)->at_bound[input]
+                              : touches(limits->of[variable_at(presenter, index)], column->values[row]))
             g_string_append_printf(names, "%s%s", names->len > 0 ? "," : "", column->name);
     }
     return g_string_free(names, FALSE);
 }
 
-static void add_outcomes(Table *points, const Optimization *problem, const Optimum *optima, size_t variables)
+/* Appends such as "misses nox_g_kwh by 0.3 g/kWh" for each of the first constraints whose excess is not 0. */
+static char *describe_misses(const char *start, const Optimization *problem, const double *excess,
+                             size_t count)
 {
-    static const char *const reasons[] = {
-        [OUTCOME_OUTSIDE] = "No loaded point with these values and bounds lies within the measured region "
-                            "and under full load.",
-        [OUTCOME_CONSTRAINED] = "No measured point with these values and bounds meets the constraints by "
-                                "their margins.",
-    };
+    GString *text = g_string_new(start);
+    const char *joint = "";
+    for (size_t index = 0; index < count; index++) {
+        const Response *response = output_response(problem->constraint[index].output);
+        if (isnan(excess[index]))
+            g_string_append_printf(text, "%s has no data for %s", joint, response->name);
+        else if (excess[index] > 0)
+            g_string_append_printf(text, "%s misses %s by %.3g", joint, response->name, excess[index]);
+        joint = excess[index] == 0 ? joint : " and";
+    }
+    return g_string_free(g_string_append_c(text, '.'), FALSE);
+}
+
+/* NULL if it is feasible. */
+static char *reason_of_point(const Presenter *presenter, size_t row)
+{
+    const Optimum *optimum = optimum_at(presenter, row);
+    const Table *verdicts = presenter->answer->verdicts;
+    if (optimum->outcome == OUTCOME_OUTSIDE)
+        return g_strdup("No loaded point with these values and bounds lies within the measured region and "
+                        "under full load.");
+    if (optimum->outcome == OUTCOME_CONSTRAINED)
+        return describe_misses(
+            "No measured point with these values and bounds meets the constraints by their "
+            "margins. The nearest",
+            presenter->problem, optimum->excess, presenter->problem->constraint_count);
+    return verdicts ? g_strdup(table_find(verdicts, "reason")->texts[row / presenter->problem->entries])
+                    : NULL;
+}
+
+static void add_outcomes(const Presenter *presenter)
+{
+    Table *points = presenter->answer->points;
     double *feasible = answer_add(points, "feasible", COLUMN_FLAG)->values;
     const char **at_bound = answer_add(points, "at_bound", COLUMN_NAMES)->texts;
-    const char **reason = answer_add(points, "reason", COLUMN_TEXT)->texts;
+    const char **reasons = answer_add(points, "reason", COLUMN_TEXT)->texts;
     for (size_t row = 0; row < points->rows; row++) {
-        g_autofree char *names = names_at_bound(problem, optima, points, variables, row);
-        feasible[row] = optima[row].outcome == OUTCOME_FOUND;
+        g_autofree char *names = names_at_bound(presenter, row), *reason = reason_of_point(presenter, row);
+        feasible[row] = !reason;
         at_bound[row] = table_text(points, names);
-        reason[row] = reasons[optima[row].outcome];
+        reasons[row] = table_text(points, reason);
     }
 }
 
-static void copy_column(Table *to, const Column *column)
+/* The constraints but for a trade-off's. */
+static size_t stated_constraints(const Optimization *problem)
 {
-    memcpy(table_add_like(to, column)->values, column->values, to->rows * sizeof(double));
+    return problem->constraint_count - (problem->front > 0);
 }
 
-static void make_tables(OptimizeAnswer *answer, const Optimization *problem, size_t variables)
+static void make_limits(const Presenter *presenter)
 {
-    const Domain *domain = model_domain(problem->model);
-    answer->tables = table_new(problem->entries);
-    for (size_t index = 0; index < variables; index++) {
-        size_t variable = column_variable(domain, answer->points, index, variables);
-        size_t input = (size_t)variable_input(domain, variable);
-        if (variable == variable_of_input(domain, input) && !grid_find(problem->grid, &domain->input[input]))
-            copy_column(answer->tables, table_column(answer->points, index));
+    const Optimization *problem = presenter->problem;
+    size_t first = 0, end = stated_constraints(problem);
+    while (first < end && !problem->constraint[first].is_total)
+        first++;
+    Table *limits = presenter->answer->limits = table_new(presenter->answer->calibrations * (end - first));
+    static const char *const names[] = {"min", "max", "total", "margin", "excess"};
+    const char **response = table_add(limits, "response", COLUMN_TEXT)->texts;
+    double *columns[COUNT_OF(names)];
+    for (size_t column = 0; column < COUNT_OF(names); column++)
+        columns[column] = table_add(limits, names[column], COLUMN_NUMBER)->values;
+    for (size_t row = 0; row < limits->rows; row++) {
+        size_t index = first + row % (end - first);
+        const Constraint *constraint = &problem->constraint[index];
+        const TotalCheck *check = &presenter->calibrations[row / (end - first)].total[index];
+        const double values[] = {constraint->limit.min, constraint->limit.max, check->value, check->margin,
+                                 check->excess};
+        response[row] = table_text(limits, output_response(constraint->output)->name);
+        for (size_t column = 0; column < COUNT_OF(names); column++)
+            columns[column][row] = values[column];
+    }
+}
+
+/* NULL if the totals meet their limits. */
+static char *reason_of_totals(const Optimization *problem, const Calibration *calibration, bool complete)
+{
+    if (!complete)
+        return g_strdup("A mode has no feasible point, so the cycle has no totals.");
+    double excess[MAX_CONSTRAINTS], sum = 0;
+    for (size_t index = 0; index < stated_constraints(problem); index++)
+        sum += excess[index] = calibration->total[index].excess;
+    return sum == 0 ? NULL
+                    : describe_misses("The limits on the totals cannot be met by their margins. This "
+                                      "calibration comes nearest, and",
+                                      problem, excess, stated_constraints(problem));
+}
+
+/* Fills in one calibration's totals and verdict, and for the last its modes. */
+static bool add_totals(const Presenter *presenter, size_t row, Fault *fault)
+{
+    const Optimization *problem = presenter->problem;
+    const Model *model = problem->objective.model;
+    OptimizeAnswer *answer = presenter->answer;
+    SCRATCH(scratch);
+    ModePoints modes;
+    if (!modes_place(&modes, problem, presenter->calibrations[row].optima, &scratch, fault))
+        return false;
+    size_t own = model_response_count(model);
+    for (size_t index = own + problem->constraint_count; index-- > 0;) {
+        Output output = index < own ? output_of(model, index) : problem->constraint[index - own].output;
+        LinearSum mean = modes_mean(&modes, problem, output);
+        double *totals = table_numbers(answer->totals, output_response(output)->name);
+        if (modes.complete && !sum_value(&mean, &totals[row], presenter->context, fault))
+            return false;
+    }
+    g_autofree char *reason = reason_of_totals(problem, &presenter->calibrations[row], modes.complete);
+    table_find(answer->verdicts, "feasible")->values[row] = !reason;
+    table_find(answer->verdicts, "reason")->texts[row] = table_text(answer->verdicts, reason);
+    if (!problem->modes.x || !modes.complete || row + 1 < answer->calibrations)
+        return true;
+    answer->modes = query_table(presenter->domain, &modes.at);
+    return add_predictions(presenter, answer->modes, &modes.at, fault);
+}
+
+static bool make_totals(const Presenter *presenter, Fault *fault)
+{
+    const Optimization *problem = presenter->problem;
+    OptimizeAnswer *answer = presenter->answer;
+    answer->totals = table_new(answer->calibrations);
+    answer->verdicts = table_new(answer->calibrations);
+    size_t own = model_response_count(problem->objective.model);
+    for (size_t index = 0; index < own + problem->constraint_count; index++) {
+        const Response *response = index < own ? model_response(problem->objective.model, index)
+                                               : output_response(problem->constraint[index - own].output);
+        if (!table_find(answer->totals, response->name))
+            response_add(answer->totals, response, PART_VALUE);
+    }
+    table_add(answer->verdicts, "feasible", COLUMN_FLAG);
+    table_add(answer->verdicts, "reason", COLUMN_TEXT);
+    make_limits(presenter);
+    for (size_t row = 0; row < answer->calibrations; row++)
+        if (!add_totals(presenter, row, fault))
+            return false;
+    return true;
+}
+
+/* Copies the end of a column of the points. */
+static void add_table(OptimizeAnswer *answer, const Column *column)
+{
+    size_t cells = answer->tables->rows;
+    memcpy(table_add_like(answer->tables, column)->values, column->values + answer->points->rows - cells,
+           cells * sizeof(double));
+}
+
+static void make_tables(const Presenter *presenter, const GPtrArray *responses)
+{
+    OptimizeAnswer *answer = presenter->answer;
+    answer->tables = table_new(presenter->problem->entries);
+    for (size_t index = 0; index < presenter->variables; index++) {
+        int input = own_input_at(presenter, index);
+        if (input != NO_INPUT && !grid_find(presenter->problem->grid, &presenter->domain->input[input]))
+            add_table(answer, table_column(answer->points, index));
     }
     answer->settings = answer->tables->columns->len;
-    copy_column(answer->tables, table_column(answer->points, variables));
-    copy_column(answer->tables, table_find(answer->points, "feasible"));
+    for (size_t index = 0; index < responses->len; index++)
+        add_table(answer, responses->pdata[index]);
+    add_table(answer, table_find(answer->points, "feasible"));
 }
 
 bool optimize_answer(const OptimizeRequest *request, OptimizeAnswer *answer, const Context *context,
                      Fault *fault)
 {
     const Optimization *problem = &request->problem;
-    g_autofree Optimum *optima = g_new(Optimum, problem->entries);
-    if (!optimize_entries(problem, optima, context, fault))
-        return false;
+    const Model *model = problem->objective.model;
     SCRATCH(scratch);
-    Query query = optima_query(problem, optima, &scratch);
-    if (scratch.failed)
-        return fault_no_memory(fault);
-    *answer = (OptimizeAnswer){.points = query_table(model_domain(problem->model), &query)};
-    size_t variables = answer->points->columns->len;
-    if (!predict_into(answer->points, problem->model, &query, context, fault) ||
-        !add_constraints(answer->points, problem, &query, context, fault))
+    *answer = (OptimizeAnswer){.calibrations = MAX(problem->front, 1)};
+    Presenter presenter = {
+        request, problem, model_domain(model), optimize(problem, context, &scratch, fault), context,
+        answer,  0};
+    if (!presenter.calibrations || !make_points(&presenter, fault) ||
+        (request->has_totals && !make_totals(&presenter, fault)))
         return false;
-    show_fixed(request, optima, answer->points, variables);
-    add_outcomes(answer->points, problem, optima, variables);
+    /* They are found before the outcomes can displace their names. */
+    g_autoptr(GPtrArray) responses = g_ptr_array_new();
+    for (size_t index = 0; index < model_response_count(model); index++)
+        g_ptr_array_add(responses, table_find(answer->points, model_response(model, index)->name));
+    add_outcomes(&presenter);
     if (problem->grid)
-        make_tables(answer, problem, variables);
+        make_tables(&presenter, responses);
     return true;
 }
 
 void optimize_answer_clear(OptimizeAnswer *answer)
 {
-    table_free(answer->points);
-    table_free(answer->tables);
+    Table *tables[] = {answer->points, answer->totals, answer->verdicts,
+                       answer->limits, answer->tables, answer->modes};
+    for (size_t index = 0; index < COUNT_OF(tables); index++)
+        table_free(tables[index]);
 }

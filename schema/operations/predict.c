@@ -165,7 +165,7 @@ Column *answer_add(Table *table, const char *name, ColumnType type)
     return table_add(table, name, type);
 }
 
-static char *part_name(const Response *response, Part part)
+static char *part_name(const Response *response, IntervalPart part)
 {
     static const char *const infixes[PART_COUNT] = {"", "_low", "_high"};
     const char *unit = response->is_bsfc ? "_g_kwh" : "";
@@ -173,7 +173,7 @@ static char *part_name(const Response *response, Part part)
     return g_strdup_printf("%.*s%s%s", stem, response->name, infixes[part], unit);
 }
 
-double *response_add(Table *table, const Response *response, Part part)
+double *response_add(Table *table, const Response *response, IntervalPart part)
 {
     g_autofree char *name = part_name(response, part);
     Column *column = answer_add(table, name, COLUMN_NUMBER);
@@ -181,14 +181,23 @@ double *response_add(Table *table, const Response *response, Part part)
     return column->values;
 }
 
+double *efficiency_add(Table *table, const char *name, const Model *model, const double *bsfc_g_kwh)
+{
+    double *efficiency = answer_add(table, name, COLUMN_NUMBER)->values;
+    for (size_t row = 0; row < table->rows; row++)
+        efficiency[row] = 100 * engine_efficiency(&model_domain(model)->engine, bsfc_g_kwh[row]);
+    return efficiency;
+}
+
 /* The members of this service's own points, so that those can be sent back. */
 static bool is_answer_member(const Model *model, const char *name)
 {
-    static const char *const members[] = {"row",      "source_line", "time_s",   "fuel_g_h",
-                                          "inside",   "reachable",   "gain_pct", "feasible",
-                                          "at_bound", "reason",      NULL};
+    static const char *const members[] = {
+        "row",      "source_line",       "time_s",         "fuel_g_h", "inside",   "reachable",
+        "gain_pct", "expected_mape_pct", "efficiency_pct", "feasible", "at_bound", "reason",
+        NULL};
     for (size_t response = 0; model && response < model_response_count(model); response++)
-        for (Part part = PART_VALUE; part < PART_COUNT; part++) {
+        for (IntervalPart part = PART_VALUE; part < PART_COUNT; part++) {
             g_autofree char *own = part_name(model_response(model, response), part);
             if (g_str_equal(name, own))
                 return true;
@@ -222,11 +231,14 @@ bool points_check_names(const Domain *domain, const Model *model, const Table *p
 
 bool predict_into(Table *table, const Model *model, const Query *query, const Context *context, Fault *fault)
 {
+    const double *bsfc = NULL;
     for (size_t index = 0; index < model_response_count(model); index++) {
         const Response *response = model_response(model, index);
         Predictions out = {.response = index, .value = response_add(table, response, PART_VALUE)};
-        if (response->is_bsfc)
+        if (response->is_bsfc) {
             out.fuel_g_h = answer_add(table, "fuel_g_h", COLUMN_NUMBER)->values;
+            bsfc = out.value;
+        }
         out.low = response_add(table, response, PART_LOW);
         out.high = response_add(table, response, PART_HIGH);
         if (!model_predict(model, query, &out, context, fault))
@@ -234,7 +246,18 @@ bool predict_into(Table *table, const Model *model, const Query *query, const Co
     }
     Predictions region = {.inside = answer_add(table, "inside", COLUMN_FLAG)->values};
     region.reachable = answer_add(table, "reachable", COLUMN_FLAG)->values;
-    return model_predict(model, query, &region, context, fault);
+    if (bsfc)
+        efficiency_add(table, "efficiency_pct", model, bsfc);
+    g_autoptr(Table) scratch = table_new(model_response_count(model) > 1 ? query->rows : 0);
+    double *inside = table_add(scratch, "inside", COLUMN_FLAG)->values;
+    bool done = model_predict(model, query, &region, context, fault);
+    for (size_t index = 1; done && index < model_response_count(model); index++) {
+        done =
+            model_predict(model, query, &(Predictions){.response = index, .inside = inside}, context, fault);
+        for (size_t row = 0; done && row < query->rows; row++)
+            region.inside[row] *= inside[row];
+    }
+    return done;
 }
 
 Table *predict_table(const Model *model, const Query *query, const Context *context, Fault *fault)

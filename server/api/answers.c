@@ -1,5 +1,5 @@
 /* What is asked of a model: /v1/models/{id}/predict, map, optimize and cycle. */
-#include "formats/write/json.h"
+#include "formats/write/answers.h"
 #include "formats/write/points.h"
 #include "schema/operations/cycle.h"
 #include "schema/operations/map.h"
@@ -7,6 +7,8 @@
 #include "server/api/export.h"
 #include "server/api/handlers.h"
 #include "server/api/upload.h"
+
+#include <assert.h>
 
 bool predict_point(Request *request)
 {
@@ -97,37 +99,36 @@ bool map_show(Request *request)
     return export_reply(request, format, NULL, model, &map);
 }
 
+/* The further models that a request names. */
 typedef struct {
     Request *request;
-    GPtrArray *models; /* of Cached */
+    size_t count;
+    Cached *model[MAX_CONSTRAINTS];
 } HeldModels;
 
 static const Model *hold_model(void *argument, const char *id)
 {
     HeldModels *held = argument;
+    assert(held->count < COUNT_OF(held->model));
     Cached *cached = lookup_model(held->request, id);
     if (cached)
-        g_ptr_array_add(held->models, cached);
+        held->model[held->count++] = cached;
     return cached ? cached->model : NULL;
 }
 
-static bool reply_with_json(Request *request, const Grid *grid, const OptimizeAnswer *answer)
+static void release_models(HeldModels *held)
 {
-    GString *body = g_string_new("{");
-    if (grid) {
-        grid_append_json(body, grid);
-        g_string_append_c(json_key(body, "tables"), '{');
-        for (size_t index = 0; index < answer->tables->columns->len; index++)
-            layer_append_json(body, grid, table_column(answer->tables, index));
-        g_string_append_c(body, '}');
-    }
-    points_append_json(json_key(body, "points"), answer->points, 0, answer->points->rows);
-    return reply_text(request, TYPE_JSON, g_string_append_c(body, '}'));
+    while (held->count > 0)
+        cached_release(held->model[--held->count]);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HeldModels, release_models)
 
 static bool reply_with_tables(Request *request, const MapFormat *format, const Cached *model,
                               const OptimizeAnswer *answer, Map *map)
 {
+    const char *unmet = answer->verdicts ? table_find(answer->verdicts, "reason")->texts[0] : NULL;
+    if (unmet)
+        return fault_set(&request->fault, FAULT_UNUSABLE, "%s", unmet);
     map->layers = answer->tables;
     map->valid = table_find(map->layers, "feasible")->values;
     map->invalid = "not feasible and copied from the nearest that is";
@@ -157,21 +158,21 @@ bool optimize_points(Request *request)
 
     SCRATCH(scratch);
     Fields body = fields_of_json(json, &request->fault);
-    g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)cached_release);
+    g_auto(HeldModels) held = {.request = request};
     OptimizeRequest asked;
-    if (!optimize_request_read(&asked, &body, model->model, hold_model, &(HeldModels){request, models},
-                               &scratch))
+    if (!optimize_request_read(&asked, &body, model->model, (ModelFinder){hold_model, &held}, &scratch))
         return false;
     const Grid *grid = asked.problem.grid;
-    if (format >= FORMAT_DCM && !grid)
-        return fields_refuse(&request->query, "format", "cannot be %s without a \"grid\".", formats[format]);
+    if (format >= FORMAT_DCM && (!grid || asked.problem.front > 0))
+        return fields_refuse(&request->query, "format",
+                             "cannot be %s without a \"grid\", or with \"trade_off\".", formats[format]);
 
     g_auto(OptimizeAnswer) answer = {0};
     if (!request_afford(request, optimize_seconds(&asked.problem), "Ask for fewer entries at a time.") ||
         !optimize_answer(&asked, &answer, &request->context, &request->fault))
         return false;
     if (format == FORMAT_JSON)
-        return reply_with_json(request, grid, &answer);
+        return reply_text(request, TYPE_JSON, optimize_json(&asked, &answer));
     if (format == FORMAT_CSV)
         return reply_points_csv(request, "calibration", answer.points);
     return reply_with_tables(request, map_format_named(formats[format]), model, &answer,
@@ -181,19 +182,16 @@ bool optimize_points(Request *request)
 bool cycle_run(Request *request)
 {
     g_autoptr(Cached) model = lookup_model(request, request->id);
-    g_auto(TableUpload) upload = {0};
+    g_auto(TableUpload) upload = {.is_optional = true};
+    if (!model || !upload_read(request, &upload))
+        return false;
     SCRATCH(scratch);
-    CycleRequest asked;
-    if (!model || !upload_read(request, &upload) ||
-        !cycle_request_read(&asked, &upload.options, model->model, upload.table, &scratch) ||
-        !request_afford(request, (double)asked.trace.rows * model_predict_seconds(model->model, false),
-                        "Send the cycle in parts."))
-        return false;
-    g_autoptr(Table) totals = cycle_answer(&asked, &request->context, &request->fault);
-    if (!totals)
-        return false;
-    GString *body = g_string_new(NULL);
-    point_append_json(body, totals, 0);
-    json_append(json_key(g_string_truncate(body, body->len - 1), "warnings"), upload.report.warnings);
-    return reply_text(request, TYPE_JSON, g_string_append(body, "}\n"));
+    g_auto(HeldModels) held = {.request = request};
+    g_auto(CycleRequest) asked = {.model = model->model};
+    g_auto(CycleAnswer) answer = {0};
+    return cycle_request_read(&asked, &upload.options, upload.table, (ModelFinder){hold_model, &held},
+                              &scratch) &&
+           request_afford(request, cycle_seconds(&asked), "Send the cycle in parts.") &&
+           cycle_answer(&asked, &answer, &request->context, &upload.report) &&
+           reply_text(request, TYPE_JSON, cycle_json(&asked, &answer, upload.report.warnings));
 }

@@ -84,10 +84,11 @@ bool upload_read(Request *request, TableUpload *upload)
         return fault_set(&request->fault, FAULT_UNUSABLE, "The form has %u files. Send one.",
                          request->uploads->len);
     const Upload *body = request->uploads->len > 0 ? request->uploads->pdata[0] : NULL;
-    if (!upload_require(request, body) || !upload_open(request, body, upload))
+    if ((!upload->is_optional && !upload_require(request, body)) || !upload_open(request, body, upload))
         return false;
     read_options_take(&upload->reading, &upload->options);
-    if (request->fault.kind != FAULT_NONE || !upload_read_table(request, upload))
+    bool is_absent = upload->is_optional && !upload->file && !fields_take(&upload->options, "points");
+    if (request->fault.kind != FAULT_NONE || (!is_absent && !upload_read_table(request, upload)))
         return false;
     send_warnings(request, upload->report.warnings);
     return true;

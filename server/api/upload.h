@@ -11,6 +11,7 @@ typedef struct {
     ReadOptions reading; /* those of the reader (col.*, sheet, …), already taken from them */
     Report report;       /* how it was read */
     Table *table;        /* canonical names and units, and `source_line` */
+    bool is_optional;    /* set beforehand: a request without a table leaves it NULL */
 } TableUpload;
 
 /* Keeps every row, derives nothing and needs no particular column. Warnings go into the reply's headers. */

@@ -63,7 +63,9 @@ def test_no_cell_of_a_fine_map_beats_the_search(api, method):
     scan = np.array(api.get(path, y="power_kw", y_values="5,20,45", nx=2000).json["bsfc_g_kwh"], dtype=float)
     line = best(api, model, at=[{"power_kw": power} for power in powers])
     assert [point["power_kw"] for point in line] == powers and all(point["inside"] for point in line)
-    assert all(point["bsfc_g_kwh"] <= lowest * 1.0005 for point, lowest in zip(line, np.nanmin(scan, axis=1)))
+    for point, lowest in zip(line, np.nanmin(scan, axis=1)):
+        # The polynomial swings far below every measurement, which must not win.
+        assert point["bsfc_g_kwh"] > 218 if method == "polynomial" else point["bsfc_g_kwh"] <= lowest * 1.0005
 
 
 def test_bounds_hold_in_any_form_and_are_named_when_hit(api, honda):
@@ -143,7 +145,7 @@ def test_a_constraint_holds_in_truth(api, doe, doe_data, method):
 
 def test_a_constrained_result_cannot_also_be_a_setting(api, doe_data):
     quick = {"method": "knn", "validate": False}
-    model = api.train(doe_data, inputs="all", **quick)
+    model = api.train(doe_data, inputs=[*INPUTS, "peak_pressure"], **quick)
     constraint = {"model": api.train(doe_data, target="peak_pressure", **quick)["id"], "max": 60}
     optimize(api, model, {"at": [{}], "constraints": [constraint]}).refused(422, "peak_pressure")
 

@@ -91,7 +91,7 @@ static void an_optimum_beats_its_neighbours(void **state)
     SCRATCH(scratch);
     OptimizeRequest request;
     g_auto(OptimizeAnswer) answer = {0};
-    assert_true(optimize_request_read(&request, &body, *state, NULL, NULL, &scratch));
+    assert_true(optimize_request_read(&request, &body, *state, (ModelFinder){0}, &scratch));
     assert_true(optimize_answer(&request, &answer, &(Context){0}, &fault));
     double faster = 1.05 * cell(answer.tables, "speed_rpm", 0);
     assert_true(cell(answer.tables, "bsfc_g_kwh", 0) < ASK(*state, faster, 20 / power_kw(faster, 1)).bsfc);
@@ -106,10 +106,12 @@ static void a_steady_hour_burns_the_hourly_flow(void **state)
     Fault fault = {0};
     Fields options = fields_of_query(json, &fault);
     SCRATCH(scratch);
-    CycleRequest request;
-    assert_true(cycle_request_read(&request, &options, *state, trace, &scratch));
-    g_autoptr(Table) totals = cycle_answer(&request, &(Context){0}, &fault);
-    assert_near(cell(totals, "fuel_g", 0), ASK(*state, 2000, 100).fuel, 1e-6);
+    g_auto(CycleRequest) request = {.model = *state};
+    g_auto(CycleAnswer) answer = {0};
+    g_auto(Report) report = report_new(&fault);
+    assert_true(cycle_request_read(&request, &options, trace, (ModelFinder){0}, &scratch));
+    assert_true(cycle_answer(&request, &answer, &(Context){0}, &report));
+    assert_near(cell(answer.summary, "fuel_g", 0), ASK(*state, 2000, 100).fuel, 1e-6);
 }
 
 int main(void)

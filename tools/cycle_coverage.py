@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""How often a cycle's interval, from a subsample of a map, holds the total of the whole map's model.
+
+The cycles are SYNTHETIC: points scattered about a light, a middle and a high load, and over the whole map.
+
+usage: BSFCD_API_KEY=KEY cycle_coverage.py URL FOLDER [METHOD]
+"""
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scenarios import Point, read_map, shuffled
+from service import Row, Service
+
+SHARES, REPEATS, MIN_POINTS = (0.3, 0.5, 0.7), 3, 12
+# The centre and the deviation of speed and torque, as shares of their ranges.
+CYCLES = {
+    "light": (0.25, 0.2, 0.12),
+    "middle": (0.45, 0.5, 0.15),
+    "high": (0.5, 0.75, 0.1),
+    "all": (0.5, 0.5, 0.3),
+}
+
+
+def train(service: Service, points: list[Point], method: str) -> Any:
+    rows = [dict(zip(("speed_rpm", "torque_nm", "bsfc_g_kwh"), point)) for point in points]
+    return service.train(rows, method=method)
+
+
+def cycle(service: Service, model: Any, points: list[Point], shape: tuple[float, float, float]) -> list[Row]:
+    """600 s within the model's measured region."""
+    low, high = np.min(points, axis=0)[:2], np.max(points, axis=0)[:2]
+    places = low + np.random.default_rng(0).normal(shape[:2], shape[2], (3000, 2)).clip(0, 1) * (high - low)
+    rows = [{"speed_rpm": speed, "torque_nm": torque} for speed, torque in places]
+    inside = [row for row, answer in zip(rows, service.predict(model, rows)) if answer["inside"]]
+    return [{"time_s": time, **row} for time, row in enumerate(inside[:600])]
+
+
+def main() -> None:
+    service, method = Service.at(sys.argv[1]), sys.argv[3] if len(sys.argv) > 3 else "auto"
+    held, widths = defaultdict(list), defaultdict(list)
+
+    def run(model: Any, trace: list[Row]) -> Any:
+        return service.post(f"/v1/models/{model['id']}/cycle", {"points": trace})
+
+    for path in sorted(Path(sys.argv[2]).glob("*.csv")):
+        points = read_map(path)
+        whole = train(service, points, method)
+        traces = {name: cycle(service, whole, points, shape) for name, shape in CYCLES.items()}
+        totals = {name: run(whole, trace)["fuel_g"] for name, trace in traces.items() if len(trace) > 1}
+        for share in SHARES:
+            for repeat in range(REPEATS):
+                part = shuffled(points, repeat)[: max(MIN_POINTS, round(share * len(points)))]
+                model = train(service, part, method)
+                for name, total in totals.items():
+                    answer = run(model, traces[name])
+                    for key in ("overall", f"cycle {name}", f"share {share}"):
+                        held[key].append(answer["fuel_low_g"] <= total <= answer["fuel_high_g"])
+                        widths[key].append(100 * (answer["fuel_high_g"] / answer["fuel_g"] - 1))
+    for key in sorted(held):
+        print(
+            f"{key:14} {100 * np.mean(held[key]):5.1f} % of {len(held[key])}, ± {np.median(widths[key]):.2f} %"
+        )
+
+
+if __name__ == "__main__":
+    main()
