@@ -9,6 +9,7 @@ enum { MAX_PART_WARNINGS = 90 };
 void dataset_add_part(Dataset *dataset, Table *measured, json_t *options, Report *report)
 {
     DatasetPart *part = last_part(dataset);
+    fill_fuel_labels(measured, report);
     table_free(part->measured);
     json_decref(part->options);
     json_decref(part->reading);

@@ -92,6 +92,8 @@ void question_facts(const Dataset *dataset, Report *report);
 
 /* rows.c */
 
+/* Where the fuel is named once, at the head of its rows, gives each of them that name. */
+void fill_fuel_labels(Table *measured, Report *report);
 /* Removes from the last part, and from its derived table, the rows that lack a value that is needed and those
  * that an earlier part has already. */
 bool leave_out_rows(Dataset *dataset, Table *table, size_t rows_before, Report *report);

@@ -43,6 +43,8 @@ static ColumnRole role_of(const Table *table, const Column *column)
     Meaning meaning = heading_meaning(column->name, column_unit(column));
     if (meaning.claim <= CLAIM_UNKNOWN_UNIT)
         meaning = heading_meaning(column->name, "");
+    if (!meaning.claim && column->source && !column->stated)
+        meaning = heading_meaning(column->source, "");
     Family family = quantities[meaning.quantity].family;
     if (family == FAMILY_FUEL)
         return ROLE_RESPONSE;

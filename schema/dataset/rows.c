@@ -1,4 +1,5 @@
-/* Which rows of a new part count. Once a part is stored its rows keep their numbers, so none goes later. */
+/* Which rows of a new part count, and of which fuel they are. Once a part is stored its rows keep their
+ * numbers, so none goes later. */
 #include "base/key_index.h"
 #include "base/random.h"
 #include "schema/dataset/internal.h"
@@ -22,6 +23,35 @@ static void mark_gaps(const Table *table, const Column *column, bool loaded, boo
     if (column)
         report_mentions(report, &gaps, "Left out, for a blank in the column \"%.60s\"",
                         column->source ? column->source : column->name);
+}
+
+/* Whether a label is written only where it changes, as merged cells come out of a spreadsheet. */
+static bool heads_runs(const Column *column, size_t rows)
+{
+    size_t runs = 0, last = 0;
+    for (size_t row = 0; row < rows; row++) {
+        if (!column->texts[row])
+            continue;
+        if (runs++ == 0 ? row > 0 : row == last + 1 || column_cells_equal(column, row, last))
+            return false;
+        last = row;
+    }
+    return runs > 1;
+}
+
+void fill_fuel_labels(Table *measured, Report *report)
+{
+    for (size_t i = 0; i < measured->columns->len; i++) {
+        Column *column = table_column(measured, i);
+        if (!may_be_group(column) ||
+            !heading_has_word(column->name, "fuel blend kraftstoff carburant 燃油 燃料", true) ||
+            !heads_runs(column, measured->rows))
+            continue;
+        for (size_t row = 1; row < measured->rows; row++)
+            column->texts[row] = column->texts[row] ? column->texts[row] : column->texts[row - 1];
+        report_warn(report, "In the column \"%.60s\", a blank was taken to be the fuel above it.",
+                    column->source);
+    }
 }
 
 static uint64_t cell_key(const Column *column, size_t row)

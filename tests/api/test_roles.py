@@ -125,6 +125,26 @@ def test_two_fuels_are_a_group(api):
     assert min(row for split in splits for row in split["test_rows"]) > 30
 
 
+def test_a_fuel_may_be_named_once_for_its_rows(api):
+    lines = (CASES / "two_fuels_text.csv").read_text().splitlines()
+    text = "\n".join(
+        line if i in (0, 1, 31) else line.rpartition(",")[0] + "," for i, line in enumerate(lines)
+    )
+    dataset = api.upload(text)
+    assert [point["fuel_type"] for point in points(api, dataset)] == ["Diesel"] * 30 + ["B100"] * 30
+    assert roles(dataset)["fuel_type"] == "group" and "above it" in dataset["warnings"][0]
+    assert api.upload(text.replace("Fuel type", "Remark"))["warnings"] == []
+
+
+def test_settings_of_an_ecu_are_no_sweep_in_a_sparse_map(api, reference_data):
+    header, *rows = (
+        (reference_data / "calibration" / "epa_honda_1p5t_l15b7_controls.csv").read_text().splitlines()
+    )
+    for seed in range(10):
+        chosen = np.random.default_rng(seed).choice(rows, 40, replace=False)
+        assert api.upload("\n".join([header, *chosen]))["settings"] is None
+
+
 @pytest.mark.parametrize("stray", [0, 12], ids=["at the same points", "at other points"])
 @pytest.mark.parametrize("seed", range(5))
 def test_only_a_label_that_makes_a_difference_is_a_group(api, seed, stray):
