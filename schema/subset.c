@@ -76,11 +76,11 @@ static bool check_group(const Subset *subset, const Table *table, const Column *
             tells_apart(table_find(table, *inputs), group, table->rows, subset->left_out))
             return true;
     g_autofree char *levels = levels_text(group, table->rows, subset->left_out);
-    fault_in_member(fault, "/where",
-                    "The measurements differ with %s, whose levels are %.600s, and a model of their average "
-                    "would mislead. "
-                    "Choose one with \"where\": {\"%s\": LEVEL}, or list the levels that may be pooled.",
-                    group->name, levels, group->name);
+    fault_in_member(
+        fault, "/where",
+        "The measurements differ with %s, whose levels are %.600s, and a model of their average would "
+        "mislead. Choose one with \"where\": {\"%s\": LEVEL}, or list the levels that may be pooled.",
+        group->name, levels, group->name);
     g_strlcpy(fault->column, group->name, sizeof fault->column);
     return false;
 }
@@ -108,13 +108,14 @@ bool subset_read(Subset *subset, Fields *fields, const Dataset *dataset, char *c
     subset->engine = dataset->engine;
     subset->engine.fuel_lhv_mj_kg = dataset_heating_value(dataset, subset->left_out);
     /* Labels first: they say more than a heating value that goes with them. */
-    for (size_t turn = 0; turn < 2 * (size_t)table->columns->len; turn++) {
-        Column *column = table_column(table, turn % table->columns->len);
-        if (column->role == ROLE_GROUP && !column->texts == (turn >= table->columns->len) &&
-            !g_ptr_array_find(chosen, column, NULL) &&
-            !check_group(subset, table, column, inputs, fields->fault))
-            return false;
-    }
+    for (int numbers = 0; numbers < 2; numbers++)
+        for (size_t i = 0; i < table->columns->len; i++) {
+            Column *column = table_column(table, i);
+            if (column->role == ROLE_GROUP && (column->values != NULL) == numbers &&
+                !g_ptr_array_find(chosen, column, NULL) &&
+                !check_group(subset, table, column, inputs, fields->fault))
+                return false;
+        }
     return fields->fault->kind == FAULT_NONE;
 }
 

@@ -94,7 +94,7 @@ static void choose_default_inputs(Dataset *dataset, Report *report)
     }
     g_autoptr(GStrvBuilder) inputs = g_strv_builder_new();
     for (size_t i = 0; i < COUNT_OF(axes); i++)
-        if (column_varies(axes[i], dataset->table->rows))
+        if (axes[i] && column_varies(axes[i], dataset->table->rows))
             g_strv_builder_add(inputs, axes[i]->name);
     dataset->inputs = g_strv_builder_end(inputs);
 }
@@ -161,7 +161,7 @@ static Table *finish_part(Dataset *dataset, DatasetPart *part, const Dataset *ba
 {
     report_on(report, part);
     json_t *kept = json_object_get(part->reading, "warnings");
-    if (part->is_new && rows_before > 0)
+    if (part->is_new && base && rows_before > 0)
         fit_to_earlier(part, base, report);
     move_warnings(report, kept);
     g_autoptr(Table) table = derive_part(part, &dataset->engine.full_load, report);
@@ -171,7 +171,7 @@ static Table *finish_part(Dataset *dataset, DatasetPart *part, const Dataset *ba
     g_autoptr(json_t) derived = json_array();
     move_warnings(report, derived);
     if (part->is_new && (!leave_out_rows(dataset, table, rows_before, report) ||
-                         (rows_before > 0 && !check_extension(dataset, table, base, report))))
+                         (base && rows_before > 0 && !check_extension(dataset, table, base, report))))
         return NULL;
     move_warnings(report, kept);
     if (!check_efficiency(part, table, rows_before, is_checked, report))
@@ -227,10 +227,9 @@ static bool check_numbering(const Dataset *dataset, const Dataset *base, Report 
     return (dataset->table->rows == base->table->rows &&
             memcmp(table_numbers(dataset->table, "source_line"), table_numbers(base->table, "source_line"),
                    base->table->rows * sizeof(double)) == 0) ||
-           report_refuse(
-               report, "exclude",
-               "Read in this way, the file has other rows, so the excluded ones are no longer known. "
-               "Add an empty exclude=, and exclude them anew afterwards.");
+           report_refuse(report, "exclude",
+                         "Read in this way, the file has other rows, so the excluded ones are no longer "
+                         "known. Add an empty exclude=, and exclude them anew afterwards.");
 }
 
 static void warn_of_roles(const Dataset *dataset, Report *report)

@@ -46,13 +46,11 @@ static bool check_basis(const DatasetPart *part, const Table *table, char *const
     const char *option = share_is_j1939(share) ? "reference_torque_nm"
                          : of_power            ? "rated_power_kw"
                                                : "full_load";
-    report_refuse(
-        report, option,
-        "\"%.60s\" is a load in per cent, and the file does not say of what. Add %s. The basis may be "
-        "full_load (a "
-        "curve of the torque at each speed), rated_power_kw or reference_torque_nm; or model the per "
-        "cent themselves with inputs=load_pct.",
-        share->source, option);
+    report_refuse(report, option,
+                  "\"%.60s\" is a load in per cent, and the file does not say of what. Add %s. The basis may "
+                  "be full_load (a curve of the torque at each speed), rated_power_kw or "
+                  "reference_torque_nm; or model the per cent themselves with inputs=load_pct.",
+                  share->source, option);
     return report_blame(report, share->source);
 }
 
@@ -69,16 +67,14 @@ static bool check_flow(const Table *table, char *const *inputs, Report *report)
                              "BSFC follows from fuel flow and BMEP only with the engine's displacement. Add "
                              "displacement_l, in litres.");
     if (speed)
-        return report_refuse(
-            report, "col.torque_nm",
-            "No load column was found, and BSFC cannot follow from fuel flow without one. Say which it is, "
-            "by "
-            "header or number, such as col.torque_nm=2. If speed alone sets the load, add inputs=speed_rpm.");
-    return report_refuse(
-        report, may_hide ? "col.speed_rpm" : "speed_rpm",
-        "No speed column was found, and BSFC cannot follow from the fuel without one. Say which it is, by "
-        "header "
-        "or number, such as col.speed_rpm=1, or give the one speed of the table, such as speed_rpm=1500.");
+        return report_refuse(report, "col.torque_nm",
+                             "No load column was found, and BSFC cannot follow from fuel flow without one. "
+                             "Say which it is, by header or number, such as col.torque_nm=2. If speed alone "
+                             "sets the load, add inputs=speed_rpm.");
+    return report_refuse(report, may_hide ? "col.speed_rpm" : "speed_rpm",
+                         "No speed column was found, and BSFC cannot follow from the fuel without one. Say "
+                         "which it is, by header or number, such as col.speed_rpm=1, or give the one speed "
+                         "of the table, such as speed_rpm=1500.");
 }
 
 static bool check_columns(const DatasetPart *part, const Table *table, char *const *inputs, Report *report)
@@ -94,16 +90,14 @@ static bool check_columns(const DatasetPart *part, const Table *table, char *con
         return report_refuse(
             report, "col.bsfc_g_kwh",
             "No BSFC or fuel flow column with numbers was found. Say which it is, by header or number, such "
-            "as "
-            "col.bsfc_g_kwh=3 or col.fuel_kg_h=3, or name what else was measured with responses=.");
+            "as col.bsfc_g_kwh=3 or col.fuel_kg_h=3, or name what else was measured with responses=.");
     if (!check_basis(part, table, inputs, report))
         return false;
     if (fuel && fuel == column_of(part->measured, QUANTITY_FUEL_VOLUME) &&
         isnan(part->facts.fuel_density_kg_l))
-        return report_refuse(
-            report, "fuel_density_kg_l",
-            "The fuel flow is a volume, which needs the fuel's density. Add fuel_density_kg_l, "
-            "such as 0.745 for petrol or 0.835 for diesel.");
+        return report_refuse(report, "fuel_density_kg_l",
+                             "The fuel flow is a volume, which needs the fuel's density. Add "
+                             "fuel_density_kg_l, such as 0.745 for petrol or 0.835 for diesel.");
     if (fuel && fuel == column_of(part->measured, QUANTITY_FUEL_STROKE) && isnan(part->facts.cylinders))
         return report_refuse(report, "cylinders",
                              "The fuel is given for one stroke of one cylinder. Add cylinders, such as 4.");
@@ -120,32 +114,29 @@ static bool check_load(const DatasetPart *part, const Table *table, Report *repo
     if (load && power && load != power && !load->stated && !is_corrected(power) &&
         power_disagrees(part->measured, SHAFT_SHARE)) {
         g_autofree char *option = option_stating(power);
-        report_refuse(
-            report, option,
-            "In most rows, \"%.60s\" is over %g %% from speed × \"%.60s\", so the torque may be a shaft's, "
-            "or a "
-            "unit wrong. Say which is the engine's: %s=%.60s, or the torque, such as col.torque_nm=%.60s.",
-            power->source, 100 * SHAFT_SHARE, load->source, option, power->source, load->source);
+        report_refuse(report, option,
+                      "In most rows, \"%.60s\" is over %g %% from speed × \"%.60s\", so the torque may be a "
+                      "shaft's, or a unit wrong. Say which is the engine's: %s=%.60s, or the torque, such as "
+                      "col.torque_nm=%.60s.",
+                      power->source, 100 * SHAFT_SHARE, load->source, option, power->source, load->source);
         return report_blame(report, power->source);
     }
-    if (!fuel || !column_of(table, QUANTITY_BSFC) || !is_corrected(load) ||
+    if (!load || !fuel || !column_of(table, QUANTITY_BSFC) || !is_corrected(load) ||
         !isnan(part->facts.correction_factor))
         return true;
     if (fuel == column_of(part->measured, QUANTITY_BSFC) ||
         fuel == column_of(part->measured, QUANTITY_EFFICIENCY)) {
         report_warn(report,
                     "\"%.60s\" is corrected to standard air. BSFC is the file's own, and the fuel flow is "
-                    "that of the "
-                    "corrected load. For the observed ones, add correction_factor.",
+                    "that of the corrected load. For the observed ones, add correction_factor.",
                     load->source);
         return true;
     }
-    report_refuse(
-        report, "correction_factor",
-        "\"%.60s\" is corrected to standard air, but fuel flow is observed, so BSFC from the two would be "
-        "wrong. Add "
-        "correction_factor, the corrected load over the observed, such as 1.03, or 1 to take it as it is.",
-        load->source);
+    report_refuse(report, "correction_factor",
+                  "\"%.60s\" is corrected to standard air, but fuel flow is observed, so BSFC from the two "
+                  "would be wrong. Add correction_factor, the corrected load over the observed, such as "
+                  "1.03, or 1 to take it as it is.",
+                  load->source);
     return report_blame(report, load->source);
 }
 
@@ -238,10 +229,8 @@ static bool check_fuel(const DatasetPart *part, const Table *table, Report *repo
     g_autofree char *option = fuel->stated ? g_strdup("col.unused") : option_stating(bsfc);
     report_refuse(report, option,
                   "In most rows, \"%.60s\" is far from \"%.60s\" × power, so a unit or a column is wrong. "
-                  "State the right "
-                  "one with its unit, such as col.bsfc_g_kwh=HEADER or col.fuel_kg_h=HEADER, or set the "
-                  "wrong one aside with "
-                  "col.unused=HEADER.",
+                  "State the right one with its unit, such as col.bsfc_g_kwh=HEADER or col.fuel_kg_h=HEADER, "
+                  "or set the wrong one aside with col.unused=HEADER.",
                   fuel->source, bsfc->source);
     return report_blame(report, fuel->stated ? fuel->source : bsfc->source);
 }
@@ -265,13 +254,11 @@ static bool refuse_efficiency(const DatasetPart *part, bool too_high, bool fits_
     const Column *fuel = ruling_fuel(part);
     if (fits_hydrogen && isnan(part->facts.fuel_lhv_mj_kg) &&
         !column_of(part->measured, QUANTITY_HEATING_VALUE))
-        return report_refuse(
-            report, "fuel_lhv_mj_kg",
-            "With \"%.60s\" in %s, the median efficiency is above %g %% for petrol or diesel, but it would "
-            "be right "
-            "for hydrogen. Add fuel_lhv_mj_kg, which is %g for that; or else a unit is wrong, such as "
-            "col.fuel_kg_h=HEADER would state.",
-            fuel->source, fuel->source_unit, 100 * MAX_MEDIAN_EFFICIENCY, HYDROGEN_MJ_KG);
+        return report_refuse(report, "fuel_lhv_mj_kg",
+                             "With \"%.60s\" in %s, the median efficiency is above %g %% for petrol or "
+                             "diesel, but it would be right for hydrogen. Add fuel_lhv_mj_kg, which is %g "
+                             "for that; or else a unit is wrong, such as col.fuel_kg_h=HEADER would state.",
+                             fuel->source, fuel->source_unit, 100 * MAX_MEDIAN_EFFICIENCY, HYDROGEN_MJ_KG);
     bool is_efficiency = fuel == column_of(part->measured, QUANTITY_EFFICIENCY),
          is_bsfc = fuel == column_of(part->measured, QUANTITY_BSFC);
     const char *option = is_bsfc          ? "col.bsfc_g_kwh"
@@ -280,8 +267,8 @@ static bool refuse_efficiency(const DatasetPart *part, bool too_high, bool fits_
                                           : "col.efficiency_fraction";
     report_refuse(
         report, option,
-        "With \"%.60s\" in %s, the median efficiency is %s %g %%, so a unit is wrong. State the "
-        "right one, such as col.fuel_kg_h=HEADER, col.bsfc_lb_hp_h=HEADER, col.efficiency_fraction=HEADER or "
+        "With \"%.60s\" in %s, the median efficiency is %s %g %%, so a unit is wrong. State the right one, "
+        "such as col.fuel_kg_h=HEADER, col.bsfc_lb_hp_h=HEADER, col.efficiency_fraction=HEADER or "
         "col.torque_lb_ft=HEADER, or check decimal and fuel_lhv_mj_kg.",
         fuel->source, fuel->source_unit, too_high ? "above" : "under",
         100 * (too_high ? MAX_MEDIAN_EFFICIENCY : MIN_MEDIAN_EFFICIENCY));
@@ -338,8 +325,7 @@ void question_facts(const Dataset *dataset, Report *report)
     if (top_bmep > MAX_BMEP_BAR || (top_bmep > 0 && top_bmep < MIN_TOP_BMEP_BAR))
         report_warn(report,
                     "With a displacement of %g L, the highest BMEP is %.3g bar, where engines reach 7 to 30 "
-                    "at full load. "
-                    "Check displacement_l, which is in litres, and the load's unit.",
+                    "at full load. Check displacement_l, which is in litres, and the load's unit.",
                     engine->displacement_l, top_bmep);
     if (isnan(engine->fuel_lhv_mj_kg))
         report_warn(report, "The rows are of fuels with different heating values (fuel_lhv_mj_kg), so their "

@@ -159,11 +159,10 @@ static void convert_share(Table *table, const Facts *facts, const Curve *full_lo
         load->values[row] =
             share->values[row] / 100 * (isnan(basis) ? curve_torque_nm(full_load, speed[row]) : basis);
     if (share_is_j1939(share))
-        report_warn(
-            report,
-            "\"%.60s\" may include the engine's friction, as J1939's does. BSFC is then too low: subtract "
-            "the nominal friction from it first.",
-            share->source);
+        report_warn(report,
+                    "\"%.60s\" may include the engine's friction, as J1939's does. BSFC is then too low: "
+                    "subtract the nominal friction from it first.",
+                    share->source);
 }
 
 /* Takes corrected loads back to the observed ones. If no header says which are corrected, all are. */

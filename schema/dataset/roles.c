@@ -10,9 +10,8 @@
 static bool is_bookkeeping(const Table *table, const Column *column)
 {
     static const char words[] =
-        "no nr num n id idx index number nummer numero lfd point pt punkt messpunkt "
-        "betriebspunkt run test sample step repeat record row line source unnamed0 order "
-        "序号 编号 " TIME_WORDS;
+        "no nr num n id idx index number nummer numero lfd point pt punkt messpunkt betriebspunkt run test "
+        "sample step repeat record row line source unnamed0 order 序号 编号 " TIME_WORDS;
     bool has_header = table->columns->len > 1 && g_strcmp0(table_column(table, 1)->source, "") > 0;
     return (has_header && g_str_equal(column->name, "column_1")) || heading_is_made_of(column->name, words);
 }
@@ -95,9 +94,8 @@ const Column *first_in_role(const Table *table, ColumnRole role)
 
 bool may_be_group(const Column *column)
 {
-    static const char remarks[] =
-        "note notes remark remarks comment comments bemerkung bemerkungen kommentar "
-        "remarque remarques commentaire 备注 " TIME_WORDS;
+    static const char remarks[] = "note notes remark remarks comment comments bemerkung bemerkungen "
+                                  "kommentar remarque remarques commentaire 备注 " TIME_WORDS;
     return column->texts && !name_is_prediction(column->name) &&
            !heading_has_word(column->name, remarks, false);
 }

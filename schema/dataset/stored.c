@@ -2,6 +2,7 @@
  * derived again on loading. Version 1, of release 1.0.0, held the table instead of the parts. */
 #include "schema/dataset/internal.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { DATASET_MAGIC = 0x54455344 /* "DSET" */, TABLE_MAGIC = 0x4c424154 /* "TABL" */, FORMAT_VERSION = 2 };
@@ -59,6 +60,7 @@ static bool fill_in(const Table *table, Column *column, const Engine *engine)
     InputKind from = input_kind_of(load->name), to = input_kind_of(column->name);
     bool is_lines = g_str_equal(column->name, "source_line");
     double *values = column->values;
+    assert(values && load->values);
     for (size_t row = 0; row < table->rows; row++)
         if (is_lines)
             values[row] = values[0] + (double)row;
@@ -85,7 +87,8 @@ static void heading_archive(Column *column, bool is_version_1, Archive *archive)
     string_archive(&column->source_unit, archive);
     if (!is_version_1)
         archive_flag(archive, &column->stated);
-    if (!archive_require(archive, column->name && strlen(column->name) < NAME_SIZE) || !archive->loading)
+    if (!archive_require(archive, column->name && strlen(column->name) < NAME_SIZE) || !column->name ||
+        !archive->loading)
         return;
     column->type = is_flag && column->values ? COLUMN_FLAG : column->type;
     if (quantity_named(column->name).claim == CLAIM_CANONICAL || g_str_equal(column->name, "source_line"))

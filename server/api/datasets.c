@@ -27,11 +27,10 @@ static bool sort_files(Request *request, const Upload *files[FILE_KINDS])
         const Upload *upload = request->uploads->pdata[i];
         FileKind kind = file_kind(upload);
         if (files[kind])
-            return fault_set(
-                &request->fault, FAULT_UNUSABLE,
-                "The form has a file too many, in the field \"%.60s\". Send one table, and curves in the "
-                "fields full_load and motoring; add further points with extends.",
-                upload->field);
+            return fault_set(&request->fault, FAULT_UNUSABLE,
+                             "The form has a file too many, in the field \"%.60s\". Send one table, and "
+                             "curves in the fields full_load and motoring; add further points with extends.",
+                             upload->field);
         files[kind] = upload;
     }
     return true;
@@ -187,11 +186,10 @@ static bool restate(Creation *creation, Report *report)
 {
     const GArray *stated = creation->upload.reading.stated;
     if (json_object_size(creation->changes) > (stated ? stated->len : 0))
-        return fault_set(
-            report->fault, FAULT_UNUSABLE,
-            "This data set %s, so a revision can only say anew what its columns are. To read a file in "
-            "another way, upload it again.",
-            creation->file ? "was joined from several files" : "was stored without its file");
+        return fault_set(report->fault, FAULT_UNUSABLE,
+                         "This data set %s, so a revision can only say anew what its columns are. To read a "
+                         "file in another way, upload it again.",
+                         creation->file ? "was joined from several files" : "was stored without its file");
     for (size_t i = 0; stated && i < stated->len; i++) {
         const StatedColumn *column = &g_array_index(stated, StatedColumn, i);
         if (!dataset_restate(creation->dataset, column->name, column->header, report))

@@ -105,7 +105,8 @@ def test_excluded_rows_keep_their_numbers_and_have_no_say(api):
 
 
 def test_exclusions_are_not_moved_to_other_rows(api):
-    text = "speed_rpm,torque_nm,bsfc_g_kwh,other\n1000,20,400,\n2000,100,250,260\n3000,150,240,250\n2500,90,250,255\n"
+    text = "speed_rpm,torque_nm,bsfc_g_kwh,other\n"
+    text += "1000,20,400,\n2000,100,250,260\n3000,150,240,250\n2500,90,250,255\n"
     request = {"revises": api.upload(text, exclude=2)["id"], "col.bsfc_g_kwh": "other"}
     assert api.post("/v1/datasets", request).refused(422)["option"] == "exclude"
     assert api.upload({**request, "exclude": []})["rows"] == 3
