@@ -121,7 +121,7 @@ bool predictor_add_covariates(const Predictor *predictor, Points *points, Arena 
     if (!former_predict(&predictor->former, domain, &query, y, deviation))
         return false;
     for (size_t row = 0; row < rows; row++) {
-        double factor = load == NO_INPUT ? 1 : query.x[domain->load_input][row];
+        double factor = load == NO_INPUT ? 1 : x[(size_t)domain->load_input * rows + row];
         y[row] = transformed(predictor, factor * y[row]);
         deviation[row] = (transformed(predictor, factor * deviation[row]) - y[row]) / NORMAL_95;
         if (load != NO_INPUT && points->x[load][row] < 0) {

@@ -1,6 +1,6 @@
 /* A model as bytes. Format 1 is that of release 1.0.0, which had one response and no annotations. */
+#include "engine/features.h"
 #include "engine/model/predictor.h"
-#include "engine/priors.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -114,8 +114,11 @@ static void archive_former(Predictor *predictor, size_t generation, Archive *arc
     if (!archive_require(archive, former->model && former->model->domain.inputs == domain->inputs) ||
         !former->model)
         return;
-    for (size_t input = 0; input < domain->inputs; input++)
+    for (size_t input = 0; input < domain->inputs; input++) {
         archive_count(archive, &former->input[input], 0, domain->inputs - 1);
+        for (size_t earlier = 0; earlier < input; earlier++)
+            archive_require(archive, former->input[earlier] != former->input[input]);
+    }
     archive_count(archive, &form, INPUT_OTHER, INPUT_BMEP);
     if (archive->loading)
         former->load_form = (InputKind)form;
@@ -154,7 +157,7 @@ static void archive_predictor(Predictor *predictor, size_t generation, Archive *
     if (!archive_require(archive, predictor->state != NULL))
         return;
     if (predictor->method->needs_prior && archive->method_version == 1)
-        priors_load_v1(predictor->state, predictor->axis_count, archive);
+        features_load_v1(predictor->state, predictor->axis_count, archive);
     predictor->method->archive(predictor->state, predictor->axis_count, archive);
 }
 

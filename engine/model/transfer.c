@@ -1,5 +1,6 @@
 #include "engine/model/transfer.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +81,9 @@ bool transfer_match(Former *former, const Domain *domain, const Model *prior, co
                                    "The prior has other inputs: it knows nothing of %s. Name a model of the "
                                    "same inputs.",
                                    input->name);
+    if (source->training.at.rows == 0)
+        return fault_in_member(fault, "/prior",
+                               "The prior does not say where it was measured. Train it again.");
     size_t generations = 1;
     for (const Predictor *older = source; older; older = older->former.source)
         generations++;
@@ -123,6 +127,7 @@ bool transfer_points(const Former *former, const Domain *domain, Arena *arena, Q
         for (size_t i = 0; x && i < points->rows; i++) {
             const Query *part = &parts[i >= own];
             size_t row = i < own ? i * part->rows / own : i - own;
+            assert(part->x[input]);
             x[i] = part->x[input][row];
             if (input == old->load_input)
                 x[i] = engine_convert_load(
@@ -170,6 +175,8 @@ bool transfer_extend(ExtendedMeasurements *extended, const Former *former, const
     Query points;
     if (!transfer_points(former, domain, arena, &points))
         return fault_no_memory(fault);
+    for (size_t input = 0; input < domain->inputs; input++)
+        assert(points.x[input]);
     size_t count = points.rows, first = data->rows, kept = rows ? rows->count : first;
     *extended = (ExtendedMeasurements){*data, .is_superseded =
                                                   measured->cases >= count && is_spanned(domain, &points)};
@@ -183,7 +190,7 @@ bool transfer_extend(ExtendedMeasurements *extended, const Former *former, const
     all->fuel_g_h = data->fuel_g_h == data->target ? all->target : all->fuel_g_h;
     for (size_t input = 0; input < data->inputs; input++) {
         double *x = lengthen(&all->x[input], first, count, arena);
-        if (x)
+        if (x && points.x[input])
             memcpy(x, points.x[input], count * sizeof *x);
     }
     if (arena->failed || !former_predict(former, domain, &points, target, NULL))

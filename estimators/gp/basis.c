@@ -62,6 +62,7 @@ VECTOR_CLONES static void evaluate(const Basis *basis, const Points *at, size_t 
         const Term *term = &basis->term[id];
         const double *a = value[term->a], *b = value[term->b], p = term->p, q = term->q;
         double *out = value[id];
+        // NOLINTBEGIN(bugprone-branch-clone): it cannot see into the loops
         switch ((TermKind)term->kind) {
         case TERM_INPUT:
         case TERM_UNIT:
@@ -97,6 +98,7 @@ VECTOR_CLONES static void evaluate(const Basis *basis, const Points *at, size_t 
             EACH_LANE(a[i] * b[i]);
             break;
         }
+        // NOLINTEND(bugprone-branch-clone)
     }
 }
 

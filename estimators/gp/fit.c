@@ -288,7 +288,8 @@ static bool refine_cells(FitState *state, Fault *fault)
 {
     SCRATCH(scratch);
     Ensemble pilot;
-    return solve(state, 1, &pilot, &scratch, fault) && average_rows(state, &pilot, fault) &&
+    FitState first = *state;
+    return solve(&first, 1, &pilot, &scratch, fault) && average_rows(state, &pilot, fault) &&
            tune_robustly(state, fault);
 }
 

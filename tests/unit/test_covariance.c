@@ -4,6 +4,7 @@
 #include "tests/unit/unit.h"
 
 #include <lapacke.h>
+#include <stdlib.h>
 
 enum { PROBES = 60 };
 static const Context alone = {0};
@@ -88,9 +89,33 @@ TEST(covariances_agree_with_intervals_and_lose_what_is_shared)
     bench_free(other);
 }
 
+TEST(a_damaged_model_with_a_prior_is_refused_or_harmless)
+{
+    Model *former = fit_lines(), *changed = fit_change(former, 4);
+    Fault fault = {0};
+    size_t size;
+    uint8_t *bytes = model_save(changed, &size, &fault);
+    assert_succeeds(bytes, fault);
+    size_t loaded = 0, trials = 0;
+    for (size_t at = 0; at < size; at += 29, trials++) {
+        bytes[at] ^= 1U << at % 8;
+        Model *model = model_load(bytes, size, &(Fault){0});
+        if (model)
+            ASK(model, 2000, 100);
+        loaded += model != NULL;
+        model_free(model);
+        bytes[at] ^= 1U << at % 8;
+    }
+    assert_in_range(loaded, 1, trials - 1);
+    free(bytes);
+    model_free(former);
+    model_free(changed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(covariances_agree_with_intervals_and_lose_what_is_shared)};
+        cmocka_unit_test(covariances_agree_with_intervals_and_lose_what_is_shared),
+        cmocka_unit_test(a_damaged_model_with_a_prior_is_refused_or_harmless)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
