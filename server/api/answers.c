@@ -35,13 +35,29 @@ bool predict_point(Request *request)
     return reply_text(request, TYPE_JSON, g_string_append_c(body, '\n'));
 }
 
+/* Reads a table of points, telling the reader every name under which a column is one of the model's inputs.
+ */
+static bool upload_read_for(Request *request, const Model *model, TableUpload *upload)
+{
+    const Domain *domain = model_domain(model);
+    g_auto(GStrv) names = g_new0(char *, 2 * domain->inputs + 1);
+    for (size_t input = 0; input < domain->inputs; input++) {
+        names[2 * input] = g_strdup(domain->input[input].name);
+        names[2 * input + 1] = g_strconcat(GIVEN_PREFIX, domain->input[input].name, NULL);
+    }
+    upload->reading.inputs = names;
+    bool read = upload_read(request, upload);
+    upload->reading.inputs = NULL;
+    return read;
+}
+
 bool predict_batch(Request *request)
 {
     static const char *const formats[] = {"json", "csv", NULL};
     Fault *fault = &request->fault;
     g_autoptr(Cached) model = lookup_model(request, request->id);
-    g_auto(TableUpload) upload = {0};
-    if (!model || !upload_read(request, &upload))
+    g_auto(TableUpload) upload = {.reading.verbatim = true};
+    if (!model || !upload_read_for(request, model->model, &upload))
         return false;
     const Domain *domain = model_domain(model->model);
     bool as_csv = fields_choice(&upload.options, "format", formats, upload.file != NULL) == 1;
@@ -183,7 +199,7 @@ bool cycle_run(Request *request)
 {
     g_autoptr(Cached) model = lookup_model(request, request->id);
     g_auto(TableUpload) upload = {.is_optional = true};
-    if (!model || !upload_read(request, &upload))
+    if (!model || !upload_read_for(request, model->model, &upload))
         return false;
     SCRATCH(scratch);
     g_auto(HeldModels) held = {.request = request};
