@@ -4,17 +4,18 @@
 #include "server/http/server.h"
 #include "server/store/database.h"
 #include "server/store/private_postgres.h"
+#include "server/system/blas.h"
 #include "server/system/data_dir.h"
 #include "server/system/log.h"
 #include "server/system/machine.h"
 #include "server/system/sync.h"
 
-#include <cblas.h>
 #include <malloc.h>
 #include <semaphore.h>
 #include <unistd.h>
 
 enum {
+    ADDRESSES_PER_BLAS_CALLER = 1 << 30, /* so that their buffers take an eighth of a limited address space */
     DATABASE_PATIENCE_SECONDS = 30,
     DRAIN_SECONDS = 20,
     TICKS_PER_SECOND = 10,
@@ -151,7 +152,6 @@ static bool run(const Settings *settings, Fault *fault)
 int main(int count, char **arguments)
 {
     (void)count;
-    openblas_set_num_threads(1); /* the pool decides what runs in parallel */
     Settings settings;
     Fault fault = {0};
     bool succeeded = settings_read(&settings, arguments, &fault);
@@ -161,6 +161,9 @@ int main(int count, char **arguments)
         succeeded = http_probe(&settings);
     } else if (succeeded) {
         tune_allocator(&settings);
+        blas_set_up(isinf(machine_address_space())
+                        ? 0
+                        : MAX((size_t)machine_address_space() / ADDRESSES_PER_BLAS_CALLER, 1));
         succeeded = run(&settings, &fault);
     }
     if (fault.kind != FAULT_NONE)

@@ -165,3 +165,11 @@ void points_append_csv(GString *out, const Table *table)
         g_string_append_c(out, '\n');
     }
 }
+
+size_t points_json_within(const Table *table, size_t bytes)
+{
+    size_t row_bytes = strlen("{},");
+    for (size_t index = 0; index < table->columns->len; index++)
+        row_bytes += strlen(table_column(table, index)->name) + strlen("\"\":-1.2345678901234567e-100,");
+    return MAX(bytes / row_bytes, 1);
+}

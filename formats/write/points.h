@@ -23,3 +23,6 @@ void point_append_json(GString *out, const Table *table, size_t row);
 void points_append_json(GString *out, const Table *table, size_t first, size_t end);
 /* A header and all rows. */
 void points_append_csv(GString *out, const Table *table);
+
+/* How many rows, and at least one, stay within so many bytes of JSON whatever their numbers are. */
+size_t points_json_within(const Table *table, size_t bytes);

@@ -7,7 +7,7 @@
 #include "server/api/upload.h"
 #include "server/store/cache.h"
 
-enum { PAGE_POINTS = 10000 };
+enum { PAGE_POINTS = 10000, PAGE_BYTES = 16 << 20 };
 
 /* A form's files are told apart by their fields. */
 typedef enum { FILE_FULL_LOAD, FILE_MOTORING, FILE_TABLE, FILE_KINDS } FileKind;
@@ -308,10 +308,14 @@ bool datasets_points(Request *request)
     if (!fields_finish(&request->query))
         return false;
 
+    if (!csv) {
+        limit = MIN(limit, points_json_within(dataset->table, PAGE_BYTES));
+        sample = MIN(sample, points_json_within(dataset->table, PAGE_BYTES));
+    }
     size_t span = sample ? rows - first : MIN(limit, rows - first);
     g_autoptr(Table) points = dataset_points(dataset, first, span, sample ? MIN(sample, span) : span);
     if (csv)
-        return reply_points_csv(request, dataset->name ? dataset->name : request->id, points);
+        return reply_points_csv(request, cached_name(cached) ? cached_name(cached) : request->id, points);
     GString *body = g_string_new("{\"points\":");
     points_append_json(body, points, 0, points->rows);
     if (first + span < rows)

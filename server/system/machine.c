@@ -55,6 +55,11 @@ static double address_limit(int resource)
                                                                                : INFINITY;
 }
 
+double machine_address_space(void)
+{
+    return fmin(address_limit(RLIMIT_AS), address_limit(RLIMIT_DATA));
+}
+
 MachineLimits machine_limits(void)
 {
     MachineLimits limits = machine_group_limits("/");
@@ -62,9 +67,9 @@ MachineLimits machine_limits(void)
     limits.cores = fmin(ceil(limits.cores),
                         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1);
     limits.bytes = fmin(limits.bytes, (double)sysconf(_SC_PHYS_PAGES) * getpagesize());
-    /* These count what is only mapped as well: stacks, OpenBLAS's buffers, the spare half of a growing text.
+    /* This counts what is only mapped as well: stacks, OpenBLAS's buffers, the spare half of a growing text.
      */
-    limits.bytes = fmin(limits.bytes, fmin(address_limit(RLIMIT_AS), address_limit(RLIMIT_DATA)) / 2);
+    limits.bytes = fmin(limits.bytes, machine_address_space() / 2);
     return limits;
 }
 

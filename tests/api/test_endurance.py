@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import random
+import resource
 import statistics
 import threading
 import time
@@ -12,8 +13,20 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from harness import HONDA, KEY, Client
-from operations import QUICK, await_ready, cluster, kill_postgres, metric, predict, sql
+import pytest
+from harness import BINARY, HONDA, KEY, Client
+from operations import (
+    MIB,
+    QUICK,
+    await_ready,
+    cluster,
+    kill_postgres,
+    metric,
+    noisy_table,
+    peak_bytes,
+    predict,
+    sql,
+)
 
 KILLS = int(os.environ.get("BSFCD_TEST_KILLS", 4))
 LOAD_SECONDS = int(os.environ.get("BSFCD_TEST_LOAD_SECONDS", 3))
@@ -135,3 +148,71 @@ def test_mixed_load_gives_no_server_error_and_no_growth(new_service):
         early, late = statistics.median(resident[fifth : 2 * fifth]), statistics.median(resident[-fifth:])
         print(f"{dict(statuses)}; resident MiB: {early:.0f} in the second fifth, {late:.0f} in the last")
         assert late < 1.1 * early
+
+
+def test_the_largest_requests_stay_within_a_cap_on_memory(new_service):
+    """The short form is a quarter of the size. The service finds the cap, and picks its settings from it."""
+    cap, scale = 2 << 30, 1 if LOAD_SECONDS >= 60 else 4
+    if b"libasan" in BINARY.read_bytes() or b"libtsan" in BINARY.read_bytes():
+        pytest.skip("a sanitizer reserves terabytes")
+    service = new_service(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))).start()
+    api, rows = service.api, 1_000_000 // scale
+    long_table, dense_table = (
+        noisy_table(rows, 8).encode(),
+        b"speed_rpm,torque_nm,bsfc_g_kwh"
+        + b"".join(b",c%d" % column for column in range(17))
+        + b"\n"
+        + (b"2000,100,250" + b",1" * 17 + b"\n") * rows,
+    )
+    points = json.dumps({"points": [{"speed_rpm": 2000, "torque_nm": 100}] * (400_000 // scale)}).encode()
+    dataset = api.upload(long_table, inputs="speed_rpm,torque_nm")["id"]
+    model = "/v1/models/" + api.train(HONDA, method="polynomial")["id"]
+    compared = {"methods": [{"method": "polynomial"}], "repeats": 100 // scale, "holdout": [0.2]}
+    benchmark = api.job("/v1/benchmarks", {"dataset": api.upload(noisy_table(40_000))["id"], **compared})[
+        "id"
+    ]
+    largest_map = f"{model}/map?nx=1000&ny={1000 // scale}&outside=fill&format="
+    large = [
+        ("POST", "/v1/datasets", long_table),
+        ("POST", "/v1/datasets", dense_table),
+        ("POST", f"{model}/predict", long_table),
+        ("POST", f"{model}/predict", points),
+        ("POST", "/v1/models", json.dumps({"dataset": dataset, "method": "polynomial"}).encode()),
+        ("GET", f"/v1/datasets/{dataset}/points?format=csv", None),
+        ("GET", f"/v1/benchmarks/{benchmark}/predictions", None),
+        ("GET", "/v1/benchmarks", None),
+        *(("GET", largest_map + form, None) for form in ("json", "csv_long", "xlsx", "mat", "html")),
+    ]
+    small = [
+        ("GET", f"{model}/predict?speed_rpm=2500&torque_nm=120", None),
+        ("GET", f"{model}/map", None),
+        ("POST", "/v1/datasets", HONDA.read_bytes()),
+    ]
+    answers, delays = [], []
+
+    def use(number, stop):
+        chance = random.Random(number)
+        while not stop.is_set():
+            verb, path, body = request = chance.choice(small if number < 4 else large)
+            connection, start = api.connect(300), time.monotonic()
+            connection.request(verb, path, body, {"Authorization": f"Bearer {KEY}"})
+            response = connection.getresponse()
+            while response.read(MIB):
+                pass
+            connection.close()
+            answers.append((number < 4, response.status, (small + large).index(request)))
+            if number < 4:
+                delays.append(time.monotonic() - start)
+            if response.status == 201:
+                api.delete(response.headers["Location"])
+            stop.wait(chance.uniform(5, 15) if response.status == 429 else 0.2)
+
+    with in_background(use, CONNECTIONS // scale**2):
+        time.sleep(LOAD_SECONDS)
+    for_small, for_large = (
+        Counter(status for kind, status, _ in answers if kind == wanted) for wanted in (1, 0)
+    )
+    print(f"small {dict(for_small)}, median {statistics.median(delays):.2f} s, slowest {max(delays):.2f} s")
+    print(f"large {dict(for_large)}; peak resident MiB: {peak_bytes(service) // MIB}")
+    print(sorted(Counter(answer[1:] for answer in answers).items()), peak_bytes(service, "VmPeak") // MIB)
+    assert set(for_small) <= {200, 201} and for_large[200] and set(for_large) <= {200, 201, 202, 429}

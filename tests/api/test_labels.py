@@ -44,7 +44,7 @@ def test_every_kind_can_be_renamed_tagged_and_found(api):
 
 
 @pytest.mark.parametrize(
-    "labels", [{"name": 7}, {"tags": "a"}, {"tags": [1]}, {"tags": [""]}, {"tags": ["a"] * 33}, {"rows": 3}]
+    "labels", [{"name": 7}, {"tags": 7}, {"tags": [1]}, {"tags": [""]}, {"tags": ["a"] * 33}, {"rows": 3}]
 )
 def test_only_names_and_tags_change(api, honda, labels):
     patch(api, "datasets", honda, **labels).refused(422, *labels)
