@@ -10,14 +10,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-static inline void unlock_at_exit(pthread_mutex_t **mutex)
+typedef pthread_mutex_t *HeldMutex;
+
+static inline void unlock_at_exit(HeldMutex *mutex)
 {
     pthread_mutex_unlock(*mutex);
 }
 
 /* Holds the mutex until the end of the scope. */
 #define LOCKED(mutex)                                                                                        \
-    __attribute__((cleanup(unlock_at_exit), unused)) pthread_mutex_t *G_PASTE(held_, __LINE__) =             \
+    __attribute__((cleanup(unlock_at_exit), unused)) HeldMutex G_PASTE(held_, __LINE__) =                    \
         (pthread_mutex_lock(mutex), (mutex))
 
 /* False once the deadline has passed. */

@@ -4,6 +4,7 @@
 
 #include "formats/write/json.h"
 #include "formats/write/points.h"
+#include "schema/quantity.h"
 #include "server/store/resources.h"
 #include "server/system/embedded.h"
 #include "server/web/page.h"
@@ -97,6 +98,22 @@ static bool append_resource(GString *data, Database *database, const char *membe
     return document != NULL;
 }
 
+/* A bench logs hundreds of channels that a map never shows. */
+static void keep_drawn_columns(Table *points, const Model *model)
+{
+    const Domain *domain = model_domain(model);
+    for (size_t index = points->columns->len; index-- > 0;) {
+        const Column *column = table_column(points, index);
+        bool drawn = !column->source || column->role == ROLE_GROUP || quantity_named(column->name).quantity;
+        for (size_t i = 0; i < domain->inputs; i++)
+            drawn |= g_str_equal(column->name, domain->input[i].name);
+        for (size_t i = 0; i < model_response_count(model); i++)
+            drawn |= g_str_equal(column->name, model_response(model, i)->name);
+        if (!drawn)
+            table_remove(points, column->name);
+    }
+}
+
 bool report_map(Request *request, Database *database, const char *stem, const Cached *model,
                 const Cached *source, const char *baseline_id, const GString *map_json)
 {
@@ -105,6 +122,7 @@ bool report_map(Request *request, Database *database, const char *stem, const Ca
     if (source) {
         size_t rows = source->dataset->table->rows;
         g_autoptr(Table) points = dataset_points(source->dataset, 0, rows, MIN(rows, MAX_POINTS));
+        keep_drawn_columns(points, model->model);
         json_append(json_key(data, "dataset"), source->document);
         points_append_json(json_key(data, "points"), points, 0, points->rows);
     }

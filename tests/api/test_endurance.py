@@ -194,7 +194,7 @@ def test_the_largest_requests_stay_within_a_cap_on_memory(new_service):
         chance = random.Random(number)
         while not stop.is_set():
             verb, path, body = request = chance.choice(small if number < 4 else large)
-            connection, start = api.connect(300), time.monotonic()
+            connection, start = api.connect(150), time.monotonic()
             connection.request(verb, path, body, {"Authorization": f"Bearer {KEY}"})
             response = connection.getresponse()
             while response.read(MIB):
