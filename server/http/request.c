@@ -97,6 +97,21 @@ const Retry *request_retry(Request *request)
     return retry;
 }
 
+/* Generated clients send the parameters that openapi.yaml declares as objects in the form
+ * fixed[spark_deg]=20, and those that it declares as arrays once for each item. */
+static const char *const object_parameters[] = {"inputs[", "fixed[", "columns["};
+static const char *const array_parameters[] = {"x_values", "y_values", NULL};
+
+static char *plain_name(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(object_parameters); i++) {
+        size_t length = strlen(object_parameters[i]);
+        if (g_str_has_prefix(name, object_parameters[i]) && g_str_has_suffix(name, "]"))
+            return g_strndup(name + length, strlen(name) - length - 1);
+    }
+    return g_strdup(name);
+}
+
 bool request_add_parameter(Request *request, const char *name, size_t name_size, const char *value,
                            size_t value_size)
 {
@@ -105,11 +120,15 @@ bool request_add_parameter(Request *request, const char *name, size_t name_size,
     if (!g_utf8_validate_len(name, name_size, NULL) || !g_utf8_validate_len(value, value_size, NULL))
         return fault_set(fault, FAULT_UNREADABLE,
                          "A parameter is not UTF-8 text. Percent-encode it as UTF-8.");
-    if (json_object_get(parameters, name))
-        return fields_refuse(&request->query, name, "is given twice.");
+    g_autofree char *plain = plain_name(name);
+    const char *earlier = json_string_value(json_object_get(parameters, plain));
+    if (earlier && !g_strv_contains(array_parameters, plain))
+        return fields_refuse(&request->query, plain, "is given twice.");
     if (json_object_size(parameters) == MAX_PARAMETERS)
         return fault_set(fault, FAULT_UNUSABLE, "There are more than %d parameters.", MAX_PARAMETERS);
-    json_object_set_new_nocheck(parameters, name, json_stringn_nocheck(value, value_size));
+    json_object_set_new_nocheck(parameters, plain,
+                                earlier ? json_sprintf("%s,%.*s", earlier, (int)value_size, value)
+                                        : json_stringn_nocheck(value, value_size));
     return true;
 }
 
