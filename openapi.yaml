@@ -11,7 +11,8 @@ info:
       Any other column keeps its header, in snake case. A load may be given as torque, power or, if the data
       set has a displacement, BMEP.
     - An unknown member or parameter is an error. A null member counts as absent.
-    - A body's kind is told by its content, whatever its `Content-Type`. It may have 64 MiB, or 16 MiB as JSON.
+    - A body's kind is told by its content, whatever its `Content-Type`. It may have 64 MiB, or 16 MiB as JSON,
+      and may be sent with `Content-Encoding: gzip`.
     - Data sets and models never change once made, but for their names and tags.
     - Every response has an `X-Request-Id`, which the log repeats. A request may bring its own.
 servers: [{url: .}]
@@ -1075,7 +1076,7 @@ components:
     Problem:
       description: |
         400 unreadable, 401 no valid key, 403 wrong role, 404 not found, 405 wrong method, 409 wrong state (such
-        as a model that is not ready), 413 body too large, 422 readable but unusable or past a limit, 429 busy,
+        as a model that is not ready), 413 body too large, 415 compressed other than by gzip, 422 readable but unusable or past a limit, 429 busy,
         503 no database, 507 disk full. 429 and 503 come with `Retry-After`.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
 
@@ -1099,11 +1100,10 @@ components:
     Status: {type: string, enum: [queued, running, ready, failed]}
     Progress: {type: number, minimum: 0, maximum: 1}
     Seed:
-      description: One seed gives the same bits with any number of workers.
+      description: One seed gives the same bits with any number of workers. By default 0.
       type: integer
       minimum: 0
       maximum: 9007199254740991
-      default: 0
     Warnings: {type: array, items: {type: string}, description: Sentences for the user.}
     Values: {type: object, additionalProperties: {type: number}, description: Inputs by name.}
     Inputs:
@@ -1119,7 +1119,7 @@ components:
       description: Flat objects. A name may carry any unit of `/v1/units`.
       type: array
       maxItems: 1000000
-      items: {type: object}
+      items: {type: object, additionalProperties: true}
     GivenTable:
       oneOf:
         - type: object
@@ -1256,7 +1256,7 @@ components:
         extends: {type: [string, "null"]}
         revises: {type: [string, "null"]}
         exclude: {type: array, items: {$ref: "#/components/schemas/Row"}, description: The rows that no model uses.}
-        options: {type: object, description: "What was stated, as the options of an upload; less the curves."}
+        options: {type: object, additionalProperties: true, description: "What was stated, as the options of an upload; less the curves."}
         file_name: {type: [string, "null"]}
         samples:
           description: For each of `headers`, its first cells.
@@ -1318,7 +1318,7 @@ components:
     MethodName:
       type: string
       enum: [auto, gp, rf, rf_pso, psnn, mlp, knn, idw, kriging, polynomial, delaunay]
-    Params: {type: object, description: "A method's parameters, as `/v1/methods` lists them."}
+    Params: {type: object, additionalProperties: true, description: "A method's parameters, as `/v1/methods` lists them."}
     Fitted:
       description: What training chose.
       type: [object, "null"]
@@ -1354,7 +1354,7 @@ components:
         tags: {$ref: "#/components/schemas/Tags"}
         where: {$ref: "#/components/schemas/Where"}
         dataset: {type: string}
-        method: {$ref: "#/components/schemas/MethodName", default: auto}
+        method: {$ref: "#/components/schemas/MethodName", description: By default `auto`.}
         params: {$ref: "#/components/schemas/Params"}
         inputs: {$ref: "#/components/schemas/Inputs"}
         target:
@@ -1371,8 +1371,7 @@ components:
             the difference, from one point upwards. The new model keeps a copy of it.
           type: string
         validate:
-          description: Errors are always measured on points that the fit did not see.
-          default: true
+          description: Errors are always measured on points that the fit did not see. By default true.
           oneOf:
             - {type: boolean}
             - type: object
@@ -1478,6 +1477,7 @@ components:
         For another target, `NAME`, `NAME_low` and `NAME_high` stand in place of BSFC and fuel. A point has
         its inputs beside these, in one flat object.
       type: object
+      additionalProperties: {type: [number, string, boolean, array, "null"], items: {type: string}}
       required: [inside, reachable]
       properties:
         bsfc_g_kwh: {type: [number, "null"], exclusiveMinimum: 0, description: Null without load.}
@@ -1657,11 +1657,10 @@ components:
             model: {type: string, description: "As in a constraint."}
             count: {type: integer, minimum: 2, maximum: 50, description: By default 12.}
         smoothing:
-          description: With a `grid`, trades BSFC for smoother tables.
+          description: With a `grid`, trades BSFC for smoother tables. By default 0.
           type: number
           minimum: 0
           maximum: 10000
-          default: 0
         fixed: {$ref: "#/components/schemas/Values"}
         bounds: {$ref: "#/components/schemas/Bounds"}
         constraints: {type: array, maxItems: 8, items: {$ref: "#/components/schemas/Constraint"}}
@@ -1769,11 +1768,10 @@ components:
     # Benchmarks
     Preset:
       description: |
-        `holdout` is the forest paper's comparison, on speed and power. `partially_shared` compares the plain
+        `holdout`, the default, is the forest paper's comparison, on speed and power. `partially_shared` compares the plain
         network with four variants, and `network_size` sweeps neurons and epochs; both default to `all` inputs.
       type: string
       enum: [holdout, partially_shared, network_size]
-      default: holdout
     Holdout: {type: [number, "null"], description: The share tested; null with a test data set.}
     NewBenchmark:
       type: object
@@ -1801,13 +1799,13 @@ components:
                   label: {type: string, minLength: 1, maxLength: 200}
                   method: {$ref: "#/components/schemas/MethodName"}
                   params: {$ref: "#/components/schemas/Params"}
-        params: {type: object, description: Given to each of the preset's methods that has the parameter.}
+        params: {$ref: "#/components/schemas/Params", description: Given to each of the preset's methods that has the parameter.}
         holdout:
           type: array
           minItems: 1
           maxItems: 10
           items: {type: number, minimum: 0.01, maximum: 0.99}
-          default: [0.2, 0.3, 0.4]
+          description: By default 0.2, 0.3 and 0.4.
         repeats: {type: integer, minimum: 1, maximum: 100, description: By default 10 in the forest paper's comparison.}
         inputs: {$ref: "#/components/schemas/Inputs"}
         target: {type: string, description: "The column that is modelled; by default, as for a model."}

@@ -5,7 +5,9 @@
 #include <assert.h>
 
 enum {
+    /* An eighth of the account is kept for budgets so small that sixteen fit into it. */
     SPARED_PART = 8,
+    SMALL_PART = 16 * SPARED_PART,
     /* A reservation grows by this much more than is asked, so that few charges take the account's lock. */
     STEP_BYTES = 128 << 10,
     GLANCE_NS = 100000000, /* at whether the work was cancelled */
@@ -50,19 +52,23 @@ Budget *budget_current(void)
     return current;
 }
 
-/* The largest budget that there is room for beside others of this size. */
-static size_t room_beside(size_t others)
+static size_t largest_budget(void)
 {
-    size_t left = account.limit > others ? account.limit - others : 0;
-    return left - left / SPARED_PART;
+    return account.limit - account.limit / SPARED_PART;
+}
+
+static bool fits_beside(size_t others, size_t bytes)
+{
+    size_t limit = bytes <= account.limit / SMALL_PART ? account.limit : largest_budget();
+    return others <= limit && bytes <= limit - others;
 }
 
 /* Called and returns with the account's lock held. */
 static bool await_room(const Budget *budget, size_t bytes)
 {
     double deadline = clock_seconds() + budget->patience_seconds;
-    while (bytes > room_beside(account.reserved - budget->reserved)) {
-        if (bytes > room_beside(account.stalled - budget->reserved))
+    while (!fits_beside(account.reserved - budget->reserved, bytes)) {
+        if (!fits_beside(account.stalled - budget->reserved, bytes))
             return false;
         pthread_mutex_unlock(&account.lock);
         bool reclaimed = account.reclaim && account.reclaim(account.argument);
@@ -81,7 +87,7 @@ static bool grow(Budget *budget, size_t bytes, bool refusable)
 {
     size_t held = budget->reserved;
     account.stalled += held;
-    bool granted = bytes <= room_beside(0) || !refusable;
+    bool granted = bytes <= largest_budget() || !refusable;
     granted = granted && (!budget->admit || budget->admit(budget, bytes, refusable));
     pthread_mutex_lock(&account.lock);
     granted = granted && !budget->refused && await_room(budget, bytes);
@@ -132,12 +138,12 @@ bool budget_held(const Budget *budget, Fault *fault)
     if (!budget || !budget->refused)
         return true;
     *fault = (Fault){0};
-    if (budget->refused <= room_beside(0))
+    if (budget->refused <= largest_budget())
         return fault_set(fault, FAULT_BUSY, "The service is busy with other large work. Try again shortly.");
     return fault_set(fault, FAULT_UNUSABLE,
                      "This needs more than the %zu MiB of memory that one piece of work may have (see "
                      "--memory-mib). Use fewer rows, columns or cells.",
-                     room_beside(0) >> 20);
+                     largest_budget() >> 20);
 }
 
 /* What the budget would hold with `bytes` more. */

@@ -2,8 +2,8 @@
  * much as the work has needed at once, and waits its turn when the account is short. Arenas, tables, JSON and
  * the writers charge the budget of the thread that they run on. Without a budget, nothing is counted.
  *
- * A budget always leaves an eighth of what it found free, so smaller work passes whatever large work holds.
- * It is refused at once if only others that wait could make room, so waits cannot deadlock. */
+ * Large budgets leave an eighth of the account free, so small work passes whatever large work holds. A
+ * budget is refused at once if only others that wait could make room, so waits cannot deadlock. */
 #pragma once
 
 #include "base/fault.h"

@@ -81,14 +81,16 @@ bool body_begin(Body *body)
     }
     body->bytes = g_string_new(NULL);
     body->budget.patience_seconds = PATIENCE_SECONDS;
-    return check_size(announced_size(request), &request->fault);
+    /* All that is announced is held from the start, or many large bodies would each get half way. */
+    return check_size(announced_size(request), &request->fault) && hold(body, announced_size(request));
 }
 
 bool body_receive(Body *body, const char *bytes, size_t size)
 {
     Fault *fault = &body->request->fault;
     body->received += size;
-    if (fault->kind == FAULT_NONE && check_size(body->received, fault) && hold(body, body->received))
+    if (fault->kind == FAULT_NONE && check_size(body->received, fault) &&
+        hold(body, MAX(body->received, announced_size(body->request))))
         g_string_append_len(body->bytes, bytes, (gssize)size);
     else
         body_release(body);

@@ -151,8 +151,8 @@ def test_mixed_load_gives_no_server_error_and_no_growth(new_service):
 
 
 def test_the_largest_requests_stay_within_a_cap_on_memory(new_service):
-    """The short form is a quarter of the size. The service finds the cap, and picks its settings from it."""
-    cap, scale = 2 << 30, 1 if LOAD_SECONDS >= 60 else 4
+    """The short form is a tenth of the size. The service finds the cap, and picks its settings from it."""
+    cap, scale = 2 << 30, 1 if LOAD_SECONDS >= 60 else 10
     if b"libasan" in BINARY.read_bytes() or b"libtsan" in BINARY.read_bytes():
         pytest.skip("a sanitizer reserves terabytes")
     service = new_service(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))).start()
@@ -188,31 +188,35 @@ def test_the_largest_requests_stay_within_a_cap_on_memory(new_service):
         ("GET", f"{model}/map", None),
         ("POST", "/v1/datasets", HONDA.read_bytes()),
     ]
-    answers, delays = [], []
+    for_small, for_large, delays = [], [], []
+
+    def ask(verb, path, body):
+        connection = api.connect(300)
+        connection.request(verb, path, body, {"Authorization": f"Bearer {KEY}", "Prefer": "wait=60"})
+        response = connection.getresponse()
+        while response.read(MIB):
+            pass
+        connection.close()
+        if "Location" in response.headers:
+            api.delete(response.headers["Location"])
+        return response.status
 
     def use(number, stop):
-        chance = random.Random(number)
+        chance, is_small = random.Random(number), number < 4
         while not stop.is_set():
-            verb, path, body = request = chance.choice(small if number < 4 else large)
-            connection, start = api.connect(150), time.monotonic()
-            connection.request(verb, path, body, {"Authorization": f"Bearer {KEY}"})
-            response = connection.getresponse()
-            while response.read(MIB):
-                pass
-            connection.close()
-            answers.append((number < 4, response.status, (small + large).index(request)))
-            if number < 4:
+            start, status = time.monotonic(), ask(*chance.choice(small if is_small else large))
+            (for_small if is_small else for_large).append(status)
+            if is_small:
                 delays.append(time.monotonic() - start)
-            if response.status == 201:
-                api.delete(response.headers["Location"])
-            stop.wait(chance.uniform(5, 15) if response.status == 429 else 0.2)
+            stop.wait(chance.uniform(5, 15) if status == 429 else 0.2)
 
-    with in_background(use, CONNECTIONS // scale**2):
+    with in_background(use, CONNECTIONS // scale):
         time.sleep(LOAD_SECONDS)
-    for_small, for_large = (
-        Counter(status for kind, status, _ in answers if kind == wanted) for wanted in (1, 0)
+    print(
+        f"small {Counter(for_small)}, median {statistics.median(delays):.2f} s, slowest {max(delays):.2f} s"
     )
-    print(f"small {dict(for_small)}, median {statistics.median(delays):.2f} s, slowest {max(delays):.2f} s")
-    print(f"large {dict(for_large)}; peak resident MiB: {peak_bytes(service) // MIB}")
-    print(sorted(Counter(answer[1:] for answer in answers).items()), peak_bytes(service, "VmPeak") // MIB)
-    assert set(for_small) <= {200, 201} and for_large[200] and set(for_large) <= {200, 201, 202, 429}
+    print(f"large {Counter(for_large)}; peak resident MiB: {peak_bytes(service) // MIB}")
+    assert set(for_small) <= {200, 201} and {200} <= set(for_large) <= {200, 201, 202, 429}
+    if scale == 1:
+        alone = [(*request[:2], ask(*request)) for request in large]
+        assert all(status < 300 for *_, status in alone), alone

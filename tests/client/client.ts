@@ -6,10 +6,11 @@ declare const process: { argv: string[] };
 const [, , baseUrl, key] = process.argv;
 const api = createClient<paths>({ baseUrl, headers: { Authorization: `Bearer ${key}`, Prefer: "wait=60" } });
 
-async function answer<T>(call: Promise<{ data?: T; error?: { detail: string } }>): Promise<T> {
+// Routes that can also send a file have `string` among their types.
+async function answer<T>(call: Promise<{ data?: T; error?: { detail: string } }>): Promise<Exclude<T, string>> {
   const { data, error } = await call;
   if (data === undefined) throw new Error(error?.detail);
-  return data;
+  return data as Exclude<T, string>;
 }
 
 const points = [1000, 2000, 3000, 4000].flatMap((speed) =>

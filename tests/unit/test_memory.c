@@ -20,9 +20,9 @@ TEST(large_work_leaves_room_for_small)
 {
     assert_int_equal(refusal_of((size_t)71 * MIB), FAULT_UNUSABLE);
     Budget large = {0};
-    assert_true(budget_reserve(&large, (size_t)70 * MIB));
-    assert_int_equal(refusal_of((size_t)10 * MIB), FAULT_BUSY);
-    assert_int_equal(refusal_of((size_t)8 * MIB), FAULT_NONE);
+    assert_true(budget_reserve(&large, (size_t)69 * MIB + MIB / 2));
+    assert_int_equal(refusal_of(MIB), FAULT_BUSY);
+    assert_int_equal(refusal_of(MIB / 2), FAULT_NONE);
     budget_settle(&large, 0);
 }
 
