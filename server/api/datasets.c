@@ -39,7 +39,8 @@ static bool sort_files(Request *request, const Upload *files[FILE_KINDS])
 /* A curve is a file of the form, a list of points, or a file's text in an option. */
 static Table *read_curve(const Upload *file, json_t *option, char decimal, Report *report)
 {
-    ReadOptions options = {.measurements = true, .decimal_if_ambiguous = decimal};
+    /* With inputs named, even none, the reader does not ask for a fuel column. */
+    ReadOptions options = {.measurements = true, .inputs = (char *[]){NULL}, .decimal_if_ambiguous = decimal};
     if (!file && !json_is_string(option))
         return read_points(option, &options, report);
     const char *bytes = file ? file->bytes->str : json_string_value(option);
