@@ -120,3 +120,9 @@ def test_a_plan_with_a_prior_expects_the_error_that_it_gets(api, former):
     assert 0.5 < expected / error_pct(api, model) < 2  # of one draw
     further = api.post(f"/v1/models/{model['id']}/suggest", {"count": 3}).expect(200).json
     assert len(further["points"]) == 3 and further["expected_mape_pct"] < 2.5
+
+
+def test_eight_points_show_that_a_saving_over_the_prior_is_real(api, former):
+    model = api.train(points(NEW[:8]), prior=former["id"])
+    answer = api.get(f"/v1/models/{model['id']}/map", baseline=former["id"]).json
+    assert answer["mean_difference_low_pct"] < -3.8 < answer["mean_difference_high_pct"] < -2
