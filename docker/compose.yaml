@@ -26,6 +26,7 @@ services:
       BSFCD_DATABASE_URL: postgresql://bsfcd@database/bsfcd
       PGPASSWORD: *database-password # outside the URL, it needs no escaping
       BSFCD_WORKERS: ${BSFCD_WORKERS:-}
+      BSFCD_MEMORY_MIB: ${BSFCD_MEMORY_MIB:-}
       BSFCD_JOB_MEMORY_MIB: ${BSFCD_JOB_MEMORY_MIB:-}
     depends_on:
       database: {condition: service_healthy}
