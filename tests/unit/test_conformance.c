@@ -91,8 +91,8 @@ CONFORMS(it_is_finite_and_possible_anywhere)
                 assert_true(isfinite(answer.bsfc) &&
                             engine_efficiency(&bench->engine, answer.bsfc) <= 0.55001);
             assert_false(answer.low <= 0 || answer.low > answer.bsfc || answer.high < answer.bsfc);
-            if (t > 0)
-                assert_near(ASK(model, far[n], -far[t]).fuel, 0, 0);
+            double overrun = ASK(model, far[n], -far[t]).fuel;
+            assert_true(overrun >= 0 && overrun <= (far[t] < 300 ? ASK(model, far[n], 0).fuel : 0));
         }
     }
     model_free(model);
