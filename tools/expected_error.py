@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 
 from accuracy import Scorer, inputs, measure
-from scenarios import Point, read_map, splits
+from scenarios import Point, read_map, recalibrated, splits
 from service import Service
 
 GOOD_FACTOR = 1.5
@@ -41,16 +41,30 @@ def of_plan(scorer: Scorer, count: int, points: list[Point]) -> float:
     return fmean(expected) / fmean(true)
 
 
+def of_plan_with_prior(scorer: Scorer, points: list[Point]) -> float:
+    """The same, for eight points of a recalibrated engine."""
+    expected, true = [], []
+    for old, new, held in recalibrated(points):
+        prior = scorer.fit(old)["id"]
+        request = {"count": len(new), "candidates": inputs(new), "focus": inputs(held), "prior": prior}
+        expected.append(scorer.service.post("/v1/plans", request)["points"][-1]["expected_mape_pct"])
+        true.append(scorer.test(scorer.fit(new, prior=prior), held).mape)
+    return fmean(expected) / fmean(true)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("url")
     parser.add_argument("folder", type=Path)
+    parser.add_argument("case", nargs="*", help="all of them by default")
     arguments = parser.parse_args()
     scorer = Scorer(Service.at(arguments.url), "auto")
     cases: dict[str, Callable[[list[Point]], float]] = {
         **{name: partial(of_model, scorer, name) for name in ("plan12", "plan20", "sparse", "dense")},
         "before": partial(of_plan, scorer, 20),
+        "prior": partial(of_plan_with_prior, scorer),
     }
+    cases = {name: cases[name] for name in arguments.case or cases}
     print(" " * 30, *(f"{name:>8}" for name in cases))
     rows = []
     for path in sorted(arguments.folder.glob("*.csv")):

@@ -15,6 +15,11 @@ enum { MAX_SURROGATE_POINTS = 1000 };
  * at so many of them: a short list does not stand for the map. */
 static const double SPACE_WEIGHT = 10;
 
+/* The true mean error over that of a normal distribution with the model's deviation, from tools/expected_error.py.
+ * A fitted model's deviation is set by the rare large errors, which its intervals must hold. Before any fit it is
+ * that of the likeliest surface, and rougher ones count for more in a mean. */
+static const double FITTED_ERROR_RATIO = 0.74, UNFITTED_ERROR_RATIO = 2.7, CHANGE_ERROR_RATIO = 1;
+
 /* The points that can be measured come first, and then those where only accuracy matters. */
 typedef struct {
     QueryBuffer candidates; /* in the form of the load that they are answered in */
@@ -149,6 +154,14 @@ static size_t scale_inputs(const WeightedPoints *points, size_t inputs, const do
     return varying;
 }
 
+/* NaN for a method that does not know its errors: its surrogate's would flatter it. */
+static double error_ratio(const PlanRequest *request)
+{
+    if (request->model)
+        return model_method(request->model)->covariance ? FITTED_ERROR_RATIO : NAN;
+    return request->prior ? CHANGE_ERROR_RATIO : UNFITTED_ERROR_RATIO;
+}
+
 static bool choose(const PlanRequest *request, const Model *model, const WeightedPoints *points, Plan *plan,
                    const Context *context, Arena *arena, Fault *fault)
 {
@@ -169,8 +182,7 @@ static bool choose(const PlanRequest *request, const Model *model, const Weighte
     if (!model_predict(model, all, &(Predictions){.value = value}, context, fault) ||
         !model_covariance(model, 0, false, all, all, covariance, noise, fault))
         return false;
-    bool knows_errors = !request->model || model == request->model;
-    double percent = weigh_in_proportion(points->weight, value, all->rows) && knows_errors ? 100 : NAN;
+    double percent = weigh_in_proportion(points->weight, value, all->rows) ? 100 * error_ratio(request) : NAN;
     const double *unit[MAX_INPUTS];
     Design design = {all->rows, candidates,     covariance,
                      noise,     points->weight, scale_inputs(points, domain->inputs, unit, &scratch),
