@@ -62,6 +62,8 @@ Dataset *dataset_load(GBytes *bytes, Fault *fault);
 GBytes *table_save(const Table *table);
 Table *table_load(GBytes *bytes, Fault *fault);
 
+/* What a column is to a model, as far as its name, its unit and its table tell. */
+ColumnRole column_usual_role(const Table *table, const Column *column);
 /* The form of the load that the file gave: torque before power before BMEP; INPUT_OTHER for none. */
 InputKind dataset_load_form(const Dataset *dataset);
 /* What `inputs=all` means: speed, the load that was given and the settings, as far as they vary. */

@@ -15,9 +15,10 @@ enum { MAX_SURROGATE_POINTS = 1000 };
  * at so many of them: a short list does not stand for the map. */
 static const double SPACE_WEIGHT = 10;
 
-/* The true mean error over that of a normal distribution with the model's deviation, from tools/expected_error.py.
- * A fitted model's deviation is set by the rare large errors, which its intervals must hold. Before any fit it is
- * that of the likeliest surface, and rougher ones count for more in a mean. */
+/* The true mean error over that of a normal distribution with the model's deviation, from
+ * tools/expected_error.py. A fitted model's deviation is set by the rare large errors, which its intervals
+ * must hold. Before any fit it is that of the likeliest surface, and rougher ones count for more in a mean.
+ */
 static const double FITTED_ERROR_RATIO = 0.74, UNFITTED_ERROR_RATIO = 2.7, CHANGE_ERROR_RATIO = 1;
 
 /* The points that can be measured come first, and then those where only accuracy matters. */

@@ -26,7 +26,7 @@ static bool spreads(const Column *column, size_t rows, double share)
     return max > min * (1 + share);
 }
 
-static ColumnRole role_of(const Table *table, const Column *column)
+ColumnRole column_usual_role(const Table *table, const Column *column)
 {
     if (column->texts || name_is_prediction(column->name))
         return ROLE_NOTE;
@@ -80,7 +80,7 @@ void roles_find(const Dataset *dataset, Table *table)
     for (size_t i = 0; i < table->columns->len; i++) {
         Column *column = table_column(table, i);
         ColumnRole stated = stated_role(dataset, column);
-        column->role = stated == ROLE_OPERATING ? role_of(table, column) : stated;
+        column->role = stated == ROLE_OPERATING ? column_usual_role(table, column) : stated;
     }
 }
 

@@ -152,9 +152,9 @@ static bool name_inputs(InputList *list, Fields *body, const Table *candidates, 
 {
     for (size_t index = 0; candidates && index < candidates->columns->len; index++) {
         const Column *column = table_column(candidates, index);
-        Family family = quantities[quantity_named(column->name).quantity].family;
-        if (column->type == COLUMN_NUMBER && family != FAMILY_FUEL &&
-            !g_str_equal(column->name, "source_line") && !add_input(list, column->name, body->fault))
+        ColumnRole role = column_usual_role(candidates, column);
+        if (column->type == COLUMN_NUMBER && (role == ROLE_OPERATING || role == ROLE_SETTING) &&
+            !add_input(list, column->name, body->fault))
             return false;
     }
     if (!add_members(list, body, "fixed") || !add_members(list, body, "bounds"))

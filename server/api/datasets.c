@@ -36,39 +36,6 @@ static bool sort_files(Request *request, const Upload *files[FILE_KINDS])
     return true;
 }
 
-/* A curve is a file of the form, a list of points, or a file's text in an option. */
-static Table *read_curve(const Upload *file, json_t *option, char decimal, Report *report)
-{
-    /* With inputs named, even none, the reader does not ask for a fuel column. */
-    ReadOptions options = {.measurements = true, .inputs = (char *[]){NULL}, .decimal_if_ambiguous = decimal};
-    if (!file && !json_is_string(option))
-        return read_points(option, &options, report);
-    const char *bytes = file ? file->bytes->str : json_string_value(option);
-    size_t size = file ? file->bytes->len : json_string_length(option);
-    return read_file(bytes, size, &options, report);
-}
-
-static bool add_curve(Dataset *dataset, FileKind kind, const Upload *file, Fields *fields, char decimal,
-                      Report *report)
-{
-    const char *name = curve_options[kind];
-    json_t *option = fields_take(fields, name);
-    if (file && option)
-        return fields_refuse(fields, name, "is given twice. Give it once.");
-    if (!file && !option)
-        return true;
-    if (json_is_empty_text(option))
-        return dataset_add_curve(dataset, NULL, kind == FILE_MOTORING, report);
-    Fault fault = {0};
-    g_auto(Report) own = report_new(&fault);
-    g_autoptr(Table) table = read_curve(file, option, decimal, &own);
-    if (!table || !dataset_add_curve(dataset, table, kind == FILE_MOTORING, &own))
-        return fields_refuse(fields, name, "is not a usable curve. %s", fault.detail);
-    for (size_t i = 0; i < json_array_size(own.warnings); i++)
-        report_warn(report, "In %s: %s", name, json_string_value(json_array_get(own.warnings, i)));
-    return true;
-}
-
 /* A request for a data set, and what it has come to so far. */
 typedef struct {
     const Upload *files[FILE_KINDS];
@@ -263,8 +230,8 @@ bool datasets_create(Request *request)
         return false;
     take_reading_options(&creation);
     for (FileKind kind = FILE_FULL_LOAD; kind <= FILE_MOTORING; kind++)
-        add_curve(creation.dataset, kind, creation.files[kind], &upload->options, upload->reading.decimal,
-                  &upload->report);
+        upload_add_curve(creation.dataset, kind == FILE_MOTORING, creation.files[kind], &upload->options,
+                         upload->reading.decimal, &upload->report);
     if (!fields_finish(&upload->options))
         return false;
     if (!take_measurements(request, &creation) || !dataset_finish(creation.dataset, base, &upload->report))

@@ -1,12 +1,11 @@
 /* What to measure: POST /v1/plans and /v1/models/{id}/suggest. */
-#include "formats/read/read.h"
 #include "formats/write/json.h"
 #include "formats/write/points.h"
 #include "formats/write/xlsx.h"
-#include "schema/dataset.h"
 #include "schema/operations/plan.h"
 #include "server/api/handlers.h"
 #include "server/api/lookup.h"
+#include "server/api/upload.h"
 
 enum { AS_JSON, AS_CSV, AS_XLSX };
 static const char *const FORMATS[] = {"json", "csv", "xlsx", NULL};
@@ -76,10 +75,8 @@ bool plans_create(Request *request)
     g_autoptr(Table) candidates = read_list(&body, "candidates");
     g_autoptr(Table) focus = read_list(&body, "focus");
     g_autoptr(Dataset) stated = dataset_begin(&body, NULL, false);
-    g_autoptr(Table) curve = read_list(&body, "full_load");
     g_auto(Report) report = report_new(&request->fault);
-    if (curve)
-        dataset_add_curve(stated, curve, false, &report);
+    upload_add_curve(stated, false, NULL, &body, 0, &report);
     SCRATCH(scratch);
     PlanRequest asked;
     return request->fault.kind == FAULT_NONE &&

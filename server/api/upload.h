@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/read/read.h"
+#include "schema/dataset.h"
 #include "server/http/request.h"
 
 typedef struct {
@@ -27,3 +28,8 @@ bool upload_open(Request *request, const Upload *body, TableUpload *upload);
 bool upload_read_table(Request *request, TableUpload *upload);
 /* Gives the error the members `columns`, `option` and `choices`, if the report has them. Returns false. */
 bool upload_refuse(Request *request, const Report *report);
+
+/* Sets the full-load or the motoring curve, if `file` or the option of that name gives it. `file` may be
+ * NULL, and `decimal` is the mark to assume where the curve leaves it open, or 0. */
+bool upload_add_curve(Dataset *dataset, bool motoring, const Upload *file, Fields *fields, char decimal,
+                      Report *report);
