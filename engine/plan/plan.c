@@ -18,8 +18,9 @@ static const double SPACE_WEIGHT = 10;
 /* The true mean error over that of a normal distribution with the model's deviation, from
  * tools/expected_error.py. A fitted model's deviation is set by the rare large errors, which its intervals
  * must hold. Before any fit it is that of the likeliest surface, and rougher ones count for more in a mean.
+ * With a prior it is right as it is.
  */
-static const double FITTED_ERROR_RATIO = 0.74, UNFITTED_ERROR_RATIO = 2.7, CHANGE_ERROR_RATIO = 1;
+static const double FITTED_ERROR_RATIO = 0.74, UNFITTED_ERROR_RATIO = 2.7;
 
 /* The points that can be measured come first, and then those where only accuracy matters. */
 typedef struct {
@@ -160,7 +161,7 @@ static double error_ratio(const PlanRequest *request)
 {
     if (request->model)
         return model_method(request->model)->covariance ? FITTED_ERROR_RATIO : NAN;
-    return request->prior ? CHANGE_ERROR_RATIO : UNFITTED_ERROR_RATIO;
+    return request->prior ? 1 : UNFITTED_ERROR_RATIO;
 }
 
 static bool choose(const PlanRequest *request, const Model *model, const WeightedPoints *points, Plan *plan,

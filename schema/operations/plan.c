@@ -99,7 +99,7 @@ static bool read_space(PlanRequest *request, Fields *body, const PlanTables *tab
 bool suggest_request_read(PlanRequest *request, Fields *body, const PlanTables *tables, const Model *model,
                           Arena *arena)
 {
-    *request = (PlanRequest){.space = {model_domain(model), model},
+    *request = (PlanRequest){.space = {.domain = model_domain(model), .measured = model},
                              .model = model,
                              .count = fields_integer(body, "count", DEFAULT_SUGGESTIONS, 1, MAX_SUGGESTIONS)};
     return read_space(request, body, tables, arena);
@@ -217,9 +217,10 @@ bool plan_request_read(PlanRequest *request, Fields *body, const PlanTables *tab
     InputList named = {0};
     if (!domain)
         return fault_no_memory(fault);
-    *request = (PlanRequest){.space = {domain, engine->full_load.count == 0 ? prior : NULL},
-                             .prior = prior,
-                             .count = fields_integer(body, "count", DEFAULT_PLAN_POINTS, 1, MAX_PLAN_POINTS)};
+    *request =
+        (PlanRequest){.space = {.domain = domain, .measured = engine->full_load.count == 0 ? prior : NULL},
+                      .prior = prior,
+                      .count = fields_integer(body, "count", DEFAULT_PLAN_POINTS, 1, MAX_PLAN_POINTS)};
     bool has_domain = prior ? inherit_domain(domain, prior, engine, fault)
                             : name_inputs(&named, body, tables->candidates, engine) &&
                                   domain_init(domain, named.input, named.count, engine, fault);
