@@ -1,6 +1,7 @@
 #include "formats/write/points.h"
 
 #include "base/memory.h"
+#include "formats/read/number.h"
 
 #include <math.h>
 
@@ -49,7 +50,8 @@ void text_append_csv(GString *out, const char *text)
     if (quoted)
         g_string_append_c(out, '"');
     const char *start = text + strspn(text, " \t\r\n");
-    if (*start && strchr("=+-@", *start))
+    /* A spreadsheet would take it for a formula, unless it is a number with its sign. */
+    if (*start && strchr("=+-@", *start) && !number_is_possible(text))
         g_string_append_c(out, '\'');
     for (; *text; text++) {
         if (*text == '"')

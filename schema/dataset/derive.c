@@ -242,7 +242,7 @@ static void derive_fuel(Table *table, bool bsfc_rules, Report *report)
             if (!isnan(fuel[row]))
                 mentions_add(&overruled, (size_t)lines[row], 0);
             fuel[row] = bsfc[row] * power[row];
-        } else if (fuel[row] == 0 || derived > LARGEST_VALUE) {
+        } else if (derived == 0 || derived > LARGEST_VALUE) {
             mentions_add(&dry, (size_t)lines[row], 0);
             bsfc[row] = NAN;
         } else if (isnan(bsfc[row]) || disagree(bsfc[row], derived)) {

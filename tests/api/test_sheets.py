@@ -1,0 +1,469 @@
+"""Sheets as engineers lay them out: in blocks, with totals, fillers and hidden rows."""
+
+import csv
+import datetime
+import io
+import math
+import re
+import zipfile
+
+import numpy as np
+import openpyxl
+import pytest
+from harness import PROJECT
+from test_datasets import HEADER, ROWS, points
+from test_files import as_workbook, triples
+
+CASES = PROJECT / "tests" / "cases"
+HEAD, *LINES = (CASES / "base.csv").read_text().splitlines()
+NAMES = HEAD.split(",")
+MEASURED = [tuple(map(float, line.split(","))) for line in LINES]
+SPEEDS, TORQUES = (sorted({row[column] for row in MEASURED}) for column in (0, 1))
+FUEL = {(speed, torque): fuel for speed, torque, fuel in MEASURED}
+
+
+def with_bsfc(rows):
+    return [(speed, torque, fuel * 3e7 / (speed * torque * math.pi)) for speed, torque, fuel in rows]
+
+
+BASE = with_bsfc(MEASURED)
+
+
+def text(*rows):
+    return "".join((row if isinstance(row, str) else ",".join(map(str, row))) + "\n" for row in rows)
+
+
+def case_rows(name):
+    return list(csv.reader((CASES / name).read_text().splitlines()))
+
+
+def assert_points(api, dataset, expected, rtol=4e-3):
+    """The cases round fuel flow to three digits."""
+    np.testing.assert_allclose(sorted(triples(api, dataset)), sorted(expected), rtol=rtol)
+
+
+def warned(dataset, *words):
+    return any(all(word in warning for word in words) for warning in dataset["warnings"])
+
+
+def base_without(*dropped):
+    return [point for point in BASE if point[:2] not in dropped]
+
+
+def two_matrices():
+    rows = case_rows("torque_and_fuel_matrices.csv")
+    torque, fuel = (np.array(block, float)[:, 1:] for block in (rows[2:7], rows[10:15]))
+    return with_bsfc(zip(SPEEDS * 5, torque.flat, fuel.flat))
+
+
+# For each case: the right points, and what a user who knows the file answers to each option that is asked.
+RIGHT = {
+    "base.csv": (BASE, {}),
+    "hidden_rows.xlsx": ([point for line, point in enumerate(BASE, 2) if line not in (9, 15, 16)], {}),
+    "totals_sum.csv": (BASE, {}),
+    "unquoted_commas_note.csv": (BASE, {"decimal": "comma"}),
+    "side_table.csv": (
+        [(float(row[3]), float(row[6]), float(row[5])) for row in case_rows("side_table.csv")[1:]],
+        {},
+    ),
+    "labels_beside_edges.xlsx": (BASE, {}),
+    "speed_ditto.csv": (BASE, {}),
+    "matrix_fill_999.csv": (base_without((1000, 180), (1000, 230), (3500, 230)), {}),
+    "j1939_na.csv": (BASE, {}),
+    "points.mat": (BASE, {}),
+    "matrix_in_struct.mat": (
+        BASE,
+        {"col.speed_rad_s": "ICE.w", "col.torque_nm": "ICE.T", "col.fuel_g_s": "ICE.m_dot"},
+    ),
+    "blocks_side_by_side.csv": ([point for point in BASE if point[0] in (1500, 2500, 3500)], {}),
+    "torque_and_fuel_matrices.csv": (two_matrices(), {}),
+    "contours_xy_pairs.csv": (
+        [
+            (float(row[2 * block]), float(row[2 * block + 1]), level)
+            for row in case_rows("contours_xy_pairs.csv")[2:]
+            for block, level in enumerate((215, 230, 260))
+        ],
+        {"col.speed_rpm": "X", "col.torque_nm": "Y"},
+    ),
+    "nan_cells.csv": (
+        with_bsfc(tuple(map(float, row)) for row in case_rows("nan_cells.csv")[1:] if "NaN" not in row),
+        {},
+    ),
+    "chinese_gbk.csv": (BASE, {"encoding": "gb18030"}),
+    "windows_remarks.csv": (BASE, {"encoding": "windows-1252"}),
+    "omega_header.csv": (BASE, {"col.speed_rad_s": "We (rad/s)"}),
+    "flow_with_qualifier.csv": (
+        BASE,
+        {"col.speed_rpm": "PLX Engine Speed (rpm)", "col.fuel_g_s": "Fuel_Flow_Bench_Modal[g/s]"},
+    ),
+}
+
+
+def follow(api, body, answers):
+    """Uploads with no option, and adds the one that each refusal names, until the file is read."""
+    options = {}
+    while (reply := api.post("/v1/datasets", body, **options)).status != 201:
+        problem = reply.refused(422)
+        option = problem.get("option")
+        assert option, problem
+        # A MAT file gives no unit, so its refusals can only name the quantity.
+        if "MAT file" in problem["detail"]:
+            [option] = [name for name in answers if name.startswith(option.split("_")[0])]
+        assert option in answers and option not in options, problem
+        options[option] = answers[option]
+        if "column" in problem and option.startswith("col."):
+            assert problem["column"] == answers[option]
+    return reply.json
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_following_each_refusal_gives_the_right_reading(api, name):
+    expected, answers = RIGHT[name]
+    assert_points(api, follow(api, CASES / name, answers), expected)
+
+
+def last_column(name):
+    return [float(row[-1]) for row in case_rows(name)[1:]]
+
+
+BSFC = [bsfc for *_, bsfc in BASE]
+FULL_LOAD = {"full_load": (CASES / "share_full_load.csv").read_text()}
+LITRES = [litres * 840 / kw for litres, kw in zip(last_column("genset_litres.csv"), (100, 200, 300, 400))]
+# The other cases that are measurements, by their BSFC alone.
+RIGHT_BSFC = {
+    "two_fuels_text.csv": (BSFC + [bsfc * 1.14 for bsfc in BSFC], {}),
+    "share_list.csv": (last_column("share_list.csv"), FULL_LOAD),
+    "share_matrix.csv": (last_column("share_list.csv"), FULL_LOAD),
+    "share_torque_pct.csv": (last_column("share_list.csv"), FULL_LOAD),
+    "corrected_torque.csv": (BSFC, {}),
+    "shaft_torque.csv": (BSFC, {"col.power_kw": "Power [kW]"}),
+    "mg_stroke.csv": (BSFC, {"cylinders": 4}),
+    "hydrogen.csv": (last_column("hydrogen.csv"), {"fuel_lhv_mj_kg": 120}),
+    "bmep_only.csv": (last_column("bmep_only.csv"), {}),
+    "blends_by_load.csv": (last_column("blends_by_load.csv"), {"rated_power_kw": 5}),
+    "genset.csv": ([288, 238, 224, 224], {}),
+    "genset_litres.csv": (LITRES, {"fuel_density_kg_l": 0.84}),
+    "genset_pct.csv": (LITRES, {"fuel_density_kg_l": 0.84, "rated_power_kw": 400}),
+}
+
+
+@pytest.mark.parametrize("name", RIGHT_BSFC)
+def test_following_each_refusal_gives_the_right_bsfc(api, name):
+    expected, answers = RIGHT_BSFC[name]
+    read = [bsfc for *_, bsfc in triples(api, follow(api, CASES / name, answers))]
+    np.testing.assert_allclose(sorted(read), sorted(expected), rtol=6e-3)
+
+
+def test_every_case_is_followed():
+    others = {"README.md", ".gitattributes", "share_full_load.csv", "genset_hourly.csv", "idle_noise.csv"}
+    assert {path.name for path in CASES.iterdir()} == {*RIGHT, *RIGHT_BSFC, *others}
+
+
+def saved_otherwise(rows):
+    def cell(value):
+        return float(value) if re.fullmatch(r"[\d.]+", value) else value or None
+
+    german = [";".join(value.replace(".", ",") for value in row) for row in rows]
+    yield text(*german).replace("\n", "\r\n").encode("utf-8-sig")
+    yield text("Test report", "", *("\t".join(row) for row in rows)).encode("utf-16")
+    yield as_workbook([[cell(value) for value in row] for row in rows])
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in RIGHT if name.endswith(".csv") and not re.search("gbk|remarks|unquoted", name)]
+)
+def test_the_cases_read_alike_however_they_are_saved(api, name):
+    expected, answers = RIGHT[name]
+    for number, body in enumerate(saved_otherwise(case_rows(name))):
+        decimal = "comma" if number == 0 else "point"
+        assert_points(api, follow(api, body, {**answers, "decimal": decimal}), expected)
+
+
+@pytest.mark.parametrize(
+    "name, words",
+    [
+        ("hidden_rows.xlsx", ("hides", "lines 9, 15, 16")),
+        ("totals_sum.csv", ("totals", "line 32")),
+        ("speed_ditto.csv", ("speed above", "lines 3, 4, 5, 6, 8")),
+        ("matrix_fill_999.csv", ("filler", "999")),
+        ("j1939_na.csv", ("filler", "line 22")),
+        ("nan_cells.csv", ("Left out",)),
+        ("side_table.csv", ("Left out", "Altitude")),
+    ],
+)
+def test_what_is_left_out_or_filled_in_is_named(api, name, words):
+    assert warned(api.upload(CASES / name), *words)
+
+
+def test_no_such_rule_fires_on_ordinary_files(api, reference_data):
+    rules = "hides|speed above|filler|its decimals|blocks|Block \\d|notes or totals|stand below"
+    for path in sorted(reference_data.rglob("*")):
+        reply = path.suffix in (".csv", ".vmap", ".txt", ".xlsx") and api.post("/v1/datasets", path)
+        if reply and reply.status == 201:
+            assert not [warning for warning in reply.json["warnings"] if re.search(rules, warning)], path
+        elif reply:
+            assert reply.json.get("option") not in ("block", "decimal", "encoding"), path
+
+
+SUM, MEAN, MAX = (rule(MEASURED, axis=0).round(2).tolist() for rule in (np.sum, np.mean, np.max))
+
+
+@pytest.mark.parametrize(
+    "head, tail",
+    [
+        (HEAD, ["", MEAN]),
+        (HEAD, [[*MAX, "Max"], [1, 2, 3, "Std"]]),
+        (HEAD + ",Remark", [[*MEAN, "Mean"], [*MAX, "max"]]),
+        (HEAD, [SUM, "End of test"]),
+    ],
+)
+def test_totals_are_no_points(api, head, tail):
+    dataset = api.upload(text(head, *LINES, *tail))
+    assert_points(api, dataset, BASE)
+    assert warned(dataset, "totals")
+
+
+def test_points_that_look_like_totals_stay(api):
+    assert api.upload(text(HEAD, *LINES, MEAN))["rows"] == 31
+    remarked = [line + (",max" if ",230," in line else ",") for line in LINES]
+    assert api.upload(text(HEAD + ",Remark", *remarked))["rows"] == 30
+    assert api.upload(text(HEAD, "999,30,1.02", "999,80,1.99", "400,30,0.5"))["rows"] == 3
+    assert api.upload(text("BSFC [g/kWh]", "Nm \\ rpm,1000,2000", "5,999,450", "100,250,240"))["rows"] == 4
+
+
+def test_a_filter_hides_rows_but_not_the_speed_that_they_head(api):
+    def hide(book):
+        book["Run 1"].auto_filter.ref = "A1:C31"
+        book["Run 1"].row_dimensions[7].hidden = True
+
+    rows = [[speed if torque == 30 else None, torque, fuel] for speed, torque, fuel in MEASURED]
+    assert_points(api, api.upload(as_workbook([NAMES, *rows], change=hide)), base_without((1500, 30)))
+
+
+def test_a_gap_in_a_log_stays_a_gap(api):
+    lines = [re.sub(r"^\d+", "", line) if number in (3, 4, 17) else line for number, line in enumerate(LINES)]
+    assert api.upload(text(HEAD, *lines))["rows"] == 27
+
+
+@pytest.mark.parametrize("more", [",", ",Oil [°C]"])
+def test_decimal_commas_without_quotes_are_asked_about(api, more):
+    body = text(
+        HEAD + more,
+        *(f"{speed:.0f},{torque:.0f},{fuel:.2f}".replace(".", ",") for speed, torque, fuel in MEASURED),
+    )
+    assert api.post("/v1/datasets", body).refused(422, '"1,02"')["option"] == "decimal"
+    assert_points(api, api.upload(body, decimal="comma"), BASE)
+
+
+def test_numbered_runs_are_no_decimals(api):
+    rows = [(speed, torque, round(bsfc), f"{number:03}") for number, (speed, torque, bsfc) in enumerate(BASE)]
+    body = text("rpm,Nm,g/kWh,Note", *rows).replace(".0", "")
+    assert_points(api, api.upload(body), BASE)
+
+
+def at(speed):
+    return [(torque, FUEL[speed, torque]) for torque in TORQUES]
+
+
+def matrix(title, factor=1):
+    rows = [[torque, *(FUEL[speed, torque] * factor for speed in SPEEDS)] for torque in TORQUES]
+    return [*title, ["Torque [Nm] \\ Speed [rpm]", *SPEEDS], *rows, ""]
+
+
+@pytest.mark.parametrize("title", ["{:.0f} rpm", "n = {:.0f} 1/min", "Speed:,{:.0f},rpm", "# {:.0f}rpm"])
+@pytest.mark.parametrize("repeated", [False, True])
+def test_speeds_in_titles_become_a_column(api, title, repeated):
+    header = [NAMES[1:]]
+    blocks = [[title.format(speed), *header * repeated, *at(speed), ""] for speed in SPEEDS]
+    assert_points(api, api.upload(text(*header * (not repeated), *sum(blocks, []))), BASE)
+
+
+def test_titles_of_speeds_in_several_forms_are_refused(api):
+    body = text(NAMES[1:], "1000 rpm", *at(1000), "Speed 157 rad/s", *at(1500))
+    api.post("/v1/datasets", body).refused(422, "between the rows")
+
+
+B100 = [(speed, torque, fuel * 1.14) for speed, torque, fuel in MEASURED]
+TWO_FUELS = {
+    "column": CASES / "two_fuels_text.csv",
+    "subtitles": text(HEAD, "Diesel", *MEASURED, "B100", *B100),
+    "titles": text("Fuel: Diesel", HEAD, *MEASURED, "", "Fuel: B100", HEAD, *B100),
+    "beside": text(
+        ",,Diesel,,B100",
+        [*NAMES[:2], *[NAMES[2], "Oil"] * 2],
+        *([*a, 90, b[2], 90] for a, b in zip(MEASURED, B100)),
+    ),
+    "matrices": text(*matrix(["Diesel", NAMES[2]]), *matrix(["B100", NAMES[2]], 1.14)),
+    "over speeds": text(
+        NAMES[1:],
+        *(
+            row
+            for name, factor in (("Diesel", 1), ("B100", 1.14))
+            for speed in SPEEDS
+            for row in [name] * (speed == 1000) + [f"{speed:.0f} rpm", *np.multiply(at(speed), (1, factor))]
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", TWO_FUELS)
+def test_fuels_stay_apart(api, layout):
+    dataset = api.upload(TWO_FUELS[layout])
+    assert {column["name"]: column["role"] for column in dataset["columns"]}["fuel_type"] == "group"
+    for name, rows in ("Diesel", MEASURED), ("B100", B100):
+        read = [point for point in points(api, dataset) if point["fuel_type"] == name]
+        read = sorted((point["speed_rpm"], point["torque_nm"], point["fuel_g_h"] / 1000) for point in read)
+        np.testing.assert_allclose(read, rows, rtol=5e-3)
+
+
+def test_a_remark_between_the_rows_stops_nobody(api):
+    model = api.train(text(HEAD, *LINES[:15], "Lunch break", *LINES[15:]), method="knn")
+    assert model["status"] == "ready"
+
+
+def test_matrices_on_the_same_edges_are_joined(api):
+    dataset = api.upload(text(*matrix([NAMES[2]]), *matrix(["NOx [g/h]"], 10), "Max torque,200,290"))
+    assert_points(api, dataset, BASE)
+    assert all(point["nox_g_h"] == pytest.approx(point["fuel_g_h"] / 100) for point in points(api, dataset))
+    assert warned(dataset, "below the matrix")
+
+
+def test_matrices_may_stand_side_by_side(api):
+    blocks = matrix([[NAMES[2], *[""] * 6]]), matrix([["NOx [g/h]"]], 10)
+    dataset = api.upload(text(*([*left, "", *right] for left, right in zip(*blocks) if left)))
+    assert_points(api, dataset, BASE)
+    assert all(point["nox_g_h"] == pytest.approx(point["fuel_g_h"] / 100) for point in points(api, dataset))
+
+
+def test_unlike_blocks_are_a_choice(api):
+    body = text(HEAD, *LINES, "", "Second day", "rpm,Nm,g/kWh", "1000,20,400", "2000,100,250")
+    problem = api.post("/v1/datasets", body).refused(422, "second table", "from line 35")
+    assert (problem["option"], problem["choices"]) == ("block", ["1", "2"])
+    assert [api.upload(body, block=block)["rows"] for block in problem["choices"]] == [30, 2]
+    api.post("/v1/datasets", body, block=3).refused(422, "no such block")
+    with_curve = api.upload(text(HEAD, *LINES, "Full load", "rpm,Nm", "1000,250", "2000,300"))
+    assert with_curve["rows"] == 30 and warned(with_curve, "Left out", "from line 34")
+
+
+def test_a_blank_column_may_only_space_a_table_out(api):
+    rows = [[*row, "", round(row[0] * row[1] * math.pi / 30000, 2), 90] for row in MEASURED]
+    assert points(api, api.upload(text(HEAD + ",,Power [kW],Oil", *rows)))[0]["oil"] == 90
+
+
+def test_another_table_does_not_lend_its_load(api):
+    body = (CASES / "side_table.csv").read_text().replace("Q(nm)", "Brake")
+    assert api.post("/v1/datasets", body).refused(422, "second table")["option"] == "block"
+    assert_points(api, api.upload(body, **{"col.torque_nm": "Brake"}), RIGHT["side_table.csv"][0])
+
+
+def test_a_column_after_blocks_belongs_to_each(api):
+    name = "blocks_side_by_side.csv"
+    rows = [[*row, cell] for row, cell in zip(case_rows(name), ["", "Oil", *[90] * 5])]
+    assert_points(api, api.upload(text(*rows)), RIGHT[name][0])
+
+
+@pytest.mark.parametrize("header", ["g/kWh,rpm,Nm,rpm,Nm", "rpm,Nm,Fuel [kg/h],Oil,Fuel [kg/h],Oil"])
+def test_two_sensors_are_no_blocks(api, header):
+    api.post("/v1/datasets", text(header, [250] * len(header.split(",")))).refused(422, "Both")
+
+
+def test_a_sum_is_found_under_either_mark_and_over_a_gap(api):
+    german = (f"{n:,.0f};{t:,.0f};{f}".translate({44: 46, 46: 44}) for n, t, f in [*MEASURED, SUM])
+    assert_points(api, api.upload(text(";".join(NAMES), *german)), BASE)
+    assert_points(api, api.upload(text(HEAD, "n/a,30,1.02", *LINES[1:], SUM)), BASE[1:])
+
+
+def test_an_unnamed_edge_is_asked_for_as_what_is_missing(api):
+    rows = [[speed, *(fuel for _, fuel in at(speed))] for speed in SPEEDS]
+    body = text(NAMES[2], ["", *TORQUES], *rows)
+    assert_points(api, follow(api, body, {"col.torque_nm": "top edge"}), BASE)
+
+
+def test_cells_shown_in_per_cent_need_a_basis(api):
+    def as_shares(book):
+        for cell in book["Run 1"]["B"][1:]:
+            cell.number_format = "0%"
+
+    rows = [["Speed", "Torque", NAMES[2]], *((speed, torque / 250, fuel) for speed, torque, fuel in MEASURED)]
+    written = text(rows[0], *((speed, f"{share:.0%}", fuel) for speed, share, fuel in rows[1:]))
+    for body in as_workbook(rows, change=as_shares), written:
+        option = api.post("/v1/datasets", body).refused(422)["option"]
+        assert option in ("full_load", "rated_power_kw", "reference_torque_nm")
+        assert_points(api, api.upload(body, reference_torque_nm=250), BASE)
+
+
+@pytest.mark.parametrize("line", ["# a comment", "Channel,name,unit", "Setting,5"])
+def test_a_thousand_lines_may_stand_above_the_header(api, line):
+    assert api.upload(text(*[line] * 1000, HEAD, *LINES))["rows"] == 30
+    api.post("/v1/datasets", text(*[line] * 1001, HEAD, *LINES)).refused(422, "1000 lines", "limit")
+
+
+def rezipped(workbook, change):
+    out = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(workbook)) as old, zipfile.ZipFile(out, "w") as new:
+        for name in old.namelist():
+            new.writestr(change(name), change(old.read(name).decode()))
+    return out.getvalue()
+
+
+def test_a_workbook_is_found_through_its_relationships(api):
+    def move(part):
+        return part.replace("xl/", "book/").replace("workbook.xml", "main.xml")
+
+    assert_points(api, api.upload(rezipped(as_workbook([NAMES, *MEASURED]), move)), BASE)
+
+
+@pytest.mark.parametrize("format_id", [31, 57])
+def test_east_asian_dates_are_dates(api, format_id):
+    def dress(book):
+        for cell in book["Run 1"]["D"][1:]:
+            cell.number_format = "mm-dd-yy"
+
+    rows = [[*NAMES, "日期"], *([*row, datetime.date(2026, 3, 1 + day)] for day, row in enumerate(MEASURED))]
+    body = rezipped(
+        as_workbook(rows, change=dress), lambda part: part.replace('numFmtId="14"', f'numFmtId="{format_id}"')
+    )
+    assert points(api, api.upload(body))[13]["日期"] == "2026-03-14"
+
+
+def test_a_clock_serves_a_cycle(api, honda_model):
+    def total(times, pack=lambda rows: as_workbook(rows)):
+        rows = [["Time", "rpm", "Nm"], *([time, 2000, 50 + step] for step, time in enumerate(times))]
+        return api.post(f"/v1/models/{honda_model['id']}/cycle", pack(rows)).expect(200).json
+
+    def from_1904(book):
+        book.epoch = openpyxl.utils.datetime.CALENDAR_MAC_1904
+
+    seconds = [0, 0.5, 2, 3, 60]
+    stamps = [datetime.datetime(2026, 3, 14, 23, 59, 58) + datetime.timedelta(seconds=s) for s in seconds]
+    expected = total(seconds, lambda rows: text("time_s,rpm,Nm", *rows[1:]))
+    for read in (
+        total(stamps),
+        total(stamps, lambda rows: as_workbook(rows, change=from_1904)),
+        total([stamp.time() for stamp in stamps]),
+        total([datetime.timedelta(seconds=s, days=1) for s in seconds]),
+        total(stamps, lambda rows: text(*rows)),
+    ):
+        assert (read["duration_s"], read["fuel_g"]) == pytest.approx((60, expected["fuel_g"]))
+
+
+def test_columns_pass_through_a_batch_as_they_were_sent(api, honda_model):
+    sent = [
+        ["id", "stamp", "time_s", "trim", "Time [ms]", "speed_rpm", "torque_nm"],
+        ["007", "20260314120000001", "1773489600.001", "-1.50", "8", "2000", "50"],
+        ["010", "20260314120000002", "1773489600.002", "", "1e3", "2000", "60"],
+    ]
+    path = f"/v1/models/{honda_model['id']}/predict"
+    back = list(csv.reader(api.post(path, text(*sent)).expect(200).text.splitlines()))
+    assert [row[:7] for row in back[1:]] == sent[1:]
+    assert back[0][:5] == ["id", "stamp", "time_s", "trim", "time_ms"]
+    dated = as_workbook([["at", "rpm", "Nm"], [datetime.datetime(2026, 3, 14, 12, 0, 1), 2000, 50]])
+    assert "\n2026-03-14 12:00:01,2000,50," in api.post(path, dated).expect(200).text
+
+
+def test_nan_is_missing_only_in_a_file(api):
+    assert api.upload(HEADER + ROWS + "1500,NaN,250\n")["rows"] == ROWS.count("\n")
+    point = {"speed_rpm": 1500, "torque_nm": "NaN", "bsfc_g_kwh": 250}
+    api.post("/v1/datasets", {"points": [{**point, "torque_nm": 9}, point]}).refused(
+        422, "not a finite number"
+    )
