@@ -103,7 +103,7 @@ static bool compute(Jobs *jobs, const Lease *lease, Watch *watch, TaskResult *ou
 {
     if (lease->tries > MAX_TRIES)
         return fault_set(fault, FAULT_INTERNAL,
-                         "The worker died in each of %d tries, perhaps for lack of memory. Try fewer rows or "
+                         "The worker died or ran short of memory in each of %d tries. Try fewer rows or "
                          "smaller parameters.",
                          MAX_TRIES);
     if (!jobs_can_afford(jobs->settings, lease->bytes, fault) ||
@@ -162,6 +162,14 @@ static void count_task(Jobs *jobs, size_t *count, double start)
     jobs->counts.seconds += clock_seconds() - start;
 }
 
+static void record_failure(Jobs *jobs, const Lease *lease, const Watch *watch, const Fault *fault)
+{
+    if (!record(jobs, lease, watch, NULL, fault->detail, &(Fault){0}))
+        return;
+    log_info("Task %zu of %s failed: %s", lease->part, lease->id, fault->detail);
+    count_task(jobs, &jobs->counts.failed, lease->started_at);
+}
+
 /* Runs a task, and records its result or hands it back. It waits out an absent database, unless it is
  * cancelled. */
 static void attempt_run(Runner *runner)
@@ -175,20 +183,21 @@ static void attempt_run(Runner *runner)
     budget_switch(&budget);
     bool computed = compute(jobs, lease, watch, &outcome, &fault);
     budget_switch(NULL);
+    bool short_of_memory = fault.kind == FAULT_BUSY && budget.refused && !watch->cancelled;
     if (computed && record(jobs, lease, watch, &outcome, NULL, &fault)) {
         count_task(jobs, &jobs->counts.done, lease->started_at);
-    } else if (!runner->overdue && (fault.kind == FAULT_CANCELLED || fault.kind == FAULT_UNAVAILABLE ||
-                                    (fault.kind == FAULT_BUSY && budget.refused) || watch->cancelled)) {
+    } else if (runner->overdue) {
+        fault = (Fault){0};
+        check_time(jobs, INFINITY, &fault);
+        record_failure(jobs, lease, watch, &fault);
+    } else if (short_of_memory && (double)budget.reserved >= lease->bytes) {
+        /* It outgrew its estimate, and might do so for ever. Its lease runs out, which counts as a try. */
+        log_info("Task %zu of %s ran short of memory", lease->part, lease->id);
+    } else if (short_of_memory || fault.kind == FAULT_CANCELLED || fault.kind == FAULT_UNAVAILABLE ||
+               watch->cancelled) {
         hand_back(jobs, lease, watch);
     } else {
-        if (runner->overdue) {
-            fault = (Fault){0};
-            check_time(jobs, INFINITY, &fault);
-        }
-        if (record(jobs, lease, watch, &outcome, fault.detail, &(Fault){0})) {
-            log_info("Task %zu of %s failed: %s", lease->part, lease->id, fault.detail);
-            count_task(jobs, &jobs->counts.failed, lease->started_at);
-        }
+        record_failure(jobs, lease, watch, &fault);
     }
     json_decref(outcome.members);
     g_bytes_unref(outcome.content);

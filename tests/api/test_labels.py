@@ -1,8 +1,11 @@
 """Names, tags and searches; retries; and what a deletion says it would take."""
 
+import gzip
+
 import pytest
 from harness import HONDA, Client, eventually
 from operations import ENDLESS, QUICK, await_ready, cluster, frozen, kill_postgres, sql, submit
+from test_backup import RELEASES, restore
 
 
 def ids(api, kind, **query):
@@ -122,3 +125,16 @@ def test_a_refused_deletion_lists_all_that_would_go(api):
         {"id": model["id"], "kind": "model", "name": "test", "dataset": test["id"]},
         {"id": foreign["id"], "kind": "benchmark", "name": 'the "own"', "dataset": own["id"]},
     ]
+
+
+def test_what_the_first_release_stored_gains_revisions_and_can_be_searched(new_service, tmp_path):
+    (tmp_path / "backup.sql").write_bytes(gzip.decompress((RELEASES[0] / "backup.sql.gz").read_bytes()))
+    api = restore(new_service().start(), tmp_path)
+    datasets = {item["id"]: item for item in api.get("/v1/datasets").json["items"]}
+    later = [item for item in datasets.values() if item["extends"]]
+    assert later
+    for item in later:
+        earlier = datasets[item["extends"]]
+        assert (item["revision"], earlier["superseded_by"]) == (earlier["revision"] + 1, item["id"])
+    named = next(item for item in datasets.values() if item["name"])
+    assert named["id"] in ids(api, "datasets", q=named["name"].upper())
