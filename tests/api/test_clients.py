@@ -101,7 +101,8 @@ def test_a_client_that_half_closes_gets_its_answer_or_nothing(service, honda_mod
 def test_a_key_that_is_revoked_while_the_body_comes_is_refused(service):
     key = service.api.post("/v1/keys", {"name": "leaving", "role": "write"}).json
     body = HONDA.read_bytes()
-    headers = f"Host: x\r\nAuthorization: Bearer {key['key']}\r\nExpect: 100-continue\r\nContent-Length: {len(body)}"
+    headers = f"Host: x\r\nAuthorization: Bearer {key['key']}\r\nExpect: 100-continue\r\n"
+    headers += f"Content-Length: {len(body)}"
     with raw_connection(
         service, f"POST /v1/datasets?name=too-late HTTP/1.1\r\n{headers}\r\n\r\n"
     ) as connection:

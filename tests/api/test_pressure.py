@@ -69,8 +69,9 @@ def test_a_forest_is_held_once(new_service):
     model = service.api.train(dataset, method="rf", params={"trees": 1000}, validate=False)
     trained = peak_bytes(service)
     service.stop()
-    predict(service.start().api, model).expect(200)
-    size = metric(service.api, "bsfcd_cache_bytes")
+    api = service.start().api
+    # What is loaded before the service hears of changes is not kept.
+    size = eventually(lambda: predict(api, model).expect(200) and metric(api, "bsfcd_cache_bytes"))
     assert size > 40 * MIB
     assert is_sanitized(service) or max(trained, peak_bytes(service)) - idle < 1.4 * size
 
@@ -87,7 +88,8 @@ def test_what_can_never_fit_is_refused_and_the_cache_gives_way(api, honda_model,
 def test_stalled_downloads_leave_room_for_others(api, replica):
     model = api.train(HONDA, method="polynomial")
     own = replica("--memory-mib=256")
-    request = f"GET /v1/models/{model['id']}/map?nx=800&ny=800&outside=fill HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\n\r\n"
+    path = f"/v1/models/{model['id']}/map?nx=800&ny=800&outside=fill"
+    request = f"GET {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\n\r\n"
     with ExitStack() as stalled:
         statuses = [stalled.enter_context(raw_connection(own, request)).recv(12)[9:] for _ in range(7)]
         assert statuses[0] == b"200" and statuses[-1] == b"429"
