@@ -4,8 +4,9 @@
 
 #include "engine/answers/map.h"
 
-/* Along one axis. The fit's work grows with the fourth power, and a larger table errs little anyway. */
-enum { MAX_FITTED_BREAKPOINTS = 64 };
+#include <pthread.h>
+
+enum { ERROR_SAMPLES = 40 }; /* along an axis: the mean error is then good to about a twentieth of itself */
 
 /* What a table holds. */
 typedef struct {
@@ -14,20 +15,40 @@ typedef struct {
     bool is_fuel; /* the fuel flow that goes with the response, which is BSFC */
 } Tabulated;
 
+/* The model at the cells of a grid. */
+typedef struct {
+    Grid grid;
+    double *value;
+    double *size;    /* what an error is relative to */
+    double *counted; /* 1 where errors count, else 0 */
+} Reference;
+
+/* Over the reference's grid, outside the region too. The arena owns its arrays. */
+bool reference_predict(Reference *reference, Tabulated what, Arena *arena, const Context *context,
+                       Fault *fault);
+
+double lookup_interpolate(const double *cells, size_t columns, Bracket x, Bracket y);
+
+typedef struct {
+    double
+        of[8 + 2 * MAX_FIXED]; /* two for what is tabulated, three for each axis, two for each fixed input */
+} SampleKey;
+
+/* One model's values at the samples that a table was last compared with. They cost as much as a map does, and
+ * serve every table with the same ends. It starts zeroed, but for its lock. */
+typedef struct {
+    pthread_mutex_t lock;
+    SampleKey key;
+    double value[ERROR_SAMPLES * ERROR_SAMPLES];
+} SampleCache;
+
 /* NaN if the table covers none of the region. */
 typedef struct {
     double mean_pct, max_pct;
 } TableError;
 
-/* Cells that are NaN count as filled in from the model. */
-bool lookup_error(Tabulated what, const Grid *grid, const double *cells, TableError *error,
-                  const Context *context, Fault *fault);
-
-/* Moves the inner breakpoints of the axes that are `movable` (x, y), and returns the cells that err least.
- * Rows without load keep their places, and are NaN. The arena owns both. */
-double *lookup_fit(Tabulated what, Grid *grid, const bool movable[2], Arena *arena, const Context *context,
-                   Fault *fault);
-
-/* How many predictions each of the two makes, at most. */
+/* Cells that are NaN count as filled in from the model. The cache must be the model's own. */
+bool lookup_error(Tabulated what, const Grid *grid, const double *cells, SampleCache *cache,
+                  TableError *error, const Context *context, Fault *fault);
+/* How many predictions that makes, at most. */
 size_t lookup_error_predictions(void);
-size_t lookup_fit_predictions(const Grid *grid);

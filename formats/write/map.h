@@ -41,6 +41,7 @@ typedef struct {
     const char *file_prefix; /* of a script, whose file name must be an identifier of MATLAB's */
     bool filled;             /* it has values outside the measured region too */
     bool needs_dataset;
+    bool is_bare;   /* it has no room for the table's error */
     bool is_report; /* `write` gives the data of a page that draws it */
 } MapFormat;
 

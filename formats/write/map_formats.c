@@ -10,8 +10,8 @@ enum { NAME_IN_FILE = 24, ID_IN_FILE = 6, LONGEST_SCRIPT_NAME = 63 };
 
 static const MapFormat FORMATS[] = {
     {"json", "json", "application/json", .write = map_write_json},
-    {"csv", "csv", CSV, map_write_csv, .content = TABLE_OF_QUANTITY},
-    {"csv_long", "csv", CSV, .write = map_write_csv_long},
+    {"csv", "csv", CSV, map_write_csv, .content = TABLE_OF_QUANTITY, .is_bare = true},
+    {"csv_long", "csv", CSV, map_write_csv_long, .is_bare = true},
     {"xlsx", "xlsx", XLSX_MEDIA_TYPE, map_write_xlsx, .content = TABLE_OF_QUANTITY, .needs_dataset = true},
     {"html", "html", "text/html", map_write_json, .filled = true, .needs_dataset = true, .is_report = true},
     {"dcm", "dcm", TEXT, map_write_dcm, NULL, SPAN_LOADED, TABLE_OF_QUANTITY, FOR_SIMULATORS},

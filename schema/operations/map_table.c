@@ -1,5 +1,7 @@
 #include "schema/operations/map_table.h"
 
+#include "engine/answers/lookup_fit.h"
+
 #include <math.h>
 
 static const char FUEL[] = "fuel_g_h";
@@ -14,9 +16,9 @@ static bool gives_fuel(const Model *model)
 TableRequest table_request_read(MapRequest *map, Fields *fields, TableContent content)
 {
     static const char *const breakpoints[] = {"even", "best", NULL};
-    TableRequest request = {content,
-                            fields_choice(fields, "breakpoints", breakpoints, 0) == 1,
-                            {!fields_take(fields, "x_values"), !fields_take(fields, "y_values")}};
+    TableRequest request = {.content = content,
+                            .best = fields_choice(fields, "breakpoints", breakpoints, 0) == 1,
+                            .movable = {!fields_take(fields, "x_values"), !fields_take(fields, "y_values")}};
     map->fill |= request.best; /* cells outside the region are fitted to serve points inside */
     if (content == TABLE_OF_FUEL_FIRST && gives_fuel(map->model))
         map->quantity = FUEL;
@@ -40,8 +42,8 @@ static bool find_tabulated(const MapRequest *map, TableContent content, Tabulate
 
 double map_table_seconds(const MapRequest *map, const TableRequest *request)
 {
-    size_t predictions =
-        lookup_error_predictions() + (request->best ? lookup_fit_predictions(&map->grid) : 0);
+    size_t predictions = (request->samples ? lookup_error_predictions() : 0) +
+                         (request->best ? lookup_fit_predictions(&map->grid) : 0);
     return model_predict_seconds(map->model, false) * (double)predictions;
 }
 
@@ -84,7 +86,7 @@ bool map_table_answer(MapRequest *map, const TableRequest *request, MapAnswer *a
     const double *fitted = NULL;
     if (request->best && check_fit(map, is_tabulated, fault))
         fitted = lookup_fit(what, &map->grid, request->movable, arena, context, fault);
-    *table = (MapTable){.is_fitted = request->best};
+    *table = (MapTable){.error = {NAN, NAN}, .is_fitted = request->best};
     if ((request->best && !fitted) || !map_answer(map, answer, context, fault))
         return false;
     if (!is_tabulated)
@@ -93,5 +95,6 @@ bool map_table_answer(MapRequest *map, const TableRequest *request, MapAnswer *a
     table->layer = table_find(answer->layers, what.is_fuel ? FUEL : response->name);
     if (fitted)
         adopt_cells(answer->layers, table->layer, response->is_bsfc, fitted);
-    return lookup_error(what, &map->grid, table->layer->values, &table->error, context, fault);
+    return !request->samples || lookup_error(what, &map->grid, table->layer->values, request->samples,
+                                             &table->error, context, fault);
 }

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     TableContent content;
     bool best, movable[2];
+    SampleCache *samples; /* the model's; NULL if the table's error is not wanted */
 } TableRequest;
 
 typedef struct {

@@ -98,6 +98,7 @@ bool map_show(Request *request)
     asked.fill = format->filled;
     asked.intervals = format->is_report;
     TableRequest table_asked = table_request_read(&asked, query, format->content);
+    table_asked.samples = format->is_bare ? NULL : model->samples;
 
     SCRATCH(scratch);
     g_auto(MapAnswer) answer = {0};

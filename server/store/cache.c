@@ -50,6 +50,7 @@ void cached_release(Cached *cached)
     json_decref(cached->document);
     g_clear_pointer(&cached->dataset, dataset_free);
     g_clear_pointer(&cached->model, model_free);
+    g_free(cached->samples);
     budget_switch(own);
     budget_settle(&entry->budget, 0);
     g_free(entry);
@@ -131,6 +132,9 @@ static CacheEntry *load(Kind kind, json_t *document, ChunkReader *content, Fault
     json_object_del(document, "superseded_by"); /* which changes unannounced */
     if (kind == KIND_MODEL) {
         entry->cached.model = load_model(content->database, document, &content->stream, fault);
+        memory_take(sizeof(SampleCache));
+        entry->cached.samples = g_new0(SampleCache, 1);
+        pthread_mutex_init(&entry->cached.samples->lock, NULL);
     } else {
         g_autoptr(GBytes) bytes = chunk_reader_bytes(content);
         entry->cached.dataset = bytes ? dataset_load(bytes, fault) : NULL;

@@ -1,7 +1,7 @@
 /* Data sets and ready models, loaded once and shared between threads. A hit never touches PostgreSQL. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/answers/lookup_table.h"
 #include "schema/dataset.h"
 #include "schema/fields.h"
 #include "server/store/resources.h"
@@ -13,6 +13,7 @@ typedef struct {
     json_t *document; /* as GET shows it, with `id` */
     Dataset *dataset;
     Model *model;
+    SampleCache *samples; /* of a model; it does change, under its own lock */
 } Cached;
 
 /* FAULT_NOT_FOUND if there is none; FAULT_CONFLICT if the model is not ready. The thread must have a budget.

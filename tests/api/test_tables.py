@@ -56,6 +56,32 @@ def test_the_stated_error_is_that_of_interpolating(api, honda_auto):
     assert download(api, honda_auto, "json", x_values="9000,9500").json["table_error_pct"] is None
 
 
+def test_the_stated_error_does_not_depend_on_earlier_requests(api):
+    points = [
+        {**point, "spark_deg": spark, "fuel_g_h": point["fuel_g_h"] * (1 + (spark - 20) ** 2 / 900)}
+        for point in willans_points()
+        for spark in (10, 20, 30)
+    ]
+    model = api.train(points, method="knn", inputs=["speed_rpm", "torque_nm", "spark_deg"], validate=False)
+    queries = [
+        {"spark_deg": 10},
+        {"spark_deg": 20},
+        {"spark_deg": 20, "x_values": "1500,2000,3000"},
+        {"spark_deg": 20, "x_values": "1500,2000,3000", "y": "power_kw"},
+        {"torque_nm": 20, "x_values": "1500,2000,3000"},
+    ]
+
+    def stated(query):
+        return download(api, model, "json", ny=4, **query).json["table_error_pct"]["mean"]
+
+    first = [stated(query) for query in queries]
+    assert len(set(first)) == len(first)
+    for query, error in reversed(list(zip(queries, first))):
+        assert stated(query) == stated(query) == error
+    download(api, model, "dcm", ny=4, **queries[0])
+    assert stated(queries[0]) == first[0]
+
+
 def test_the_best_table_errs_far_less(api, honda_auto):
     even, best = (
         download(api, honda_auto, "json", nx=12, ny=12, outside="fill", breakpoints=kind).json
