@@ -39,6 +39,19 @@ void axis_space_roundly(double *values, size_t count, double min, double max)
     values[count - 1] = max;
 }
 
+void axis_grade_roundly(double *values, size_t count, double max, double first_step)
+{
+    double before = values[0] = 0;
+    for (size_t index = 1; index + 1 < count; index++) {
+        double share = (double)index / (double)(count - 1);
+        double exact = max * share * (first_step + (1 - first_step) * share),
+               unit = round_unit((exact - before) / 4);
+        values[index] = times(round(exact / unit), unit);
+        before = exact;
+    }
+    values[count - 1] = max;
+}
+
 size_t breakpoints_tidy(double *values, size_t count)
 {
     sort_numbers(values, count);

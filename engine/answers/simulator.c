@@ -11,9 +11,11 @@ static const Input TORQUE = {.name = "torque_nm", .kind = INPUT_TORQUE, .unit = 
  * has. */
 enum { TOP_SPEEDS = 41, TOP_TORQUES = 501 };
 
-/* Methods that fit BSFC itself bend fuel flow sharply just above zero load, where an engine idles. A table
- * that can spare them gets so many rows within its first step. */
-enum { LIGHT_ROWS = 3, LIGHT_ROWS_FROM = 30 };
+/* Fuel flow has a kink at the motoring curve, and some methods bend it sharply at light load, where a cycle
+ * spends most of its time. From so many rows on, a table can spare more for both: overrun gets them by the
+ * root of its range, and the steps under load grow from a tenth of the mean one. */
+enum { GRADED_FROM = 35 };
+static const double FIRST_STEP = 0.1;
 
 /* Of the top torque: a stated motoring curve may be zero, and an axis must still rise. */
 static const double MIN_OVERRUN = 0.02;
@@ -77,15 +79,14 @@ bool grid_span_loads(Grid *grid, const Domain *domain, size_t count, bool motori
     for (size_t x = 0; motoring && x < grid->x.count; x++)
         lowest = fmin(lowest, curve_torque_nm(&domain->engine.motoring, grid->x.values[x]) * load_per_nm);
     range_round(&lowest, &top, true);
-    size_t below_zero =
-        motoring ? (size_t)fmin(1 + lowest / (lowest - top) * (double)(count - 1), (double)count - 2) : 0;
+    bool graded = count >= GRADED_FROM;
+    double overrun = graded ? sqrt(-lowest) / (sqrt(-lowest) + sqrt(top)) : lowest / (lowest - top);
+    size_t below_zero = motoring ? (size_t)fmin(1 + overrun * (double)(count - 1), (double)count - 2) : 0;
     axis_space_roundly(values, below_zero + 1, lowest, 0);
-    size_t light = count - below_zero >= LIGHT_ROWS_FROM ? LIGHT_ROWS : 0;
-    double *loaded = values + below_zero;
-    axis_space_roundly(loaded + light, count - below_zero - light, 0, top);
-    loaded[0] = 0;
-    for (size_t row = light; row > 0; row--)
-        loaded[row] = round_unit(loaded[row + 1] / 2);
+    if (graded)
+        axis_grade_roundly(values + below_zero, count - below_zero, top, FIRST_STEP);
+    else
+        axis_space_roundly(values + below_zero, count - below_zero, 0, top);
     grid->y.count = count;
     grid->y.values = values;
     return true;

@@ -17,15 +17,15 @@ static const MapFormat FORMATS[] = {
     {"dcm", "dcm", TEXT, map_write_dcm, NULL, SPAN_LOADED, TABLE_OF_QUANTITY, FOR_SIMULATORS},
     {"c", "c", TEXT, map_write_c, NULL, SPAN_RUNNING, TABLE_OF_FUEL_FIRST, FOR_SIMULATORS},
     {"fmu", "fmu", "application/zip", map_write_fmu, simulator_adapt_grid, SPAN_RUNNING, FOR_SIMULATORS},
-    {"mat", "mat", "application/x-matlab-data", map_write_mat, NULL, SPAN_OPERATING, FOR_SIMULATORS},
+    {"mat", "mat", "application/x-matlab-data", map_write_mat, NULL, SPAN_RUNNING, FOR_SIMULATORS},
     {"m", "m", TEXT, map_write_advisor, simulator_adapt_grid, SPAN_DRIVING, .file_prefix = "FC_",
      FOR_SIMULATORS},
-    {"alpha", "m", TEXT, map_write_alpha, simulator_adapt_grid, SPAN_OPERATING, .file_prefix = "engine_",
+    {"alpha", "m", TEXT, map_write_alpha, simulator_adapt_grid, SPAN_RUNNING, .file_prefix = "engine_",
      FOR_SIMULATORS},
-    {"vmap", "vmap", TEXT, map_write_vmap, vmap_adapt_grid, SPAN_OPERATING, FOR_SIMULATORS},
-    {"vfld", "vfld", TEXT, map_write_vfld, vfld_adapt_grid, SPAN_OPERATING, TABLE_OF_NOTHING, FOR_SIMULATORS},
+    {"vmap", "vmap", TEXT, map_write_vmap, vmap_adapt_grid, SPAN_FROM_IDLE, FOR_SIMULATORS},
+    {"vfld", "vfld", TEXT, map_write_vfld, vfld_adapt_grid, SPAN_FROM_IDLE, TABLE_OF_NOTHING, FOR_SIMULATORS},
     {"fastsim", "json", "application/vnd.bsfcd.fastsim+json", map_write_fastsim, fastsim_adapt_grid,
-     SPAN_OPERATING, TABLE_OF_NOTHING, FOR_SIMULATORS},
+     SPAN_FROM_IDLE, TABLE_OF_NOTHING, FOR_SIMULATORS},
 };
 
 const MapFormat *map_format_read(Fields *fields)

@@ -129,6 +129,12 @@ static bool script_begin(GString *out, const Map *map, const char *title, Simula
     export_add_line(lines, "%s", title);
     export_add_origin(lines, map);
     export_add_estimates(lines, map);
+    double idle_rpm = operating_range(model_domain(map->model)).idle_rpm;
+    if (engine->speed.values[0] < idle_rpm)
+        export_add_line(lines,
+                        "Speeds below %g r/min were not measured and serve idling and starts: keep the "
+                        "simulator from running there under load.",
+                        idle_rpm);
     export_add_invalid(lines, map);
     export_append_comments(out, "% ", lines);
     return true;

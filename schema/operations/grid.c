@@ -168,7 +168,7 @@ static Limit default_range(const GridReader *reader, const Input *input, size_t 
     const Domain *domain = reader->domain;
     if (input->kind == INPUT_SPEED && spans_operating_range(reader)) {
         OperatingRange range = operating_range(domain);
-        if (reader->defaults->span == SPAN_RUNNING)
+        if (reader->defaults->span != SPAN_FROM_IDLE)
             range.idle_rpm = fmin(range.idle_rpm, engine_running_rpm(&domain->engine));
         return (Limit){range.idle_rpm, range.top_rpm};
     }
@@ -196,7 +196,7 @@ static bool read_breakpoints(const GridReader *reader, const AxisNames *names, A
     if (fields->fault->kind != FAULT_NONE)
         return false;
     if (kind_is_load(axis->input.kind) && spans_operating_range(reader))
-        return grid_span_loads(reader->grid, reader->domain, count, reader->defaults->span >= SPAN_OPERATING,
+        return grid_span_loads(reader->grid, reader->domain, count, reader->defaults->span != SPAN_DRIVING,
                                reader->arena, fields->fault);
 
     Limit range = default_range(reader, &axis->input, count);

@@ -10,9 +10,9 @@ enum { MAX_BREAKPOINTS = 2000, MAX_CELLS = 1000000 };
 typedef enum {
     SPAN_MEASURED,
     SPAN_LOADED,    /* the same, less idle and motoring, where there is no BSFC */
-    SPAN_DRIVING,   /* as the next, less motoring */
-    SPAN_OPERATING, /* all that a simulator may ask for, if the grid is one of speed and load */
-    SPAN_RUNNING,   /* the same, from the speed at which the engine starts to burn fuel, as in a cycle */
+    SPAN_DRIVING,   /* as the last, less motoring */
+    SPAN_FROM_IDLE, /* as the last, less the speeds below idle */
+    SPAN_RUNNING,   /* all at which a cycle burns fuel, if the grid is one of speed and load */
 } Span;
 
 typedef struct {

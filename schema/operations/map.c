@@ -16,7 +16,7 @@ bool map_request_read(MapRequest *request, Fields *fields, Span span, size_t bre
     if (request->baseline && !baseline_check(fields, request->baseline, model_response(request->model, 0)))
         return false;
     if (span == SPAN_LOADED && g_strcmp0(request->quantity, "fuel_g_h") == 0)
-        span = SPAN_OPERATING;
+        span = SPAN_RUNNING;
     const GridDefaults defaults = {request->model, request->baseline, span, breakpoints};
     return grid_read_axes(&request->grid, fields, &defaults, arena) &&
            values_finish(fields, model_domain(request->model), request->model);

@@ -31,13 +31,13 @@ def download(api, model, format, **query):
 class Drive:
     """Twenty minutes of town and road, with idling, overrun and stops, and the service's own total for it."""
 
-    def __init__(self, api, model):
+    def __init__(self, api, model, top_nm=115, idle_rpm=1000):
         random, self.time = np.random.default_rng(5), np.arange(1200.0)
         knots = np.arange(0, 1201, 8)
         self.speed = np.interp(self.time, knots, random.uniform(1000, 3200, len(knots)))
-        self.torque = np.interp(self.time, knots, random.uniform(-45, 115, len(knots)))
+        self.torque = np.interp(self.time, knots, random.uniform(-45, top_nm, len(knots)))
         idling, stopped = self.time % 100 < 20, self.time % 400 < 10
-        self.speed[idling], self.torque[idling] = 1000, random.normal(0, 0.5, idling.sum())
+        self.speed[idling], self.torque[idling] = idle_rpm, random.normal(0, 0.5, idling.sum())
         self.speed[stopped], self.torque[stopped] = 0, 0
         self.running = ~stopped
         points = [

@@ -10,6 +10,7 @@ import openpyxl
 import pytest
 from dcm import read_dcm
 from driving import HOSTILE, Drive, download, train
+from harness import HONDA
 from scipy.interpolate import RegularGridInterpolator
 from scipy.io import loadmat
 from synthetic_engine import FULL_LOAD, fuel_g_h, willans_points
@@ -58,7 +59,7 @@ def test_the_stated_error_is_that_of_interpolating(api, honda_auto):
 
 def test_the_stated_error_does_not_depend_on_earlier_requests(api):
     points = [
-        {**point, "spark_deg": spark, "fuel_g_h": point["fuel_g_h"] * (1 + (spark - 20) ** 2 / 900)}
+        {**point, "spark_deg": spark, "fuel_g_h": point["fuel_g_h"] + 10 * spark}
         for point in willans_points()
         for spark in (10, 20, 30)
     ]
@@ -135,6 +136,24 @@ def test_a_best_table_for_a_simulator_keeps_idle_and_overrun(api, synthetic):
     drive.check("best 16 × 16", table(at) * drive.running)
 
 
+@pytest.mark.parametrize("method", ["auto", "idw", "kriging", "polynomial", "delaunay"])
+def test_a_table_agrees_at_light_load_and_below_the_measured_speeds(api, method):
+    model = api.train(HONDA.read_bytes(), method=method, validate=False)
+    mat = loadmat(io.BytesIO(download(api, model, "mat").body), squeeze_me=True)
+    table = RegularGridInterpolator((mat["speed_rpm"], mat["torque_nm"]), mat["fuel_g_h"])
+    for top_nm, idle_rpm in [(20, 1000), (40, 650), (170, 750)]:
+        drive = Drive(api, model, top_nm, idle_rpm)
+        at = drive.speed.clip(mat["speed_rpm"][0]), drive.torque.clip(mat["torque_nm"][0])
+        drive.check(method, table(at) * drive.running)
+
+
+@pytest.mark.parametrize("ny", [35, 50, 2000])
+def test_a_simulators_torques_are_round_and_rise(api, honda_auto, ny):
+    torque = loadmat(io.BytesIO(download(api, honda_auto, "mat", nx=2, ny=ny).body))["torque_nm"][0]
+    assert len(torque) == ny and (np.diff(torque) > 0).all() and 0 in torque
+    assert ny > 50 or all(float(f"{value:.4g}") == value for value in torque)
+
+
 @pytest.mark.parametrize("query", [{"nx": 65}, {"format": "vfld"}, {"format": "csv", "quantity": "inside"}])
 def test_best_is_refused_where_it_means_nothing(api, synthetic, query):
     api.get(f"/v1/models/{synthetic['id']}/map", breakpoints="best", **query).refused(422, "best breakpoints")
@@ -175,6 +194,7 @@ def test_the_scripts_hold_the_mat_files_variables(api, synthetic):
         np.testing.assert_array_equal(engine[name], mat["engine"][name].item())
     assert engine["closed_throttle_torque_Nm"].shape == (7, 1) and engine["fuel.energy_density_MJpkg"] == 42.7
     for reply in (advisor, alpha):
+        assert "% Speeds below 1000 r/min were not measured" in reply.text
         assert re.search(r'filename="[A-Za-z]\w{0,62}\.m"$', reply.headers["Content-Disposition"], re.A)
 
 
