@@ -66,6 +66,27 @@ bool simulator_full_load(const Model *model, const Grid *grid, Curve *curve, Are
     return true;
 }
 
+bool grid_span_speeds(Grid *grid, const Domain *domain, size_t count, bool below_idle, Arena *arena,
+                      Fault *fault)
+{
+    double *values = ARENA_UNSET(arena, double, count);
+    if (!values)
+        return fault_no_memory(fault);
+    OperatingRange range = operating_range(domain);
+    double idle = range.idle_rpm, top = range.top_rpm;
+    range_round(&idle, &top, true);
+    double lowest = below_idle ? fmin(idle, floor(engine_running_rpm(&domain->engine))) : idle;
+    size_t below = lowest < idle ? (size_t)fmin(1 + (idle - lowest) / (top - lowest) * (double)(count - 1),
+                                                (double)count - 1 - (idle < top))
+                                 : 0;
+    axis_space_roundly(values, below + 1, lowest, idle);
+    if (idle < top)
+        axis_space_roundly(values + below, count - below, idle, top);
+    grid->x.count = idle < top ? count : below + 1;
+    grid->x.values = values;
+    return true;
+}
+
 bool grid_span_loads(Grid *grid, const Domain *domain, size_t count, bool motoring, Arena *arena,
                      Fault *fault)
 {

@@ -14,6 +14,10 @@ OperatingRange operating_range(const Domain *domain);
 /* The data set's full-load curve, or else the top of the measured region at the grid's fixed values. */
 bool simulator_full_load(const Model *model, const Grid *grid, Curve *curve, Arena *arena, Fault *fault);
 
+/* Gives the grid's x `count` round speeds up to the top: from idle, or from where a cycle starts to burn
+ * fuel, with idle among them. */
+bool grid_span_speeds(Grid *grid, const Domain *domain, size_t count, bool below_idle, Arena *arena,
+                      Fault *fault);
 /* Gives the grid's y `count` round loads up to the top: from zero, or from the lowest motoring torque, with
  * zero among them. */
 bool grid_span_loads(Grid *grid, const Domain *domain, size_t count, bool motoring, Arena *arena,

@@ -166,12 +166,6 @@ static bool spans_operating_range(const GridReader *reader)
 static Limit default_range(const GridReader *reader, const Input *input, size_t count)
 {
     const Domain *domain = reader->domain;
-    if (input->kind == INPUT_SPEED && spans_operating_range(reader)) {
-        OperatingRange range = operating_range(domain);
-        if (reader->defaults->span != SPAN_FROM_IDLE)
-            range.idle_rpm = fmin(range.idle_rpm, engine_running_rpm(&domain->engine));
-        return (Limit){range.idle_rpm, range.top_rpm};
-    }
     if (kind_is_load(input->kind)) {
         Limit range = {domain->min_load[input->kind], domain->max_load[input->kind]};
         if (reader->defaults->span == SPAN_LOADED && range.min <= 0)
@@ -195,6 +189,9 @@ static bool read_breakpoints(const GridReader *reader, const AxisNames *names, A
                                           MAX_BREAKPOINTS);
     if (fields->fault->kind != FAULT_NONE)
         return false;
+    if (axis->input.kind == INPUT_SPEED && spans_operating_range(reader))
+        return grid_span_speeds(reader->grid, reader->domain, count, reader->defaults->span != SPAN_FROM_IDLE,
+                                reader->arena, fields->fault);
     if (kind_is_load(axis->input.kind) && spans_operating_range(reader))
         return grid_span_loads(reader->grid, reader->domain, count, reader->defaults->span != SPAN_DRIVING,
                                reader->arena, fields->fault);
@@ -207,7 +204,7 @@ static bool read_breakpoints(const GridReader *reader, const AxisNames *names, A
     double *values = ARENA_UNSET(reader->arena, double, axis->count);
     if (!values)
         return fault_no_memory(fields->fault);
-    range_round(&range.min, &range.max, spans_operating_range(reader));
+    range_round(&range.min, &range.max, false);
     axis_space_roundly(values, axis->count, range.min, range.max);
     axis->values = values;
     return true;

@@ -147,6 +147,13 @@ def test_a_table_agrees_at_light_load_and_below_the_measured_speeds(api, method)
         drive.check(method, table(at) * drive.running)
 
 
+@pytest.mark.parametrize("nx, first", [(2, 1000), (3, 300), (50, 300), (2000, 300)])
+def test_a_simulators_speeds_hold_idle(api, honda_auto, nx, first):
+    speed = loadmat(io.BytesIO(download(api, honda_auto, "mat", nx=nx, ny=3).body))["speed_rpm"][0]
+    assert len(speed) == nx and (np.diff(speed) > 0).all()
+    assert (speed[0], speed[-1]) == (first, 5000) and 1000 in speed
+
+
 @pytest.mark.parametrize("ny", [35, 50, 2000])
 def test_a_simulators_torques_are_round_and_rise(api, honda_auto, ny):
     torque = loadmat(io.BytesIO(download(api, honda_auto, "mat", nx=2, ny=ny).body))["torque_nm"][0]
