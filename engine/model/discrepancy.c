@@ -84,7 +84,7 @@ static void find_unseen(Gaps *gaps, double min, double max, const double *slopes
 }
 
 bool discrepancy_find_gaps(Discrepancy *discrepancy, const Domain *domain, const Selection *points,
-                           Arena *arena)
+                           bool unseen_only, Arena *arena)
 {
     Gaps *gaps = discrepancy->gaps;
     for (int input = 0; input < (int)domain->inputs; input++, gaps++) {
@@ -94,9 +94,10 @@ bool discrepancy_find_gaps(Discrepancy *discrepancy, const Domain *domain, const
         gaps->unit = max - (is_operating ? 0 : min);
         if (is_operating)
             memcpy(gaps->slope, is_speed ? SPEED_SLOPES : LOAD_SLOPES, sizeof gaps->slope);
-        if (selection_varies(points, input) && gaps->unit > 0)
+        bool is_seen = selection_varies(points, input) && gaps->unit > 0;
+        if (is_seen && !unseen_only)
             find_gaps(gaps, points, input, arena);
-        else if (is_operating)
+        else if (!is_seen && is_operating)
             find_unseen(gaps, min, max, is_speed ? UNSEEN_SPEED_SLOPES : UNSEEN_LOAD_SLOPES, arena);
     }
     if (domain->speed_input == NO_INPUT)

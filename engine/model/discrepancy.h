@@ -48,9 +48,10 @@ typedef struct {
 
 /* As yet without gaps or overruled points. */
 Discrepancy discrepancy_new(const Samples *samples, bool is_bsfc);
-/* Both take the samples' rows, with the load in its linear form. False without memory. */
+/* Both take the samples' rows, with the load in its linear form. False without memory. `unseen_only` leaves
+ * out the inputs that vary. */
 bool discrepancy_find_gaps(Discrepancy *discrepancy, const Domain *domain, const Selection *points,
-                           Arena *arena);
+                           bool unseen_only, Arena *arena);
 void full_load_edge_find(FullLoadEdge *edge, const Domain *domain, const Selection *points);
 /* `mean` and `margin` are the method's answers along the edge. False without memory. */
 bool discrepancy_find_overruled(Discrepancy *discrepancy, const FullLoadEdge *edge, const double *y,

@@ -304,8 +304,12 @@ static bool find_discrepancy(Predictor *predictor, Preparation *preparation, Fau
         chosen.x[input] = preparation->measured.all.x[input];
         selection_find_range(&chosen, input);
     }
-    FullLoadEdge edge;
-    full_load_edge_find(&edge, predictor->domain, &chosen);
+    /* Kriging keeps its published variance wherever it sees the input: a variogram is fitted to the gaps
+     * already. */
+    bool is_calibrated = predictor->method->needs_prior;
+    FullLoadEdge edge = {0};
+    if (is_calibrated)
+        full_load_edge_find(&edge, predictor->domain, &chosen);
     Points points = samples->points;
     points.rows = edge.count;
     for (size_t column = 0; column < points_columns(&points); column++) {
@@ -319,7 +323,8 @@ static bool find_discrepancy(Predictor *predictor, Preparation *preparation, Fau
              predictor->method->predict(predictor->state, &points, mean, margin, scratch)) &&
             discrepancy_find_overruled(discrepancy, &edge, samples->y, mean, margin, &predictor->arena) &&
             (predictor->former.model /* whose intervals have its gaps */ ||
-             discrepancy_find_gaps(discrepancy, predictor->domain, &chosen, &predictor->arena))) ||
+             discrepancy_find_gaps(discrepancy, predictor->domain, &chosen, !is_calibrated,
+                                   &predictor->arena))) ||
            fault_no_memory(fault);
 }
 
