@@ -1,6 +1,6 @@
 #include "schema/dataset.h"
 
-#include "schema/dataset/internal.h"
+#include "schema/quantity.h"
 
 #include <math.h>
 
@@ -84,71 +84,6 @@ InputKind dataset_load_form(const Dataset *dataset)
             return kind;
     }
     return INPUT_OTHER;
-}
-
-GStrv dataset_all_inputs(const Dataset *dataset)
-{
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    const Column *load = given_load(dataset), *speed = column_of(dataset->table, QUANTITY_SPEED);
-    for (size_t i = 0; i < dataset->table->columns->len; i++) {
-        const Column *column = table_column(dataset->table, i);
-        if ((column == speed || column == load || column->role == ROLE_SETTING) &&
-            column_varies(column, dataset->table->rows))
-            g_strv_builder_add(names, column->name);
-    }
-    return g_strv_builder_end(names);
-}
-
-const Column *given_load(const Dataset *dataset)
-{
-    InputKind form = dataset_load_form(dataset);
-    return form ? table_find(dataset->table, input_kind_name(form))
-                : column_of(dataset->table, QUANTITY_LOAD_SHARE);
-}
-
-const char *dataset_default_target(const Dataset *dataset)
-{
-    const Column *bsfc = column_of(dataset->table, QUANTITY_BSFC),
-                 *flow = column_of(dataset->table, QUANTITY_FUEL);
-    const Column *target = bsfc ? bsfc : flow ? flow : first_in_role(dataset->table, ROLE_RESPONSE);
-    return target ? target->name : quantities[QUANTITY_BSFC].name;
-}
-
-Column *column_called(const Table *table, const char *wanted)
-{
-    Column *found = table_find(table, wanted);
-    for (size_t i = 0; i < table->columns->len && !found; i++) {
-        Column *column = table_column(table, i);
-        found = column->source && heading_is_called(column->source, wanted) ? column : NULL;
-    }
-    return found;
-}
-
-bool column_cells_equal(const Column *column, size_t row, size_t other_row)
-{
-    if (column->texts)
-        return column->texts[row] == column->texts[other_row] ||
-               g_strcmp0(column->texts[row], column->texts[other_row]) == 0;
-    double value = column->values[row], other = column->values[other_row];
-    return value == other || (isnan(value) && isnan(other));
-}
-
-ColumnLevels column_levels(const Column *column, size_t rows, const bool *left_out)
-{
-    ColumnLevels levels = {0};
-    for (size_t row = 0, level = 0; row < rows; row++) {
-        /* Rows of one level mostly follow one another. */
-        if ((left_out && left_out[row]) ||
-            (levels.count > 0 && column_cells_equal(column, row, levels.first_row[level])))
-            continue;
-        for (level = 0; level < levels.count && !column_cells_equal(column, row, levels.first_row[level]);)
-            level++;
-        if (level == MAX_GROUP_LEVELS)
-            return (ColumnLevels){0};
-        if (level == levels.count)
-            levels.first_row[levels.count++] = row;
-    }
-    return levels;
 }
 
 json_t *column_levels_json(const Column *column, const ColumnLevels *levels)

@@ -6,8 +6,8 @@
 #include "schema/report.h"
 #include "schema/table.h"
 
-/* A label with more is an id or a remark. */
-enum { MAX_GROUP_LEVELS = 24 };
+/* Marks the excluded rows among a data set's points, and again when those are uploaded. */
+#define EXCLUDED_COLUMN "excluded"
 
 /* What the user said of an engine and its bench. NaN was not stated. */
 typedef struct {
@@ -73,18 +73,6 @@ GStrv dataset_all_inputs(const Dataset *dataset);
 const char *dataset_default_target(const Dataset *dataset);
 /* Of the rows that are not `left_out`, which may be NULL; NaN if they are of different fuels. */
 double dataset_heating_value(const Dataset *dataset, const bool *left_out);
-/* By its name, else by its header; NULL if there is none. */
-Column *column_called(const Table *table, const char *wanted);
-
-/* The distinct values of a column, in order of appearance. Blank is one of them. */
-typedef struct {
-    size_t count;                       /* 0 if there are too many */
-    size_t first_row[MAX_GROUP_LEVELS]; /* [level] */
-} ColumnLevels;
-
-/* Of the rows that are not `left_out`, which may be NULL. */
-ColumnLevels column_levels(const Column *column, size_t rows, const bool *left_out);
-bool column_cells_equal(const Column *column, size_t row, size_t other_row);
 json_t *column_levels_json(const Column *column, const ColumnLevels *levels);
 
 /* `count` rows, evenly spread over the `span` rows from `first` on. Quantities that are unknown are null. */

@@ -241,25 +241,6 @@ const Unit *unit_of_symbol(QuantityId quantity, const char *symbol)
     return quantities[quantity].units;
 }
 
-bool name_is_response(const char *name, const char *unit)
-{
-    static const char responses[] = "nox no2 n2o nh3 co co2 hc thc nmhc uhc ch4 so2 hcho pm pn bsnox bsco "
-                                    "bsco2 bshc bspm bsfc isfc soot smoke opacity "
-                                    "fsn particulate particulates emission emissions russ ruß rauch suie "
-                                    "fumee fumees noise gerausch bruit "
-                                    "roughness laufunruhe cov knock pmax egt abgastemperatur abgastemp tabg "
-                                    "texh 排温 排气温度 烟度 碳烟 噪声";
-    static const char units[] = "gkwh gkwhr mgkwh ghph gbhph gbhphr ppm ppmc ppmv fsn db dba mgm3";
-    /* "NOx setpoint" is asked for, and "intake CO2" measures the EGR. */
-    static const char asked[] = "target setpoint set sp soll cmd demand desired request limit intake inlet";
-    bool is_hot = heading_has_word(name, "exhaust exh abgas catalyst cat turbine echappement", false) &&
-                  (heading_has_word(name, "t temp temperature temperatur", false) ||
-                   heading_is_one_of(unit, "c degc f degf"));
-    bool is_peak = heading_has_word(name, "peak", false) && heading_has_word(name, "pressure bar mpa", false);
-    return !heading_has_word(name, asked, false) &&
-           (is_hot || is_peak || heading_has_word(name, responses, false) || heading_is_one_of(unit, units));
-}
-
 bool name_is_prediction(const char *name)
 {
     static const char *const names[] = {"inside", "reachable", "gain_pct", "expected_mape_pct", NULL};

@@ -78,8 +78,8 @@ extern const Unit other_units[];
 const Unit *unit_of_symbol(QuantityId quantity, const char *symbol);
 /* Whether this service wrote it, beside the blank columns of a bench sheet or in a table of predictions. */
 bool name_is_prediction(const char *name);
-/* Whether a name or its unit says that the engine produced it, such as an emission. */
-bool name_is_response(const char *name, const char *unit);
+
+/* heading.c */
 
 /* A new string, on one line and of bounded length. */
 char *heading_tidied(const char *text);
@@ -93,6 +93,8 @@ const Unit *heading_last_unit_within(const char *text, QuantityId quantity);
 bool heading_mentions(const char *heading, QuantityId quantity);
 /* Whether one of its words is in a list; with `as_prefix`, also if it only starts with one. */
 bool heading_has_word(const char *heading, const char *words, bool as_prefix);
+/* Whether a name or its unit says that the engine produced it, such as an emission. */
+bool heading_is_response(const char *name, const char *unit);
 bool heading_is_unit(const char *heading);
 /* Whether a heading is one of a list of words. */
 bool heading_is_one_of(const char *heading, const char *words);

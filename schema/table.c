@@ -171,3 +171,40 @@ GStrv table_names(const Table *table)
         names[i] = g_strdup(table_column(table, i)->name);
     return names;
 }
+
+Column *column_called(const Table *table, const char *wanted)
+{
+    Column *found = table_find(table, wanted);
+    for (size_t i = 0; i < table->columns->len && !found; i++) {
+        Column *column = table_column(table, i);
+        found = column->source && heading_is_called(column->source, wanted) ? column : NULL;
+    }
+    return found;
+}
+
+bool column_cells_equal(const Column *column, size_t row, size_t other_row)
+{
+    if (column->texts)
+        return column->texts[row] == column->texts[other_row] ||
+               g_strcmp0(column->texts[row], column->texts[other_row]) == 0;
+    double value = column->values[row], other = column->values[other_row];
+    return value == other || (isnan(value) && isnan(other));
+}
+
+ColumnLevels column_levels(const Column *column, size_t rows, const bool *left_out)
+{
+    ColumnLevels levels = {0};
+    for (size_t row = 0, level = 0; row < rows; row++) {
+        /* Rows of one level mostly follow one another. */
+        if ((left_out && left_out[row]) ||
+            (levels.count > 0 && column_cells_equal(column, row, levels.first_row[level])))
+            continue;
+        for (level = 0; level < levels.count && !column_cells_equal(column, row, levels.first_row[level]);)
+            level++;
+        if (level == MAX_GROUP_LEVELS)
+            return (ColumnLevels){0};
+        if (level == levels.count)
+            levels.first_row[levels.count++] = row;
+    }
+    return levels;
+}

@@ -51,6 +51,19 @@ bool column_varies(const Column *column, size_t rows);
 /* Copies borrowed cells, so that they may be changed. */
 void column_own(Column *column, size_t rows);
 
+/* A label with more is an id or a remark. */
+enum { MAX_GROUP_LEVELS = 24 };
+
+/* The distinct values of a column, in order of appearance. Blank is one of them. */
+typedef struct {
+    size_t count;                       /* 0 if there are too many */
+    size_t first_row[MAX_GROUP_LEVELS]; /* [level] */
+} ColumnLevels;
+
+/* Of the rows that are not `left_out`, which may be NULL. */
+ColumnLevels column_levels(const Column *column, size_t rows, const bool *left_out);
+bool column_cells_equal(const Column *column, size_t row, size_t other_row);
+
 /* Refuses a table of this size if it is past a limit. */
 bool table_check_size(size_t rows, size_t columns, Fault *fault);
 Table *table_new(size_t rows);
@@ -70,6 +83,8 @@ void table_remove(Table *table, const char *name);
 void table_remove_rows(Table *table, const bool *unwanted);
 /* NULL if there is none of that name. */
 Column *table_find(const Table *table, const char *name);
+/* By its name, else by its header; NULL if there is none. */
+Column *column_called(const Table *table, const char *wanted);
 /* New strings. */
 GStrv table_names(const Table *table);
 /* NULL if there is no column of numbers of that name. */

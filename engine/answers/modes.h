@@ -1,7 +1,7 @@
 /* What a calibration comes to over an optimisation's modes. */
 #pragma once
 
-#include "engine/answers/optimize.h"
+#include "engine/answers/optimization.h"
 
 /* The modes as points of the objective's model, with their shares of the cycle's time and of its work. */
 typedef struct {

@@ -5,6 +5,8 @@
  *
  * What the knapsack plans is not quite what is delivered, as tables are smoothed and interpolated, and as a
  * total needs a margin. So the limits are held back by what was missed, and the plan is made again. */
+#include "engine/answers/optimize.h"
+
 #include "base/numeric.h"
 #include "engine/answers/modes.h"
 #include "engine/answers/search.h"

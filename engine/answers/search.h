@@ -1,7 +1,7 @@
 /* The searches for the entries' optima, each on its own. */
 #pragma once
 
-#include "engine/answers/optimize.h"
+#include "engine/answers/optimization.h"
 #include "engine/answers/support.h"
 
 /* Far below any model's error, and enough to settle a setting to about a thousandth of its range. */

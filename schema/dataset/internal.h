@@ -8,9 +8,6 @@
 #define LARGEST_VALUE 1e12
 /* Rounding in a file stays under this share, and so do batches of one fuel in their heating value. */
 #define DISAGREEMENT 0.02
-/* Marks the excluded rows among a data set's points, and again when those are uploaded. */
-#define EXCLUDED_COLUMN "excluded"
-
 static inline Column *column_of(const Table *table, QuantityId id)
 {
     return table_find(table, quantities[id].name);
@@ -36,11 +33,6 @@ static inline bool row_is_excluded(const Dataset *dataset, size_t row)
 {
     return dataset->excluded && dataset->excluded[row];
 }
-
-/* dataset.c */
-
-/* The form of the load that the file gave, or per cent without a basis; NULL if there is none. */
-const Column *given_load(const Dataset *dataset);
 
 /* statements.c */
 
@@ -108,6 +100,8 @@ bool role_is_stated(const Dataset *dataset, const Column *column);
 void roles_find(const Dataset *dataset, Table *table);
 /* NULL if there is none. */
 const Column *first_in_role(const Table *table, ColumnRole role);
+/* The form of the load that the file gave, or per cent without a basis; NULL if there is none. */
+const Column *given_load(const Dataset *dataset);
 /* Whether it is a label that the data may show to be a group. */
 bool may_be_group(const Column *column);
 

@@ -34,7 +34,7 @@ ColumnRole column_usual_role(const Table *table, const Column *column)
         bool few = column_levels(column, table->rows, NULL).count > 0;
         return !spreads(column, table->rows, DISAGREEMENT) ? ROLE_NOTE : few ? ROLE_GROUP : ROLE_SETTING;
     }
-    if (name_is_response(column->name, column_unit(column)))
+    if (heading_is_response(column->name, column_unit(column)))
         return ROLE_RESPONSE;
     if (is_bookkeeping(table, column))
         return ROLE_NOTE;
@@ -98,4 +98,32 @@ bool may_be_group(const Column *column)
                                   "kommentar remarque remarques commentaire 备注 " TIME_WORDS;
     return column->texts && !name_is_prediction(column->name) &&
            !heading_has_word(column->name, remarks, false);
+}
+
+GStrv dataset_all_inputs(const Dataset *dataset)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    const Column *load = given_load(dataset), *speed = column_of(dataset->table, QUANTITY_SPEED);
+    for (size_t i = 0; i < dataset->table->columns->len; i++) {
+        const Column *column = table_column(dataset->table, i);
+        if ((column == speed || column == load || column->role == ROLE_SETTING) &&
+            column_varies(column, dataset->table->rows))
+            g_strv_builder_add(names, column->name);
+    }
+    return g_strv_builder_end(names);
+}
+
+const Column *given_load(const Dataset *dataset)
+{
+    InputKind form = dataset_load_form(dataset);
+    return form ? table_find(dataset->table, input_kind_name(form))
+                : column_of(dataset->table, QUANTITY_LOAD_SHARE);
+}
+
+const char *dataset_default_target(const Dataset *dataset)
+{
+    const Column *bsfc = column_of(dataset->table, QUANTITY_BSFC),
+                 *flow = column_of(dataset->table, QUANTITY_FUEL);
+    const Column *target = bsfc ? bsfc : flow ? flow : first_in_role(dataset->table, ROLE_RESPONSE);
+    return target ? target->name : quantities[QUANTITY_BSFC].name;
 }
