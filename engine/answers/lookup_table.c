@@ -140,6 +140,7 @@ static bool sample_model(Reference *samples, Tabulated what, SampleCache *cache,
     SampleKey key = key_of(what, &samples->grid);
     size_t bytes = grid_cells(&samples->grid) * sizeof *samples->value;
     pthread_mutex_lock(&cache->lock);
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): bits, as an absent axis is NaN */
     bool known = memcmp(&key, &cache->key, sizeof key) == 0;
     if (known)
         memcpy(samples->value, cache->value, bytes);
