@@ -18,6 +18,21 @@ static inline double clamp(double value, double min, double max)
 }
 
 typedef struct {
+    double min, max;
+} Range;
+
+/* Passes over NaNs. Of no values, it runs from ∞ to −∞. */
+static inline Range range_of(const double *values, size_t count)
+{
+    Range range = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        range.min = values[i] < range.min ? values[i] : range.min;
+        range.max = values[i] > range.max ? values[i] : range.max;
+    }
+    return range;
+}
+
+typedef struct {
     double mean;    /* NaN of no values; equal values give exactly themselves */
     double squares; /* Σ (value − mean)² */
 } Moments;

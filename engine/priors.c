@@ -126,9 +126,7 @@ static void add_kernel(Prior *prior, const KernelForm *form, const Normal rows[]
 
 static double highest(const Points *points, int input)
 {
-    double top = 0;
-    for (size_t row = 0; input != NO_INPUT && row < points->rows; row++)
-        top = fmax(top, points->x[input][row]);
+    double top = input == NO_INPUT ? 0 : range_of(points->x[input], points->rows).max;
     return top > 0 ? top : 1;
 }
 
@@ -160,19 +158,14 @@ static bool find_scale(BasisBuilder *b, const Samples *samples, Arena *arena)
 static void follow_exact_line(BasisBuilder *b, const Samples *samples)
 {
     const double *load = samples->points.x[b->load], *y = samples->y, scale = b->basis->scale;
-    size_t rows = samples->points.rows, low = 0, high = 0;
-    for (size_t row = 0; row < rows; row++) {
-        low = load[row] < load[low] ? row : low;
-        high = load[row] > load[high] ? row : high;
-    }
-    double slope = (y[high] - y[low]) / (load[high] - load[low]), at_zero = y[low] - slope * load[low];
-    for (size_t row = 0; row < rows; row++)
-        if (!(fabs(at_zero + slope * load[row] - y[row]) <= ON_LINE * scale))
+    StraightLine line = least_squares_line(load, y, samples->points.rows);
+    for (size_t row = 0; row < samples->points.rows; row++)
+        if (!(fabs(line.intercept + line.slope * load[row] - y[row]) <= ON_LINE * scale))
             return;
     for (size_t i = 0; i < ENGINE_TRENDS; i++)
         b->trend[i].mean = 0;
-    b->trend[TREND_FRICTION].mean = at_zero / scale;
-    b->trend[TREND_SLOPE].mean = slope * b->top_load / scale;
+    b->trend[TREND_FRICTION].mean = line.intercept / scale;
+    b->trend[TREND_SLOPE].mean = line.slope * b->top_load / scale;
 }
 
 /* A target other than fuel may be nearly linear, as the logarithm of an emission often is. The kernels then

@@ -82,14 +82,9 @@ static void split_node(KdTree *tree, const double *const *x, size_t node, KeyedR
 static void find_bounds(KdTree *tree)
 {
     for (size_t input = 0; input < tree->inputs; input++) {
-        const double *x = tree->x[input];
-        double min = x[0], max = x[0];
-        for (size_t i = 1; i < tree->count; i++) {
-            min = x[i] < min ? x[i] : min;
-            max = x[i] > max ? x[i] : max;
-        }
-        tree->min[input] = min;
-        tree->max[input] = max;
+        Range range = range_of(tree->x[input], tree->count);
+        tree->min[input] = range.min;
+        tree->max[input] = range.max;
     }
 }
 

@@ -1,6 +1,6 @@
 #include "estimators/locality.h"
 
-#include <math.h>
+#include "base/numeric.h"
 
 /* About a k-d tree's leaf, so that a cell's points have the same neighbours. */
 enum { ROWS_IN_A_CELL = 32 };
@@ -13,12 +13,8 @@ typedef struct {
 
 static Extent extent_of(const double *x, size_t rows, double scale)
 {
-    double min = x[0], max = x[0];
-    for (size_t row = 1; row < rows; row++) {
-        min = x[row] < min ? x[row] : min;
-        max = x[row] > max ? x[row] : max;
-    }
-    return (Extent){x, min, max - min, (max - min) / scale};
+    Range range = range_of(x, rows);
+    return (Extent){x, range.min, range.max - range.min, (range.max - range.min) / scale};
 }
 
 /* Cuts each row's cell into parts, which every other cell counts backwards. */
@@ -48,8 +44,7 @@ const size_t *locality_order(const double *const *x, const double *scale, size_t
     }
     size_t columns = cells;
     if (found == 2) /* so that the cells are square */
-        columns =
-            (size_t)fmin(fmax(sqrt((double)cells * extent[0].share / extent[1].share), 1), (double)cells);
+        columns = (size_t)clamp(sqrt((double)cells * extent[0].share / extent[1].share), 1, (double)cells);
     for (size_t i = 0; i < found; i++)
         divide_cells(&extent[i], i == 0 ? columns : cells / columns, rows, cell);
 

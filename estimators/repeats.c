@@ -53,14 +53,10 @@ static void join_bins(Binning *binning)
 
 static void mix_in_levels(const double *x, size_t rows, uint64_t *key)
 {
-    double min = INFINITY, max = -INFINITY;
-    for (size_t row = 0; row < rows; row++) {
-        min = x[row] < min ? x[row] : min;
-        max = x[row] > max ? x[row] : max;
-    }
-    if (min >= max)
+    Range range = range_of(x, rows);
+    if (range.min >= range.max)
         return;
-    Binning binning = {.min = min, .bins_per_unit = BINS / (max - min)};
+    Binning binning = {.min = range.min, .bins_per_unit = BINS / (range.max - range.min)};
     for (size_t row = 0; row < rows; row++)
         binning.used[bin_of(&binning, x[row])] = true;
     join_bins(&binning);

@@ -1,5 +1,7 @@
 #include "estimators/forest/features.h"
 
+#include "base/numeric.h"
+
 #include <assert.h>
 #include <float.h>
 #include <math.h>
@@ -10,11 +12,8 @@ FeatureMap feature_map_for(const Points *points, size_t degree)
     assert(monomials_count(points->inputs, degree) <= MAX_FEATURES);
     FeatureMap map = {.inputs = points->inputs, .degree = degree};
     for (size_t input = 0; input < points->inputs; input++) {
-        double largest = DBL_MIN;
-        for (size_t row = 0; row < points->rows; row++)
-            if (fabs(points->x[input][row]) > largest)
-                largest = fabs(points->x[input][row]);
-        map.scale[input] = 1 / largest;
+        Range x = range_of(points->x[input], points->rows);
+        map.scale[input] = 1 / fmax(fmax(-x.min, x.max), DBL_MIN);
     }
     map.count = monomials_list(points->inputs, degree, map.product);
     return map;
@@ -90,13 +89,10 @@ static void share_orders(SortedFeatures *features)
 
 static void measure_target(SortedFeatures *features)
 {
-    double min = features->y[0], max = min;
-    for (size_t row = 0; row < features->rows; row++) {
-        min = features->y[row] < min ? features->y[row] : min;
-        max = features->y[row] > max ? features->y[row] : max;
+    for (size_t row = 0; row < features->rows; row++)
         features->y_centre += features->y[row] / (double)features->rows;
-    }
-    features->y_scale = max > min ? 1 / (max - min) : 1;
+    Range y = range_of(features->y, features->rows);
+    features->y_scale = y.max > y.min ? 1 / (y.max - y.min) : 1;
 }
 
 bool features_sort(SortedFeatures *features, const Samples *samples, const FeatureMap *map,

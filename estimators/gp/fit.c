@@ -230,13 +230,8 @@ static bool fit_pilot(const Fit *fit, Ensemble *pilot, double *importance, Arena
                       fault))
         return false;
     for (size_t input = 0; input < inputs; input++) {
-        const double *axis = embedded_axis(&pilot->member[0].sites, 0, input);
-        double min = INFINITY, max = -INFINITY;
-        for (size_t site = 0; site < pilot->sites.rows; site++) {
-            min = fmin(min, axis[site]);
-            max = fmax(max, axis[site]);
-        }
-        importance[input] = fmax(max - min, MIN_IMPORTANCE);
+        Range axis = range_of(embedded_axis(&pilot->member[0].sites, 0, input), pilot->sites.rows);
+        importance[input] = fmax(axis.max - axis.min, MIN_IMPORTANCE);
     }
     return true;
 }

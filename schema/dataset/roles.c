@@ -1,8 +1,7 @@
 /* What each column is to a model, as far as its name and unit tell. A column of unknown meaning is a setting.
  */
+#include "base/numeric.h"
 #include "schema/dataset/internal.h"
-
-#include <math.h>
 
 #define TIME_WORDS "time times zeit timestamp date datum 时间 日期"
 
@@ -16,23 +15,14 @@ static bool is_bookkeeping(const Table *table, const Column *column)
     return (has_header && g_str_equal(column->name, "column_1")) || heading_is_made_of(column->name, words);
 }
 
-static bool spreads(const Column *column, size_t rows, double share)
-{
-    double min = INFINITY, max = -INFINITY;
-    for (size_t row = 0; row < rows; row++) {
-        min = fmin(min, column->values[row]);
-        max = fmax(max, column->values[row]);
-    }
-    return max > min * (1 + share);
-}
-
 ColumnRole column_usual_role(const Table *table, const Column *column)
 {
     if (column->texts || name_is_prediction(column->name))
         return ROLE_NOTE;
     if (column == column_of(table, QUANTITY_HEATING_VALUE)) {
         bool few = column_levels(column, table->rows, NULL).count > 0;
-        return !spreads(column, table->rows, DISAGREEMENT) ? ROLE_NOTE : few ? ROLE_GROUP : ROLE_SETTING;
+        Range range = range_of(column->values, table->rows);
+        return range.max <= range.min * (1 + DISAGREEMENT) ? ROLE_NOTE : few ? ROLE_GROUP : ROLE_SETTING;
     }
     if (heading_is_response(column->name, column_unit(column)))
         return ROLE_RESPONSE;
