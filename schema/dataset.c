@@ -35,29 +35,6 @@ void dataset_free(Dataset *dataset)
     g_free(dataset);
 }
 
-static size_t table_bytes(const Table *table)
-{
-    size_t bytes = 0;
-    for (size_t i = 0; i < table->columns->len; i++) {
-        const Column *column = table_column(table, i);
-        bytes += sizeof *column + NAME_SIZE + (column->borrowed ? 0 : table->rows * sizeof(double));
-        for (size_t row = 0; column->texts && !column->borrowed && row < table->rows; row++)
-            if (column->texts[row] && (row == 0 || column->texts[row] != column->texts[row - 1]))
-                bytes += strlen(column->texts[row]) + 1;
-    }
-    return bytes;
-}
-
-size_t dataset_bytes(const Dataset *dataset)
-{
-    size_t bytes = sizeof *dataset + dataset->arena.bytes + table_bytes(dataset->table) +
-                   dataset->json_bytes + (dataset->excluded ? dataset->table->rows : 0) +
-                   dataset->stated_exclusions->len * sizeof(double);
-    for (size_t i = 0; i < dataset->parts->len; i++)
-        bytes += table_bytes(dataset_part(dataset, i)->measured);
-    return bytes;
-}
-
 static const QuantityId quantity_of_kind[] = {
     [INPUT_OTHER] = QUANTITY_NONE,  [INPUT_SPEED] = QUANTITY_SPEED, [INPUT_TORQUE] = QUANTITY_TORQUE,
     [INPUT_POWER] = QUANTITY_POWER, [INPUT_BMEP] = QUANTITY_BMEP,

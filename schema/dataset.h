@@ -35,7 +35,6 @@ typedef struct {
     Engine engine;                  /* its curves were stated; the rest is the parts' facts, or defaults */
     bool curve_is_bmep[2];          /* [is motoring]: so that it changes with the displacement */
     Arena arena;                    /* owns the curves */
-    size_t json_bytes;              /* what its parts' options and reports take, once it is loaded */
 
     /* The rows of all parts, with those of torque_nm, power_kw, bmep_bar, fuel_g_h and bsfc_g_kwh that follow
      * from them. */
@@ -54,7 +53,6 @@ static inline DatasetPart *dataset_part(const Dataset *dataset, size_t index)
     return &g_array_index(dataset->parts, DatasetPart, index);
 }
 
-size_t dataset_bytes(const Dataset *dataset);
 /* NULL if memory ran out. */
 GBytes *dataset_save(const Dataset *dataset);
 Dataset *dataset_load(GBytes *bytes, Fault *fault);

@@ -57,22 +57,17 @@ static void read_param(Fields *fields, const Param *param, const Measurements *d
     }
 }
 
-bool recipe_read_params(Fields *fields, const Method *method, const Measurements *data, Recipe *recipe)
-{
-    *recipe = (Recipe){.method = method, .params = method_defaults(method)};
-    Fields params = fields_object(fields, "params");
-    for (size_t i = 0; i < method->param_count; i++)
-        read_param(&params, &method->params[i], data, &recipe->params.at[i]);
-    return fields_finish(&params);
-}
-
 bool recipe_read(Fields *fields, const Measurements *data, Recipe *recipe)
 {
     g_autofree const char **names = g_new0(const char *, method_count() + 1);
     for (size_t i = 0; i < method_count(); i++)
         names[i] = method_at(i)->name;
-    return recipe_read_params(fields, method_at((size_t)fields_choice(fields, "method", names, 0)), data,
-                              recipe);
+    const Method *method = method_at((size_t)fields_choice(fields, "method", names, 0));
+    *recipe = (Recipe){.method = method, .params = method_defaults(method)};
+    Fields params = fields_object(fields, "params");
+    for (size_t i = 0; i < method->param_count; i++)
+        read_param(&params, &method->params[i], data, &recipe->params.at[i]);
+    return fields_finish(&params);
 }
 
 /* Without `data`, an input is null. */

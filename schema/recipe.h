@@ -4,11 +4,9 @@
 #include "engine/model/model.h"
 #include "schema/fields.h"
 
-/* Reads `params` for a method and resolves its defaults. */
-bool recipe_read_params(Fields *fields, const Method *method, const Measurements *data, Recipe *recipe);
 /* Reads `method` (default: auto) and `params`. */
 bool recipe_read(Fields *fields, const Measurements *data, Recipe *recipe);
-/* Every parameter, in the form that `recipe_read_params` takes. */
+/* Every parameter, in the form that `recipe_read` takes. */
 json_t *recipe_params_json(const Recipe *recipe, const Measurements *data);
 
 /* A method and its parameter table, as /v1/methods lists it. */

@@ -9,8 +9,6 @@ enum { DATASET_MAGIC = 0x54455344 /* "DSET" */, TABLE_MAGIC = 0x4c424154 /* "TAB
 /* With room for the derived ones. Of those that version 1 left out, there are at most six. */
 enum { MAX_COLUMNS = 2 * MAX_TABLE_COLUMNS, MAX_LEFT_OUT = 6 };
 
-/* How much larger JSON is in memory than as text, where it is mostly short strings. */
-enum { JSON_GROWTH = 16 };
 /* A column with more is of time stamps or ids, which do not recur. */
 enum { MAX_REUSED_TEXTS = 1000 };
 
@@ -279,12 +277,9 @@ static void dataset_archive(Dataset *dataset, Archive *archive)
         if (archive->loading)
             g_array_append_vals(dataset->parts, &(DatasetPart){.measured = table_new(0)}, 1);
         DatasetPart *part = dataset_part(dataset, i);
-        size_t size = archive->size;
         ARCHIVE_VALUE(archive, part->facts);
         json_archive(&part->options, archive);
         json_archive(&part->reading, archive);
-        if (archive->loading)
-            dataset->json_bytes += JSON_GROWTH * (size - archive->size);
         table_archive(part->measured, NULL, archive);
         archive_require(archive, archive->failed || table_numbers(part->measured, "source_line"));
     }
