@@ -105,7 +105,7 @@ double fields_to_number(const Fields *fields, const json_t *value)
 {
     if (fields->textual && json_is_string(value))
         return number_in_text(json_string_value(value));
-    return json_is_number(value) ? json_number_value(value) : NAN;
+    return json_number_or_nan(value);
 }
 
 /* `what` completes "must be". */

@@ -24,3 +24,8 @@ json_t *json_names_or_null(char *const *names)
         json_array_append_new(array, json_text_or_null(*names));
     return array;
 }
+
+double json_number_or_nan(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}

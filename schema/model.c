@@ -4,8 +4,6 @@
 #include "schema/measurements.h"
 #include "schema/recipe.h"
 
-#include <math.h>
-
 /* The numbers, from 1, of the flagged rows. NULL flags none. */
 static json_t *row_numbers_json(const bool *flagged, size_t rows)
 {
@@ -168,8 +166,7 @@ bool model_document_fits(const json_t *document, const Model *model)
 
 static double metric(const json_t *document, const char *name)
 {
-    const json_t *value = json_object_get(json_object_get(document, "validation"), name);
-    return json_is_number(value) ? json_number_value(value) : NAN;
+    return json_number_or_nan(json_object_get(json_object_get(document, "validation"), name));
 }
 
 bool model_upgrade(Model *model, const json_t *document, const Dataset *dataset, Fault *fault)

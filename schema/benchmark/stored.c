@@ -1,7 +1,5 @@
 #include "schema/benchmark/results.h"
 
-#include <math.h>
-
 enum { TRIAL_VERSION = 1, RESULTS_VERSION = 2 };
 
 /* Of any length, or NULL. */
@@ -67,26 +65,22 @@ static void archive_summaries_and_splits(Archive *archive, BenchmarkResults *res
     }
 }
 
-static double number_or_nan(const json_t *value)
-{
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static void read_version_1_summary(TrialSummary *summary, const json_t *result)
 {
     summary->repeats = json_integer_value(json_object_get(result, "repeats"));
     summary->error = json_string_value(json_object_get(result, "error"));
     for (Score score = 0; score < SCORES; score++) {
         summary->mean[score] =
-            number_or_nan(json_object_get(json_object_get(result, score_names[score]), "mean"));
+            json_number_or_nan(json_object_get(json_object_get(result, score_names[score]), "mean"));
         summary->sd[score] =
-            number_or_nan(json_object_get(json_object_get(result, score_names[score]), "sd"));
+            json_number_or_nan(json_object_get(json_object_get(result, score_names[score]), "sd"));
     }
     const json_t *error = json_object_get(result, "relative_error");
-    summary->error_mean_pct = number_or_nan(json_object_get(error, "mean_pct"));
-    summary->error_variance_permille = number_or_nan(json_object_get(error, "variance_permille"));
+    summary->error_mean_pct = json_number_or_nan(json_object_get(error, "mean_pct"));
+    summary->error_variance_permille = json_number_or_nan(json_object_get(error, "variance_permille"));
     for (size_t band = 0; band < ERROR_BANDS; band++)
-        summary->bands_pct[band] = number_or_nan(json_array_get(json_object_get(error, "bands_pct"), band));
+        summary->bands_pct[band] =
+            json_number_or_nan(json_array_get(json_object_get(error, "bands_pct"), band));
 }
 
 static bool read_version_1(BenchmarkResults *results, const json_t *document)
@@ -101,7 +95,7 @@ static bool read_version_1(BenchmarkResults *results, const json_t *document)
     g_autoptr(GString) inputs = g_string_new(NULL);
     for (size_t i = 0; i < results->holdouts * results->methods; i++) {
         const json_t *result = json_array_get(summaries, i), *names = json_object_get(result, "inputs");
-        results->holdout[i / results->methods] = number_or_nan(json_object_get(result, "holdout"));
+        results->holdout[i / results->methods] = json_number_or_nan(json_object_get(result, "holdout"));
         results->label[i % results->methods] = json_string_value(json_object_get(result, "label"));
         results->method[i % results->methods] = json_string_value(json_object_get(result, "method"));
         for (size_t name = 0; i < results->methods && name < json_array_size(names); name++)
