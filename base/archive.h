@@ -42,7 +42,7 @@ void archive_flag(Archive *archive, bool *flag);
 void archive_text(Archive *archive, char *text, size_t capacity);
 /* `address` is that of a pointer to the elements; loading allocates them. */
 void archive_elements(Archive *archive, void *address, size_t count, size_t size);
-/* Fails the archive unless `condition` holds. Returns whether it is still sound. */
+/* Fails the archive unless `condition` holds. Returns whether it is still valid. */
 bool archive_require(Archive *archive, bool condition);
 
 /* For doubles, floats and integers of fixed width. */

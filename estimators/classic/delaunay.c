@@ -1,6 +1,7 @@
-/* Linear interpolation of fuel flow on Delaunay triangles in scaled axes: what most tools do today.
- * Outside the hull it starts from the hull's nearest point and follows the data's mean Willans slope in
- * the load; another target is held level. */
+/* Linear interpolation on Delaunay triangles in scaled axes: what most tools do today. Where y is an amount
+ * for each unit of an input (see Samples), the whole amount is interpolated. Outside the hull it starts from
+ * the hull's nearest point, and follows the data's mean slope along the `linear_input`, or else stays level.
+ */
 #include "estimators/classic/mesh.h"
 #include "estimators/classic/sites.h"
 #include "estimators/least_squares.h"
@@ -9,12 +10,12 @@
 
 enum { MAX_POINTS = 200000 }; /* Qhull cannot be cancelled, and takes about a second for these */
 
-static const double MIN_SPEED = 1e-9; /* keeps fuel per revolution finite at a standstill */
+static const double MIN_PER = 1e-9; /* keeps y finite where the `per_input` is 0 */
 
 typedef struct {
     Mesh mesh;
-    /* [vertex]. Fuel flow is y × speed, and is what varies linearly. Speed is 1 where y is not fuel. */
-    double *y, *speed;
+    /* [vertex]. What varies linearly is y × per, where `per` is the `per_input`, or 1. */
+    double *y, *per;
     double slope[2]; /* of y outside the hull */
 } Delaunay;
 
@@ -56,11 +57,11 @@ static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
     mesh->vertices = sites.tree.count;
     mesh->vertex = ARENA_NEW(fit->arena, Vertex, sites.tree.count);
     delaunay->y = ARENA_UNSET(fit->arena, double, sites.tree.count);
-    delaunay->speed = ARENA_NEW(fit->arena, double, sites.tree.count);
+    delaunay->per = ARENA_NEW(fit->arena, double, sites.tree.count);
     if (fit->arena->failed)
         return fault_no_memory(fault);
 
-    const double *speed = samples->per_input != NO_INPUT ? points->x[samples->per_input] : NULL;
+    const double *per = samples->per_input != NO_INPUT ? points->x[samples->per_input] : NULL;
     for (size_t site = 0; site < sites.tree.count; site++) {
         for (size_t input = 0; input < points->inputs; input++)
             mesh->vertex[site][input] = sites.tree.x[input][site];
@@ -68,7 +69,7 @@ static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
     }
     for (size_t row = 0; row < points->rows; row++) {
         size_t site = membership.site_of[row];
-        delaunay->speed[site] += (speed ? fmax(speed[row], MIN_SPEED) : 1) / sites.repeats[site];
+        delaunay->per[site] += (per ? fmax(per[row], MIN_PER) : 1) / sites.repeats[site];
     }
     if (samples->linear_input != NO_INPUT)
         delaunay->slope[samples->linear_input] =
@@ -83,16 +84,16 @@ static bool delaunay_fit(void *state, const Fit *fit, Fault *fault)
 static double interpolate(const Delaunay *delaunay, const Vertex point)
 {
     Location location = mesh_locate(&delaunay->mesh, point);
-    double flow = 0, speed = 0;
+    double amount = 0, per = 0;
     Vertex beyond = {point[0], point[1]};
     for (size_t i = 0; i < COUNT_OF(location.corner); i++) {
         size_t vertex = location.corner[i];
-        flow += location.share[i] * delaunay->speed[vertex] * delaunay->y[vertex];
-        speed += location.share[i] * delaunay->speed[vertex];
+        amount += location.share[i] * delaunay->per[vertex] * delaunay->y[vertex];
+        per += location.share[i] * delaunay->per[vertex];
         beyond[0] -= location.share[i] * delaunay->mesh.vertex[vertex][0];
         beyond[1] -= location.share[i] * delaunay->mesh.vertex[vertex][1];
     }
-    return flow / speed + delaunay->slope[0] * beyond[0] + delaunay->slope[1] * beyond[1];
+    return amount / per + delaunay->slope[0] * beyond[0] + delaunay->slope[1] * beyond[1];
 }
 
 static bool delaunay_predict(const void *state, const Points *at, double *mean, double *margin,
@@ -113,7 +114,7 @@ static void delaunay_archive(void *state, size_t inputs, Archive *archive)
     Delaunay *delaunay = state;
     mesh_archive(&delaunay->mesh, archive);
     ARCHIVE_ARRAY(archive, delaunay->y, delaunay->mesh.vertices);
-    ARCHIVE_ARRAY(archive, delaunay->speed, delaunay->mesh.vertices);
+    ARCHIVE_ARRAY(archive, delaunay->per, delaunay->mesh.vertices);
     ARCHIVE_VALUE(archive, delaunay->slope);
 }
 

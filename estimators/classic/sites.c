@@ -46,7 +46,9 @@ Cost sites_cost(size_t rows, size_t groups, size_t inputs, size_t neighbours)
     };
 }
 
-/* Rows of one group are one site if they lie in one cell of a fine lattice about the group's first row. */
+/* An interpolator must pass through points that differ a little, so its sites are finer than the groups of
+ * repeats.h. Rows of one group are one site if they lie in one cell of a fine lattice about the group's first
+ * row. */
 static uint64_t site_key(const Points *points, size_t row, size_t first_row)
 {
     uint64_t key = random_stream(0, first_row).state;

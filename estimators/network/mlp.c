@@ -186,15 +186,15 @@ static const double FURTHEST_INPUT = 1e6;
 
 static const Param mlp_params[] = {MLP_PARAMS};
 
-static Standardiser standard_of(const double *values, size_t count)
+static Standardiser standardiser_of(const double *values, size_t count)
 {
     Moments moments = moments_of(values, count);
     return (Standardiser){moments.mean, sqrt(moments.squares / count)};
 }
 
-static float standardise(Standardiser standard, double value)
+static float standardise(Standardiser scaling, double value)
 {
-    double score = standard.deviation > 0 ? (value - standard.mean) / standard.deviation : 0;
+    double score = scaling.deviation > 0 ? (value - scaling.mean) / scaling.deviation : 0;
     return fabs(score) < FURTHEST_INPUT ? score : copysign(FURTHEST_INPUT, score);
 }
 
@@ -261,8 +261,8 @@ static bool mlp_fit(void *state, const Fit *fit, Fault *fault)
     Mlp *mlp = state;
     const Points *points = &fit->samples->points;
     for (size_t input = 0; input < points->inputs; input++)
-        mlp->input[input] = standard_of(points->unit[input], points->rows);
-    mlp->target = standard_of(fit->samples->y, points->rows);
+        mlp->input[input] = standardiser_of(points->unit[input], points->rows);
+    mlp->target = standardiser_of(fit->samples->y, points->rows);
 
     SCRATCH(scratch);
     TrainingBatch batch = mlp_batch(mlp, fit->samples, NULL, points->rows, &scratch);
@@ -299,18 +299,18 @@ static bool mlp_predict(const void *state, const Points *at, double *mean, doubl
     return true;
 }
 
-static void standard_archive(Standardiser *standard, Archive *archive)
+static void standardiser_archive(Standardiser *scaling, Archive *archive)
 {
-    ARCHIVE_VALUE(archive, standard->mean);
-    ARCHIVE_VALUE(archive, standard->deviation);
+    ARCHIVE_VALUE(archive, scaling->mean);
+    ARCHIVE_VALUE(archive, scaling->deviation);
 }
 
 static void mlp_archive(void *state, size_t inputs, Archive *archive)
 {
     Mlp *mlp = state;
     for (size_t input = 0; input < inputs; input++)
-        standard_archive(&mlp->input[input], archive);
-    standard_archive(&mlp->target, archive);
+        standardiser_archive(&mlp->input[input], archive);
+    standardiser_archive(&mlp->target, archive);
     network_archive(&mlp->network, inputs, archive);
 }
 
