@@ -1,5 +1,7 @@
 #include "schema/benchmark/results.h"
 
+#include "schema/operations/names.h"
+
 #include <math.h>
 
 enum { OWN_COLUMNS = 7, MAX_PREDICTION_CELLS = 8000000 /* about 200 MB of JSON */ };
@@ -144,15 +146,19 @@ static size_t count_passing(const BenchmarkResults *results, size_t trial, const
     return passes ? results->trial[trial].count : 0;
 }
 
-/* The table's own columns keep their names. */
+/* Methods share inputs, and each stands once. The table's own columns keep their names. */
 static void add_inputs(Table *table, char *const *names, const Table *scored)
 {
     const double *row_number = table_numbers(table, "row");
     for (; **names; names++) {
-        if (table_find(table, *names))
+        guint index = 0;
+        bool is_own =
+            g_ptr_array_find(table->columns, table_find(table, *names), &index) && index < OWN_COLUMNS;
+        g_autofree char *name = g_strconcat(is_own ? GIVEN_PREFIX : "", *names, NULL);
+        if (table_find(table, name))
             continue;
         const double *source = table_numbers(scored, *names);
-        double *values = table_add(table, *names, COLUMN_NUMBER)->values;
+        double *values = table_add(table, name, COLUMN_NUMBER)->values;
         for (size_t row = 0; row < table->rows; row++)
             values[row] = source[(size_t)row_number[row] - 1];
     }

@@ -84,6 +84,20 @@ def test_a_target_may_have_one_of_our_names(api, name):
     api.get(f"{route}/map", format="mat").expect(200)
 
 
+def test_a_benchmark_shows_an_input_that_has_one_of_its_names(api):
+    points = [{**point, "measured": level} for point in grid() for level in (3, 4)]
+    inputs = ["speed_rpm", "torque_nm", "measured"]
+    request = {"inputs": inputs, "methods": ["knn", "idw"], "repeats": 1, "holdout": [0.2]}
+    benchmark = api.job("/v1/benchmarks", {"dataset": api.upload(points)["id"], **request})
+    text = api.get(f"/v1/benchmarks/{benchmark['id']}/predictions", format="csv").text
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert list(rows[0])[-3:] == ["speed_rpm", "torque_nm", "given_measured"]
+    for row in rows:
+        point = points[int(row["row"]) - 1]
+        assert float(row["given_measured"]) == point["measured"]
+        assert float(row["measured"]) == point["bsfc_g_kwh"]
+
+
 def test_any_number_of_unused_columns_may_come_along(api):
     random = np.random.default_rng(0)
     points = [{**point, **{f"sensor_{k}": random.normal() for k in range(100)}} for point in grid()]
