@@ -28,11 +28,11 @@ double knapsack_priced(const Knapsack *problem, const double *price, size_t grou
 size_t knapsack_cheapest(const Knapsack *problem, const double *price, size_t group)
 {
     size_t cheapest = 0;
-    double least = INFINITY;
+    double min_priced = INFINITY;
     for (size_t option = 0; option < problem->options[group]; option++) {
         double priced = knapsack_priced(problem, price, group, option);
-        if (priced < least) {
-            least = priced;
+        if (priced < min_priced) {
+            min_priced = priced;
             cheapest = option;
         }
     }

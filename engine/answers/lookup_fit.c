@@ -215,7 +215,7 @@ static double fit_cells(const TableFit *fit)
 }
 
 /* Tries each inner knot `step` candidates up and down. Returns whether one moved. */
-static bool move_knots(const TableFit *fit, Knots *knots, size_t step, double *least, double *fits_left)
+static bool move_knots(const TableFit *fit, Knots *knots, size_t step, double *min_error, double *fits_left)
 {
     bool moved = false;
     for (size_t *knot = knots->knot + 1; knots->movable && knot + 1 < knots->knot + knots->count; knot++) {
@@ -226,8 +226,8 @@ static bool move_knots(const TableFit *fit, Knots *knots, size_t step, double *l
             *knot = tried[i];
             --*fits_left;
             double error = fit_cells(fit);
-            *knot = error < *least ? *knot : start;
-            *least = fmin(*least, error);
+            *knot = error < *min_error ? *knot : start;
+            *min_error = fmin(*min_error, error);
         }
         moved |= *knot != start;
     }
@@ -238,10 +238,10 @@ static void search_knots(TableFit *fit)
 {
     double columns = (double)fit->x.count, samples = (double)grid_cells(&fit->reference.grid);
     double fits_left = SEARCH_WORK / (20 * samples + columns * columns * columns * (double)fit->y.count);
-    double least = fit_cells(fit);
+    double min_error = fit_cells(fit);
     for (size_t step = LONGEST_MOVE; step > 0;) {
-        bool moved = move_knots(fit, &fit->x, step, &least, &fits_left);
-        if (!move_knots(fit, &fit->y, step, &least, &fits_left) && !moved)
+        bool moved = move_knots(fit, &fit->x, step, &min_error, &fits_left);
+        if (!move_knots(fit, &fit->y, step, &min_error, &fits_left) && !moved)
             step /= 2;
     }
 }

@@ -22,7 +22,7 @@ static bool reference_allocate(Reference *reference, Arena *arena, Fault *fault)
     return !arena->failed || fault_no_memory(fault);
 }
 
-static bool is_unloaded(const Axis *axis, size_t index)
+static bool lacks_load(const Axis *axis, size_t index)
 {
     return axis->values[index] <= 0 && kind_is_load(axis->input.kind);
 }
@@ -40,7 +40,7 @@ static void find_sizes(const Reference *reference, Tabulated what)
     for (size_t y = 0, cell = 0; y < grid->y.count; y++)
         for (size_t x = 0; x < grid->x.count; x++, cell++) {
             reference->size[cell] = fabs(value[cell]) > smallest ? fabs(value[cell]) : smallest;
-            if (is_unloaded(&grid->x, x) || is_unloaded(&grid->y, y) || !isfinite(value[cell]) ||
+            if (lacks_load(&grid->x, x) || lacks_load(&grid->y, y) || !isfinite(value[cell]) ||
                 reference->size[cell] == 0)
                 reference->counted[cell] = 0;
         }

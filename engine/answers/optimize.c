@@ -346,12 +346,12 @@ static bool trace_front(Planner *planner, Calibration *front, Fault *fault)
     if (!planner_start(&other, &reversed, planner->optimizer.context, &scratch, fault) ||
         !calibrate(&other, &front[0], fault))
         return false;
-    double most = front[last].total[traded].value, least = fmin(front[0].total[traded].value, most);
-    least += FRONT_SLACK * (most - least);
+    double highest = front[last].total[traded].value, lowest = fmin(front[0].total[traded].value, highest);
+    lowest += FRONT_SLACK * (highest - lowest);
     for (size_t point = last; point-- > 0;) {
         planner->held_back[traded] = (Limit){0, 0};
         planner->limit[traded].max =
-            isnan(least) ? INFINITY : least + (most - least) * (double)point / (double)last;
+            isnan(lowest) ? INFINITY : lowest + (highest - lowest) * (double)point / (double)last;
         if (!calibrate(planner, &front[point], fault))
             return false;
     }

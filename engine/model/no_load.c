@@ -7,7 +7,7 @@ enum { SPEED_STRIPS = 64 };
 /* Shares of the highest load: how far above the lightest a row's weight in the Willans line has fallen to a
  * sixteenth, how far from zero an idle row may be, and the least deviation of the loads that gives the line a
  * slope. */
-static const double LIGHT_LOAD = 0.07, IDLE_LOAD = 0.02, MIN_LOAD_SPREAD = 0.01;
+static const double WEIGHT_REACH = 0.07, IDLE_SCATTER = 0.02, MIN_LOAD_SPREAD = 0.01;
 /* The marginal consumption, as a share of the lowest BSFC. The usual one is the mechanical efficiency near
  * the best point, and what truck maps show between motoring and zero load (tools/motoring_accuracy.py). */
 static const double MIN_MARGINAL = 0.3, USUAL_MARGINAL = 0.8;
@@ -71,7 +71,7 @@ static bool fit_willans(const Measured *measured, bool of_light_loads, double sl
     }
     double total = 0, fitted[3];
     for (size_t i = 0; i < rows; i++) {
-        double distance = of_light_loads ? (fabs(load[i]) - lightest) / top + LIGHT_LOAD : 1;
+        double distance = of_light_loads ? (fabs(load[i]) - lightest) / top + WEIGHT_REACH : 1;
         total += weight[i] = fuel[i] > 0 ? 1 / (distance * distance * distance * distance) : 0;
     }
     const double *terms[] = {NULL, speed, load};
@@ -104,12 +104,12 @@ static void fill_strips(const Measured *measured, const Willans *line, Strip *st
             continue;
         FuelPoint row = row_at(measured, i);
         Strip *strip = &strips[(size_t)(row.speed * SPEED_STRIPS + 0.5)];
-        if (row.fuel > 0 && fabs(row.load) <= IDLE_LOAD * top) {
+        if (row.fuel > 0 && fabs(row.load) <= IDLE_SCATTER * top) {
             strip->idle_rows++;
             strip->idle_speeds += row.speed;
             strip->idle_fuels += row.fuel - line->per_load * row.load;
         }
-        if (row.fuel > 0 && row.load < fmin(strip->fuelled.load, -IDLE_LOAD * top))
+        if (row.fuel > 0 && row.load < fmin(strip->fuelled.load, -IDLE_SCATTER * top))
             strip->fuelled = row;
         if (row.fuel == 0 && (strip->unfuelled.load == 0 || row.load > strip->unfuelled.load))
             strip->unfuelled = row;

@@ -1,4 +1,5 @@
-/* From a query to the method's points, and from its answers to predictions that obey the physics. */
+/* From a query to the method's points, and from its answers to predictions that obey the physics.
+ * Stored models are answered by these rules and constants, so to change one is to change their answers. */
 #include "engine/model/predictor.h"
 #include "engine/priors.h"
 #include "estimators/gp/ensemble.h"

@@ -153,7 +153,7 @@ static size_t find_units(const Sheet *sheet, size_t header, size_t first)
 }
 
 /* The header is the row that names most of speed, load and fuel, and then the one that heads most numbers. */
-static Layout find_list(const Sheet *sheet, const ReadOptions *options, size_t *most_headed)
+static Layout find_list(const Sheet *sheet, const ReadOptions *options, size_t *max_headed)
 {
     Layout best = {.names = NO_ROW, .units = NO_ROW, .first = NO_ROW};
     size_t first = 0, weighed = 0;
@@ -165,7 +165,7 @@ static Layout find_list(const Sheet *sheet, const ReadOptions *options, size_t *
             continue;
         first = first > row && first != NO_ROW ? first : data_under(sheet, row);
         size_t headed = first == NO_ROW ? 0 : count_headed(sheet, row, first);
-        bool is_units = row == best.units && headed <= *most_headed && count_units(sheet, row) > 0;
+        bool is_units = row == best.units && headed <= *max_headed && count_units(sheet, row) > 0;
         if (headed <= numbers || is_units)
             continue;
         weighed += sheet->rows[row].width;
@@ -176,10 +176,10 @@ static Layout find_list(const Sheet *sheet, const ReadOptions *options, size_t *
             continue;
         /* A header that comes again further down does not start the table anew. */
         bool nearer = first == best.first && !layout_is_comment(sheet, row);
-        bool wider = headed + nearer > *most_headed && (families == 0 || first == best.first);
+        bool wider = headed + nearer > *max_headed && (families == 0 || first == best.first);
         if (families > best.families || (families == best.families && wider)) {
             best = (Layout){.names = row, .units = units, .first = first, .families = families};
-            *most_headed = headed;
+            *max_headed = headed;
         }
     }
     return best;

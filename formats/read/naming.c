@@ -448,14 +448,14 @@ static bool check_heading(const Frame *frame, const Heading *heading, const Tabl
 {
     QuantityId id = heading->meaning.quantity;
     const Quantity *quantity = &quantities[id];
-    const char *witness = "the power column fits";
+    const char *evidence = "the power column fits";
     const Unit *unit = unit_by_power(table, id);
     if (!unit) {
-        witness = "the file mentions";
+        evidence = "the file mentions";
         unit = unit_by_notes(report, id);
     }
     if (!unit) {
-        witness = "the fuel's unit suggests";
+        evidence = "the fuel's unit suggests";
         unit = unit_by_custom(frame, id);
     }
     if (!unit || unit == quantity->units) {
@@ -467,7 +467,7 @@ static bool check_heading(const Frame *frame, const Heading *heading, const Tabl
     report_refuse(report, option,
                   "The column \"%.60s\" gives no unit, and %s %s. State it: %s=%.60s for %s, or "
                   "col.%s=%.60s for %s.",
-                  heading->text, witness, unit->symbol, option, heading->text, unit->symbol, quantity->name,
+                  heading->text, evidence, unit->symbol, option, heading->text, unit->symbol, quantity->name,
                   heading->text, quantity->units->symbol);
     return report_blame(report, heading->text);
 }

@@ -60,5 +60,3 @@ char *map_file_stem(const Map *map, const MapFormat *format, const char *subject
 /* Members of the JSON object that is open: `"x":…,"y":…` and `"name":[[…],…]`. */
 void grid_append_json(GString *out, const Grid *grid);
 void layer_append_json(GString *out, const Grid *grid, const Column *layer);
-/* The inputs of `count` cells, as points. */
-Table *grid_places(const Grid *grid, size_t first, size_t count);

@@ -121,28 +121,17 @@ bool map_write_csv(GString *out, const Map *map, G_GNUC_UNUSED Fault *fault)
     return true;
 }
 
-bool map_write_csv_long(GString *out, const Map *map, Fault *fault)
+/* The inputs of each cell. */
+static Table *grid_points(const Grid *grid)
 {
-    if (grid_cells(map->grid) * (2 + map->grid->fixed_count + map->layers->columns->len) > MAX_CSV_FIELDS)
-        return fault_set(fault, FAULT_UNUSABLE, "csv_long holds at most %d fields. Lower nx or ny.",
-                         MAX_CSV_FIELDS);
-    g_autoptr(Table) places = grid_places(map->grid, 0, grid_cells(map->grid));
-    g_autoptr(GPtrArray) columns = g_ptr_array_new();
-    g_ptr_array_extend(columns, places->columns, NULL, NULL);
-    g_ptr_array_extend(columns, map->layers->columns, NULL, NULL);
-    points_append_csv(out, &(Table){.rows = places->rows, .columns = columns});
-    return true;
-}
-
-Table *grid_places(const Grid *grid, size_t first, size_t count)
-{
+    size_t count = grid_cells(grid);
     Table *table = table_new(count);
     double *x = table_add(table, grid->x.input.name, COLUMN_NUMBER)->values;
     double *y = grid_has_y(grid) ? table_add(table, grid->y.input.name, COLUMN_NUMBER)->values : NULL;
     for (size_t row = 0; row < count; row++) {
-        x[row] = grid->x.values[(first + row) % grid->x.count];
+        x[row] = grid->x.values[row % grid->x.count];
         if (y)
-            y[row] = grid->y.values[(first + row) / grid->x.count];
+            y[row] = grid->y.values[row / grid->x.count];
     }
     for (size_t fixed = 0; fixed < grid->fixed_count; fixed++) {
         double *values = table_add(table, grid->fixed[fixed].name, COLUMN_NUMBER)->values;
@@ -150,4 +139,17 @@ Table *grid_places(const Grid *grid, size_t first, size_t count)
             values[row] = grid->fixed_value[fixed];
     }
     return table;
+}
+
+bool map_write_csv_long(GString *out, const Map *map, Fault *fault)
+{
+    if (grid_cells(map->grid) * (2 + map->grid->fixed_count + map->layers->columns->len) > MAX_CSV_FIELDS)
+        return fault_set(fault, FAULT_UNUSABLE, "csv_long holds at most %d fields. Lower nx or ny.",
+                         MAX_CSV_FIELDS);
+    g_autoptr(Table) points = grid_points(map->grid);
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    g_ptr_array_extend(columns, points->columns, NULL, NULL);
+    g_ptr_array_extend(columns, map->layers->columns, NULL, NULL);
+    points_append_csv(out, &(Table){.rows = points->rows, .columns = columns});
+    return true;
 }
