@@ -177,12 +177,14 @@ bool transfer_extend(ExtendedMeasurements *extended, const Former *former, const
         return fault_no_memory(fault);
     for (size_t input = 0; input < domain->inputs; input++)
         assert(points.x[input]);
-    size_t count = points.rows, first = data->rows, kept = rows ? rows->count : first;
+    size_t count = points.rows, first = data->rows, given = rows ? rows->count : first;
     *extended = (ExtendedMeasurements){*data, .is_superseded =
                                                   measured->cases >= count && is_spanned(domain, &points)};
     Measurements *all = &extended->data;
     all->rows += count;
-    size_t *index = ARENA_UNSET(arena, size_t, kept + count);
+    all->left_out = NULL; /* the index omits them */
+    all->source_line = NULL;
+    size_t *index = ARENA_UNSET(arena, size_t, given + count);
     double *target = lengthen(&all->target, first, count, arena),
            *speed = lengthen(&all->speed_rpm, first, count, arena);
     double *torque = lengthen(&all->torque_nm, first, count, arena);
@@ -195,8 +197,11 @@ bool transfer_extend(ExtendedMeasurements *extended, const Former *former, const
     }
     if (arena->failed || !former_predict(former, domain, &points, target, NULL))
         return fault_no_memory(fault);
-    for (size_t i = 0; i < kept; i++)
-        index[i] = rows ? rows->index[i] : i;
+    size_t kept = 0;
+    for (size_t i = 0; i < given; i++) {
+        index[kept] = rows ? rows->index[i] : i;
+        kept += !(data->left_out && data->left_out[index[kept]]);
+    }
     for (size_t i = 0; i < count; i++) {
         speed[i] = query_speed_rpm(domain, &points, i);
         torque[i] = query_load(domain, &points, i, INPUT_TORQUE);

@@ -38,6 +38,12 @@ def test_few_points_and_a_prior_make_a_whole_map(api, former, count, max_pct):
     api.get(f"/v1/models/{model['id']}/map").expect(200)
 
 
+def test_excluded_rows_leave_the_priors_points_alone(api, former):
+    model = api.train(points(NEW[:12]), prior=former["id"], exclude=list(range(4, 13)))
+    assert model["warnings"] == []
+    assert predict(api, model, TEST) == predict(api, api.train(points(NEW[:3]), prior=former["id"]), TEST)
+
+
 def test_the_prior_is_not_needed_afterwards(api):
     prior = api.train(points(OLD))
     model = api.train(points(NEW[:8]), prior=prior["id"])
