@@ -243,6 +243,26 @@ static int is_padding(unsigned char letter)
     return letter == ' ';
 }
 
+/* Most large files have no quotation marks, and libcsv would spend a seventh of their upload copying cells.
+ */
+static void split_unquoted(const char *text, size_t size, Splitter *splitter)
+{
+    const char *cell = text, *end = text + size;
+    for (const char *at = text; at <= end; at++) {
+        char letter = at < end ? *at : '\n';
+        if (letter != splitter->delimiter && letter != '\n' && letter != '\r')
+            continue;
+        if (letter == splitter->delimiter || at > cell || splitter->column > 0)
+            on_cell((char *)cell, (size_t)(at - cell), splitter);
+        cell = at + 1;
+        if (letter == splitter->delimiter)
+            continue;
+        on_line_end(letter, splitter);
+        if (sheet_failed(splitter->sheet))
+            return;
+    }
+}
+
 static void split(const char *text, size_t size, char delimiter, Sheet *sheet)
 {
     if (delimiter == ' ') {
@@ -251,6 +271,10 @@ static void split(const char *text, size_t size, char delimiter, Sheet *sheet)
     }
     Splitter splitter = {
         .sheet = sheet, .delimiter = delimiter, .has_quotes = memchr(text, '"', size), .line = 1};
+    if (!splitter.has_quotes) {
+        split_unquoted(text, size, &splitter);
+        return;
+    }
     struct csv_parser parser;
     csv_init(&parser, CSV_REPALL_NL | CSV_STRICT_FINI);
     csv_set_delim(&parser, (unsigned char)delimiter);

@@ -126,6 +126,8 @@ static void blank_fillers(const Frame *frame, const Heading *heading, double *va
     size_t suspects = 0, nines = 0;
     for (size_t row = 0; row < frame->row_count; row++) {
         double value = values[row];
+        if (!(fabs(value) > largest) && !heading->in_matrix)
+            continue;
         if (is_filler(heading, value) || means_no_value(heading, value)) {
             suspects++;
             nines += value == 999 || value == 9999;

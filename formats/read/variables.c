@@ -241,14 +241,15 @@ static bool select_variables(const GArray *variables, const ReadOptions *options
     bool enough =
         chosen->shape && is_vector(chosen->shape) &&
         (!options->measurements || (chosen->of[FAMILY_FUEL] ? load || options->inputs : may_be_curve));
-    return !missing || enough ||
-           refuse(variables, examples[missing], report,
-                  "No variable of the MAT file is named as the %s with its unit. Say which each is, in its "
-                  "own unit, "
-                  "such as col.speed_rad_s=ICE.w&col.torque_nm=ICE.T&col.fuel_g_s=ICE.m_dot, or "
-                  "col.speed_rpm=data(:,1) "
-                  "for a column of a matrix. A MATLAB table must be saved as a struct.",
-                  nouns[missing]);
+    if (chosen->shape && (!missing || enough))
+        return true;
+    refuse(
+        variables, examples[missing], report,
+        "No variable of the MAT file is named as the %s with its unit. Say which each is, in its own unit, "
+        "such as col.speed_rad_s=ICE.w&col.torque_nm=ICE.T&col.fuel_g_s=ICE.m_dot, or "
+        "col.speed_rpm=data(:,1) for a column of a matrix. A MATLAB table must be saved as a struct.",
+        nouns[missing]);
+    return false;
 }
 
 static bool refuse_orientation(const MatVariable *shape, Report *report)
