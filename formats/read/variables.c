@@ -227,9 +227,10 @@ static bool select_variables(const GArray *variables, const ReadOptions *options
         if (rival) {
             g_autofree char *option = g_strdup_printf("col.%s_%s", quantities[best->meaning.quantity].stem,
                                                       best->meaning.unit->suffix);
-            return refuse(variables, option, report,
-                          "Both %.60s and %.60s could be the %s. Choose one, such as %s=%.60s.", best->name,
-                          rival->name, nouns[family], option, best->name);
+            refuse(variables, option, report,
+                   "Both %.60s and %.60s could be the %s. Choose one, such as %s=%.60s.", best->name,
+                   rival->name, nouns[family], option, best->name);
+            return false;
         }
         chosen->of[family] = best;
         chosen->shape = chosen->shape ? chosen->shape : best;
