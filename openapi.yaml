@@ -1154,6 +1154,7 @@ components:
         option: {type: string, description: The option that would settle an ambiguous file.}
         choices: {type: array, items: {type: string}, description: "That option's values, where they are few."}
         columns: {type: array, items: {type: string}, description: "The file's headers, in order."}
+        samples: {type: array, items: {type: array, items: {type: string}}, description: The first cells under each.}
     Health:
       type: object
       additionalProperties: false

@@ -60,5 +60,5 @@ embed_licences(plotly.js-cartesian-dist-min/LICENSE plotly.js-gl3d-dist-min/LICE
                swagger-ui-dist/NOTICE swagger-ui-dist/swagger-ui-bundle.js.LICENSE.txt)
 embed_file(plotly-licence.txt ${vendor}/node_modules/plotly.js-cartesian-dist-min/LICENSE)
 embed_matching("" ${web} *.html)
-embed_matching(assets/ ${web} app/*.js draw/*.js style/*)
+embed_matching(assets/ ${web} app/*.js app/tabs/*.js draw/*.js style/*)
 embed_matching(assets/examples/ ${PROJECT_SOURCE_DIR}/examples *.csv)

@@ -72,7 +72,8 @@ bool report_refuse(Report *report, const char *option, const char *format, ...)
                                "encoding=gb18030 for Chinese.",
                                encoding);
 
-    report->help = json_pack("{sOso}", "columns", report->headers, "option", json_text_or_null(option));
+    report->help = json_pack("{sOsOso}", "columns", report->headers, "samples", report->samples, "option",
+                             json_text_or_null(option));
     if (g_str_equal(option, "decimal"))
         json_object_set_new(report->help, "choices", json_pack("[ss]", "point", "comma"));
     return fault_set(report->fault, FAULT_UNUSABLE, "%s%s", text, found->str);

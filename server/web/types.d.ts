@@ -7,17 +7,21 @@ type Matrix = (number | null)[][];
 type Point = Record<string, number>;
 type Json = Record<string, unknown>;
 
+type Kind = "datasets" | "models" | "benchmarks";
+
 interface Resource {
   id: string;
   created_at: string;
   name: string | null;
+  tags?: string[];
 }
 
 interface Job extends Resource {
   status: "queued" | "running" | "ready" | "failed";
   progress: number;
-  error?: { detail: string } | null;
-  dataset: string;
+  error?: string;
+  /** Null for a model that came as a file. */
+  dataset: string | null;
   inputs: string[];
   warnings?: string[];
 }
@@ -29,6 +33,12 @@ interface Problem {
   column?: string;
   option?: string;
   choices?: string[];
+  samples?: string[][];
+}
+
+interface Suffix {
+  suffix: string;
+  unit: string;
 }
 
 interface Unit {
@@ -42,11 +52,24 @@ interface Column {
   name: string;
   source: string | null;
   source_unit: string | null;
+  role?: string;
+  levels?: (string | number)[];
   min: number;
   max: number;
 }
 
-interface Dataset extends Resource {
+type Fact = keyof typeof import("./draw/names.js").FACTS;
+
+interface Dataset extends Resource, Partial<Record<Fact, number | null>> {
+  revision: number;
+  revises?: string | null;
+  extends: string | null;
+  superseded_by: string | null;
+  exclude?: number[];
+  /** What the user stated. */
+  options?: Json;
+  samples?: string[][];
+  file_name?: string | null;
   rows: number;
   inputs: string[] | null;
   settings: string[] | null;
@@ -56,6 +79,7 @@ interface Dataset extends Resource {
   columns: Column[];
   warnings: string[];
   full_load: Point[] | null;
+  motoring: Point[] | null;
 }
 
 interface Parameter {
@@ -71,28 +95,56 @@ interface Parameter {
 interface Method {
   name: string;
   help: string;
-
   params: Parameter[];
 }
+
+interface Validation {
+  scheme: string;
+  by?: string;
+  dataset?: string;
+  rmse: number;
+  mape_pct: number | null;
+  r2: number | null;
+  outliers: number[];
+}
+
+interface ModelResponse {
+  name: string;
+  validation: Validation | null;
+  relevance?: Point | null;
+}
+
+type Where = Record<string, string | number | (string | number)[]>;
+
+/** A request to train. */
+type Recipe = {
+  dataset: string | null;
+  inputs: string[];
+  targets: string[];
+  name?: string | null;
+  method?: string;
+  params?: Json;
+  where?: Where | null;
+  prior?: string | null;
+  seed?: number;
+  exclude?: number[];
+  validate?: boolean | { by?: string; dataset?: string };
+};
 
 interface Model extends Job {
   method: string;
   target: string;
+  targets?: string[];
+  responses?: ModelResponse[];
+  where?: Where | null;
+  prior?: string | null;
   params: Json;
   seed: number;
   exclude: number[];
   ranges: Record<string, { min: number; max: number }>;
   fitted: Json;
   fit_seconds: number;
-  validation: {
-    scheme: string;
-    by?: string;
-    dataset?: string;
-    rmse: number;
-    mape_pct: number | null;
-    r2: number | null;
-    outliers: number[];
-  } | null;
+  validation: Validation | null;
 }
 
 interface MapAxis {
@@ -110,15 +162,34 @@ interface EngineMap extends Json {
   reachable?: (boolean | null)[][];
   significant?: (boolean | null)[][];
   best: Point | null;
+  table_error_pct?: { mean: number; max: number } | null;
   full_load: Record<string, number[]> | null;
 }
 
 /** All that is drawn of a model. */
 interface Scene {
   model: Model;
+  dataset: Dataset;
   map: EngineMap;
   /** Of the data set; a sample if it is large. */
   points: Point[];
+}
+
+type Optimum = Point & { feasible: boolean; at_bound: string[]; reason: string | null };
+
+interface Optima {
+  points: Optimum[];
+  totals?: Point;
+  reason?: string | null;
+  front?: (Point & { totals?: Point; points?: Optimum[] })[];
+  x?: MapAxis;
+  y?: MapAxis | null;
+  tables?: Record<string, Matrix>;
+}
+
+interface CycleTotals extends Json {
+  totals?: Point;
+  warnings: string[];
 }
 
 interface Spread {
@@ -130,6 +201,8 @@ type Metric = "rmse" | "nmse" | "mae" | "mape_pct" | "r2" | "training_r2" | "fit
 
 interface Result extends Record<Metric, Spread> {
   label: string;
+  inputs: string[];
+  repeats: number;
   params: { hidden?: number[]; epochs?: number };
   holdout: number | null;
   error: string | null;
@@ -139,6 +212,7 @@ interface Result extends Record<Metric, Spread> {
 
 interface Benchmark extends Job {
   preset: string;
+  target?: string;
   repeats: number;
   test_dataset: string | null;
   results: Result[];

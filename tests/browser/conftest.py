@@ -1,11 +1,14 @@
+import numpy as np
 import pytest
 from driver import Page, start_chromium
-from harness import KEY
+from harness import EXAMPLES, HONDA, KEY
 
 
 @pytest.fixture(scope="package")
 def downloads(tmp_path_factory):
-    return tmp_path_factory.mktemp("downloads")
+    folder = tmp_path_factory.mktemp("browser") / "downloads"
+    folder.mkdir()
+    return folder
 
 
 @pytest.fixture(scope="package")
@@ -16,9 +19,37 @@ def chromium(downloads):
 
 @pytest.fixture
 def page(chromium, service, downloads):
-    """The first view, opened by the link that start-up prints. No test may leave an error in the console."""
+    """The first view, signed in. It stays loaded between tests, and none may log an error."""
     opened = Page(chromium, service.url, downloads)
-    opened.open(f"#key={KEY}")
+    if chromium.current_url.startswith(f"{service.url}/#/"):
+        opened.go(f"#key={KEY}")
+    else:
+        opened.open(f"#key={KEY}")
     opened.find(".drop")
+    opened.errors()
     yield opened
     assert opened.errors() == []
+
+
+@pytest.fixture
+def bench_file(request):
+    """The Honda's points under the test's own name, since the page knows a file that it has seen."""
+    return f"{request.node.name}.csv", HONDA.read_text()
+
+
+@pytest.fixture
+def honda_points():
+    return np.loadtxt(HONDA, delimiter=",", skiprows=1)
+
+
+@pytest.fixture(scope="package")
+def diesel_model(api):
+    return api.train(
+        api.upload(EXAMPLES / "synthetic_diesel.csv", name="Diesel"), inputs="all", targets="all"
+    )
+
+
+@pytest.fixture(scope="package")
+def sweep_model(api):
+    dataset = api.upload(EXAMPLES / "synthetic_doe_test.csv", inputs="all", name="Sweep")
+    return api.train(dataset, method="polynomial", params={"degree": 2})

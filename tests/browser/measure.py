@@ -1,4 +1,4 @@
-"""Times the page, from a dropped file to its drawn map: python3 tests/browser/measure.py"""
+"""Times a dropped file to its map, and each view of the Honda: python3 tests/browser/measure.py"""
 
 import statistics
 import sys
@@ -29,6 +29,20 @@ window.timing = new Promise((resolve) => addEventListener("drop", () => {
 }, { capture: true }));
 """
 
+VIEWS = "map surface relevance validation points uncertainty difference optimum files".split()
+
+# In milliseconds, from a change of address until the frame after the view is complete.
+TIME_VIEW = """
+const pending = "[aria-busy=true], main:empty, .plot:not([data-drawn])";
+document.querySelector("main").replaceChildren();
+const start = performance.now();
+location.hash = arguments[0];
+return new Promise(function check(resolve) {
+  if (document.querySelector(pending)) requestAnimationFrame(() => check(resolve));
+  else setTimeout(() => resolve(performance.now() - start));
+});
+"""
+
 
 def synthetic_map(rows):
     random = np.random.default_rng(1)
@@ -41,12 +55,21 @@ def synthetic_map(rows):
     )
 
 
-def time_drop(page, text):
+def time_drop(page, name, text):
     page.open(f"#key={KEY}")
     eventually(lambda: page.run("return 'Plotly' in window"))
     page.run(STOPWATCH)
-    page.drop(("bench.csv", text))
+    page.drop((f"{name}.csv", text))
     return page.run("return window.timing")
+
+
+def time_views(page, api):
+    honda = api.upload(HONDA)
+    model, baseline = (api.train(honda, method=method)["id"] for method in ("auto", "gp"))
+    addresses = {view: f"#/models/{model}/{view}?baseline={baseline}" for view in VIEWS}
+    for view, address in {**addresses, "data set": f"#/datasets/{honda['id']}?"}.items():
+        times = [page.run(TIME_VIEW, f"{address}&visit={i}") for i in range(REPEATS)]
+        print(f"Honda, {view}: {statistics.median(times):.0f} ms (median; first {times[0]:.0f})")
 
 
 def main():
@@ -59,11 +82,12 @@ def main():
             ("Honda", HONDA.read_text()),
             ("100,000 synthetic points", synthetic_map(100_000)),
         ]:
-            totals, blocks = zip(*(time_drop(page, text) for _ in range(REPEATS)))
+            totals, blocks = zip(*(time_drop(page, f"{name} {i}", text) for i in range(REPEATS)))
             print(
                 f"{name}: drop to map in {statistics.median(totals):.0f} ms (median; first {totals[0]:.0f}),"
                 f" blocked for at most {max(blocks):.0f} ms"
             )
+        time_views(page, service.api)
 
 
 if __name__ == "__main__":

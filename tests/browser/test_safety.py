@@ -4,6 +4,7 @@ import gzip
 import http.server
 import threading
 from contextlib import contextmanager
+from xml.etree import ElementTree
 
 import pytest
 from harness import HONDA, KEY, Client
@@ -42,7 +43,7 @@ def open_report(page):
     path = page.download("HTML report", "html")
     text = path.read_text()
     assert KEY not in text and page.url.partition("//")[2] not in text
-    page.chromium.get(path.as_uri())
+    page.browser.get(path.as_uri())
 
 
 def test_a_wrong_key_is_asked_for_again(page):
@@ -55,17 +56,38 @@ def test_a_wrong_key_is_asked_for_again(page):
     assert all("401" in error for error in page.errors())
 
 
+def test_a_stale_link_leaves_the_good_key(page):
+    page.open("#key=revoked-long-ago")
+    page.shows("no longer valid", ".toast")
+    page.find(".drop")
+    page.refusals(401)
+
+
+def test_the_reference_shows_a_long_answer(page, api, honda):
+    benchmark = api.job("/v1/benchmarks", {"dataset": honda["id"], "methods": ["knn", "idw"], "repeats": 20})
+    page.open("docs/")
+    page.find("[data-path='/v1/benchmarks/{id}/predictions']").click()
+    page.click("Try it out")
+    page.find("tr[data-param-name=id] input").send_keys(benchmark["id"])
+    page.click("Execute")
+    page.shows('"error_pct"', ".live-responses-table")
+
+
 def test_markup_stays_text_in_a_map_and_its_report(page, api):
     model = api.train(
         api.upload(HONDA.read_text().replace("torque_nm", f'"{MARKUP}"'), name=MARKUP, **{"col.torque_nm": 2})
     )
     page.go("#/models")
-    page.shows(MARKUP, "table")
+    page.shows(MARKUP, ".items")
     page.go(f"#/models/{model['id']}")
     on_page = page.traces("Measured")["Measured"]
-    assert page.text("h1") == MARKUP and MARKUP in page.text("table")
+    assert page.text("h1") == MARKUP
+    assert f"{MARKUP}: Map" in ElementTree.parse(page.download("SVG", "svg")).getroot().itertext()
+    page.click("Points")
+    page.shows(MARKUP, ".panel")
     assert_no_markup(page)
 
+    page.click("Files")
     open_report(page)
     assert page.plot("Map")["Measured"] == on_page
     page.plot("Uncertainty")
@@ -109,7 +131,7 @@ def test_a_web_tool_on_another_origin_uses_the_api(page, honda):
       return [await point.json(), csv.headers.get("Content-Disposition"), gone.status, await refusal.json()];
     })();"""
     with serving(lambda _: (200, {"Content-Type": "text/html"}, b"<title>A tool</title>")) as origin:
-        page.chromium.get(origin)
+        page.browser.get(origin)
         point, disposition, deleted, refusal = page.run(script, page.url, KEY, honda["id"])
     assert point["bsfc_g_kwh"] == pytest.approx(224, rel=0.02)
     assert ".csv" in disposition and deleted == 204 and refusal["status"] == 401

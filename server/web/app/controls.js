@@ -4,6 +4,8 @@ import { box, element, fill } from "../draw/dom.js";
 
 /** @import {Child} from "../draw/dom.js" */
 
+const TOAST_MS = 6000;
+
 /** @param {unknown} error */
 export function errorNotice(error) {
   const text = error instanceof Error ? error.message : String(error);
@@ -38,10 +40,37 @@ export function showError(error) {
 }
 
 /**
+ * A remark that goes away by itself.
+ * @param {string} text
+ */
+export function toast(text) {
+  const node = document.body.appendChild(element("p", { className: "toast", role: "status" }, text));
+  setTimeout(() => node.remove(), TOAST_MS);
+}
+
+let working = false;
+
+/**
+ * Work that makes something, and must not be started twice by a second click or drop.
+ * @param {string} activity
+ * @param {() => Promise<unknown>} work
+ */
+export async function once(activity, work) {
+  if (working) return;
+  working = true;
+  const note = document.body.appendChild(
+    element("p", { className: "toast working", role: "status" }, activity),
+  );
+  await work().catch(showError);
+  note.remove();
+  working = false;
+}
+
+/**
  * A form in a dialog, which stays open with the reason if its action fails.
  * @param {{title: string, verb: string, slim?: boolean, refusal?: string}} look
  * @param {Child[]} content
- * @param {(values: FormData) => Promise<unknown>} act
+ * @param {(values: FormData, cancelled: AbortSignal) => Promise<string | void>} act gives the address to go to
  */
 export function openForm({ title, verb, slim, refusal }, content, act) {
   const reason = element("div", { hidden: !refusal }, refusal && errorNotice(refusal));
@@ -52,16 +81,22 @@ export function openForm({ title, verb, slim, refusal }, content, act) {
     [reason, ...content, box("row end", cancel, submit)],
     slim ? "slim" : "",
   );
+  const cancelling = new AbortController();
+  let done = false;
+  dialog.addEventListener("close", () => done || cancelling.abort());
   form.onsubmit = async (event) => {
     event.preventDefault();
     submit.disabled = true;
     try {
-      await act(new FormData(form));
+      const address = await act(new FormData(form), cancelling.signal);
+      if (!dialog.open) return;
+      done = true;
       dialog.close();
+      if (address) location.hash = address;
     } catch (error) {
       fill(reason, errorNotice(error));
       reason.hidden = submit.disabled = false;
-      submit.focus();
+      submit.focus({ preventScroll: true });
       reason.scrollIntoView({ block: "nearest" });
     }
   };
@@ -137,11 +172,38 @@ export function link(href, text) {
 }
 
 /**
- * Rebuilds some controls, and gives the keyboard's focus back to the one with the same id.
+ * Numbers are typed as text, since a number field drops a decimal comma unseen.
+ * @param {string} name
+ * @param {unknown} [value]
+ * @param {Partial<HTMLInputElement>} [properties]
+ */
+export function textInput(name, value, properties) {
+  return element("input", {
+    type: "text",
+    name,
+    value: String(value ?? ""),
+    autocomplete: "off",
+    ...properties,
+  });
+}
+
+/**
+ * @param {string} summary
+ * @param {boolean} open
+ * @param {...Child} children
+ */
+export function foldable(summary, open, ...children) {
+  return element("details", { open }, element("summary", {}, summary), box("stack", ...children));
+}
+
+/**
+ * Rebuilds some controls, and gives the keyboard's focus back to the one with the same id or name.
  * @param {() => void} rebuild
  */
 export function keepingFocus(rebuild) {
-  const id = document.activeElement?.id;
+  const focused = document.activeElement;
+  const key = focused?.id || focused?.getAttribute("name");
   rebuild();
-  if (id) document.getElementById(id)?.focus();
+  if (key && !focused?.isConnected)
+    (document.getElementById(key) ?? document.getElementsByName(key)[0])?.focus();
 }

@@ -10,6 +10,7 @@ const reference = createReference({
   url: "openapi.yaml",
   dom_id: "#reference",
   deepLinking: true,
+  syntaxHighlight: false, // it takes minutes over a long answer, and then overflows the stack
   validatorUrl: null, // it would send the document's address to a third party
   onComplete() {
     const key = storedKey();

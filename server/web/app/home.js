@@ -2,9 +2,9 @@
 
 import { box, card, element, field, fill, muted } from "../draw/dom.js";
 import { api } from "./api.js";
-import { action, checkbox, errorNotice, fileButton } from "./controls.js";
+import { action, checkbox, errorNotice, fileButton, link } from "./controls.js";
 import { storeKey } from "./key.js";
-import { modelsTable } from "./lists.js";
+import { modelList } from "./lists.js";
 import { mapFiles } from "./upload.js";
 
 const RECENT_MODELS = 5;
@@ -19,6 +19,11 @@ const EXAMPLES = [
     file: "epa_ford_2p7t_ecoboost.csv",
     options: { name: "Ford 2.7 L V6 turbo", displacement_l: "2.694" },
     about: "Bench points of a 2015 EcoBoost, measured by the US EPA.",
+  },
+  {
+    file: "synthetic_diesel.csv",
+    options: { name: "Synthetic diesel", displacement_l: "2" },
+    about: "A simulated experiment on injection and EGR, with NOx and soot.",
   },
   {
     file: "synthetic_doe_train.csv",
@@ -38,20 +43,22 @@ function exampleButton({ file, options, about }) {
 }
 
 /** @type {View} */
-export async function homeView({ show, signal }) {
+export async function homeView({ show, signal, reload }) {
   const { items } = await api("models", { query: { limit: RECENT_MODELS }, signal });
+  const recent = items.length > 0 && card("Recent models", await modelList(items, reload));
   document.title = "bsfcd";
   const drop = box(
     "drop",
     element("img", { src: "assets/style/icon.svg", alt: "" }),
     element("h1", {}, "Drop a bench file to see its map"),
     muted(
-      "CSV, text, Excel or VECTO, as it was saved: speed, load, and fuel flow or BSFC. A full-load curve (.vfld) can come with it.",
+      "CSV, text, Excel, MATLAB or VECTO, as it was saved: speed, load, and fuel flow or BSFC. A full-load curve (.vfld) can come with it.",
     ),
-    fileButton("Choose a file", mapFiles, "primary"),
+    fileButton("Choose a file", (files) => mapFiles(files), "primary"),
+    muted("Nothing measured yet? ", link("#/plan", "Plan the bench points"), "."),
   );
   const examples = [element("h2", {}, "Or try an example"), box("examples", ...EXAMPLES.map(exampleButton))];
-  show(box("column stack", drop, ...examples, items.length > 0 && card("Recent models", modelsTable(items))));
+  show(box("column stack", drop, ...examples, recent));
 }
 
 /**

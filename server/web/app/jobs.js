@@ -1,20 +1,27 @@
-// What models and benchmarks share as jobs, and with data sets as things to delete.
+// What models and benchmarks share as jobs: they are started, and then awaited.
 
-import { box, element, heading, muted } from "../draw/dom.js";
-import { nameOf } from "../draw/format.js";
-import { api } from "./api.js";
-import { action, errorNotice, link, openForm } from "./controls.js";
+import { box, element, heading } from "../draw/dom.js";
+import { inPlainWords, nameOf } from "../draw/format.js";
+import { api, create, isRefusal, remove } from "./api.js";
+import { action, errorNotice, link } from "./controls.js";
 
 const POLL_SECONDS = 1;
+/** What a service that is restarting, or the proxy before it, may answer. */
+const PASSING = [429, 502, 503, 504];
 
 /**
- * Starts a job and goes to its view. One that ends at once never shows a progress bar.
+ * Starts a job and gives the address of its view. One that ends at once never shows a progress bar, and if it
+ * has failed it leaves nothing behind.
  * @param {"models" | "benchmarks"} kind
  * @param {Json} body
+ * @param {AbortSignal} [cancelled]
  */
-export async function startJob(kind, body, view = "") {
-  const { id } = await api(kind, { body, wait: POLL_SECONDS });
-  location.hash = `#/${kind}/${id}${view}`;
+export async function startJob(kind, body, cancelled) {
+  /** @type {Job} */
+  const { id, error } = await create(kind, { body, wait: POLL_SECONDS }, cancelled);
+  if (!error) return `#/${kind}/${id}`;
+  await remove(kind, id);
+  throw new Error(inPlainWords(error));
 }
 
 /**
@@ -22,8 +29,9 @@ export async function startJob(kind, body, view = "") {
  * @param {"models" | "benchmarks"} kind
  * @param {Visit} visit
  * @param {(job: any) => string} activityOf
+ * @param {(job: any) => unknown} reopenForm
  */
-export async function awaitJob(kind, { id, signal, show, leave, reload }, activityOf) {
+export async function awaitJob(kind, { id, signal, show, leave, reload }, activityOf, reopenForm) {
   let job = await api(`${kind}/${id}`, { signal });
   if (job.status === "ready") return job;
 
@@ -33,7 +41,7 @@ export async function awaitJob(kind, { id, signal, show, leave, reload }, activi
   const state = element("span", { role: "status" });
   const discard = async () => {
     leave(); // or the poll would find its job gone
-    await api(`${kind}/${id}`, { method: "DELETE" }).catch((error) => {
+    await remove(kind, id).catch((error) => {
       reload();
       throw error;
     });
@@ -44,26 +52,23 @@ export async function awaitJob(kind, { id, signal, show, leave, reload }, activi
     if (job.progress > 0) bar.value = job.progress;
     state.textContent =
       job.status === "queued" ? "Waiting for a worker" : `${Math.floor(100 * job.progress)} % done`;
-    job = await api(`${kind}/${id}`, { wait: POLL_SECONDS, signal });
+    try {
+      job = await api(`${kind}/${id}`, { wait: POLL_SECONDS, signal });
+    } catch (error) {
+      if (!isRefusal(error, ...PASSING)) throw error;
+      state.textContent = "Waiting for the service to come back";
+      await new Promise((resolve) => setTimeout(resolve, 1000 * POLL_SECONDS));
+    }
   }
   if (job.status === "ready") return job;
+  const again = action("Change the choices…", () => reopenForm(job), { className: "primary" });
   show(
-    box("card column slim", title, errorNotice(job.error.detail), box("row end", action("Delete", discard))),
+    box(
+      "card column slim",
+      title,
+      errorNotice(inPlainWords(job.error)),
+      box("row end", action("Delete", discard), again),
+    ),
   );
   return null;
-}
-
-/**
- * @param {"datasets" | "models" | "benchmarks"} kind
- * @param {string} id
- * @param {string} title
- * @param {string} consequence
- */
-export function deleteButton(kind, id, title, consequence) {
-  const remove = async () => {
-    await api(`${kind}/${id}`, { method: "DELETE", query: kind === "datasets" ? { cascade: true } : {} });
-    location.replace(`#/${kind}`);
-  };
-  const ask = () => openForm({ title, verb: "Delete", slim: true }, [muted(consequence)], remove);
-  return action("Delete", ask, { className: "danger" });
 }

@@ -17,10 +17,9 @@ export function forgetKey() {
   localStorage.removeItem(ITEM);
 }
 
-/** Moves the key of a `#key=…` link out of the address bar and the tab's history. */
+/** The key of a `#key=…` link, which leaves the address bar and the tab's history. */
 export function takeKeyFromAddress() {
   const [, key] = /^#key=(.*)/.exec(location.hash) ?? [];
-  if (key === undefined) return;
-  history.replaceState(null, "", "#/");
-  storeKey(key.replace(/%[0-7][0-9a-f]/gi, decodeURIComponent));
+  if (key !== undefined) history.replaceState(null, "", "#/");
+  return key?.replace(/%[0-7][0-9a-f]/gi, decodeURIComponent);
 }

@@ -3,15 +3,17 @@
 import { box, element, field, menu } from "../draw/dom.js";
 import { titleOf } from "../draw/format.js";
 import { quantile, roundStep } from "../draw/levels.js";
-import { LOADS, SPEED } from "../draw/plane.js";
+import { LOADS, SPEED, isLoad } from "../draw/names.js";
+import { textInput } from "./controls.js";
+import { readNumber } from "./numbers.js";
 
 /** @typedef {{x: string, y?: string, fixed: Point}} Slice */
-/** @typedef {(wish: Json) => void} Change */
+/** @typedef {(values: Record<string, string>) => void} Change */
 
 const SLIDER_STEPS = 100;
 
 /** All forms of the load are one input. */
-const sameInput = (one = "", other = "") => one === other || (LOADS.includes(one) && LOADS.includes(other));
+export const sameInput = (one = "", other = "") => one === other || (isLoad(one) && isLoad(other));
 
 /**
  * As the query of a map.
@@ -28,9 +30,10 @@ function scaleOf({ min, max }, values) {
   if (min === max) return { min, max, step: 1, start: min };
   const step = roundStep((max - min) / SLIDER_STEPS);
   const [first, last] = [Math.ceil(min / step), Math.floor(max / step)];
-  const middle = Math.min(last, Math.max(first, Math.round(quantile(values, 0.5) / step)));
-  const [least, most, start] = [first, last, middle].map((count) => Number((count * step).toPrecision(12)));
-  return { min: least, max: most, step, start };
+  const median = quantile(values, 0.5) ?? (min + max) / 2;
+  const middle = Math.min(last, Math.max(first, Math.round(median / step)));
+  const [from, to, start] = [first, last, middle].map((count) => Number((count * step).toPrecision(12)));
+  return { min: from, max: to, step, start };
 }
 
 export class Slicer {
@@ -43,7 +46,7 @@ export class Slicer {
     const forms = LOADS.filter((load) => !inputs.includes(load) && columns.some(({ name }) => name === load));
     const varying = inputs.filter((name) => ranges[name].min < ranges[name].max);
     this.inputs = inputs;
-    this.axes = varying.flatMap((name) => (LOADS.includes(name) ? [name, ...forms] : [name]));
+    this.axes = varying.flatMap((name) => (isLoad(name) ? [name, ...forms] : [name]));
     this.scales = Object.fromEntries(
       inputs.map((name) => [
         name,
@@ -57,43 +60,50 @@ export class Slicer {
 
   /**
    * What an address asks for, where that is possible; otherwise speed and load.
-   * @param {Json} wish
+   * @param {Json} query
    * @returns {Slice}
    */
-  resolve(wish) {
+  resolve(query) {
     const possible = (/** @type {unknown[]} */ ...names) =>
       names.flatMap((name) => this.axes.filter((axis) => axis === name));
-    const load = this.inputs.find((name) => LOADS.includes(name));
-    const [x] = possible(wish.x, SPEED, load, ...this.inputs);
-    const y = possible(wish.y, load, ...this.inputs).find((name) => !sameInput(name, x));
+    const load = this.inputs.find(isLoad);
+    const [x] = possible(query.x, SPEED, load, ...this.inputs);
+    const y = possible(query.y, load, ...this.inputs).find((name) => !sameInput(name, x));
     const others = this.inputs.filter((name) => !sameInput(name, x) && !sameInput(name, y));
-    const fixed = others.map((name) => {
-      const value = Number(wish[name] ?? NaN);
-      return [name, Number.isFinite(value) ? value : this.scales[name].start];
-    });
-    return { x, y, fixed: Object.fromEntries(fixed) };
+    return { x, y, fixed: this.valuesOf(others, query) };
   }
 
   /**
-   * @param {Json} wish
+   * @param {string[]} names of inputs
+   * @param {Json} query
+   * @returns {Point}
+   */
+  valuesOf(names, query) {
+    const valueOf = (/** @type {string} */ name) => Number(query[name] || NaN);
+    return Object.fromEntries(
+      names.map((name) => [name, Number.isFinite(valueOf(name)) ? valueOf(name) : this.scales[name].start]),
+    );
+  }
+
+  /**
+   * @param {Json} query
    * @param {Change} change
    */
-  controls(wish, change) {
-    const slice = this.resolve(wish);
-    const sliders = Object.entries(slice.fixed).map(([name, value]) => this.#slider(name, value, change));
+  controls(query, change) {
+    const slice = this.resolve(query);
+    const sliders = Object.entries(slice.fixed).map(([name, value]) => this.slider(name, value, change));
     /** @type {(axis: "x" | "y", caption: string, names: string[]) => HTMLElement | false} */
     const chooser = (axis, caption, names) => {
       const select = menu(
         names.map((name) => [name, titleOf(name)]),
         slice[axis],
-        { name: axis, id: `axis-${axis}` },
+        { name: axis },
       );
       select.onchange = () => change({ [axis]: select.value });
       return names.length > 1 && field(caption, select);
     };
     const verticals = this.axes.filter((name) => !sameInput(name, slice.x));
-    if (slice.x === SPEED && verticals.every((name) => LOADS.includes(name)))
-      return [chooser("y", "Load as", verticals), ...sliders];
+    if (slice.x === SPEED && verticals.every(isLoad)) return [chooser("y", "Load as", verticals), ...sliders];
     return [chooser("x", "Horizontal axis", this.axes), chooser("y", "Vertical axis", verticals), ...sliders];
   }
 
@@ -102,7 +112,7 @@ export class Slicer {
    * @param {number} value
    * @param {Change} change
    */
-  #slider(name, value, change) {
+  slider(name, value, change) {
     const { min, max, step } = this.scales[name];
     const shared = { value: `${value}`, ariaLabel: titleOf(name) };
     const slider = element("input", {
@@ -113,9 +123,17 @@ export class Slicer {
       step: `${step}`,
       ...shared,
     });
-    const exact = element("input", { type: "number", step: "any", ...shared });
+    const exact = textInput(`${name}.typed`, value, shared);
     slider.oninput = () => change({ [name]: (exact.value = slider.value) });
-    exact.onchange = () => exact.value && change({ [name]: (slider.value = exact.value) });
+    exact.oninput = () => exact.setCustomValidity("");
+    exact.onchange = () => {
+      try {
+        change({ [name]: (slider.value = String(readNumber(exact.value, titleOf(name)) ?? slider.value)) });
+      } catch (error) {
+        exact.setCustomValidity(/** @type {Error} */ (error).message);
+        exact.reportValidity();
+      }
+    };
     return box("field slider", element("span", {}, titleOf(name)), slider, exact);
   }
 }

@@ -1,22 +1,16 @@
-// From a file to its map: upload, train with the defaults, show. A refusal opens the form that settles it.
+// From a file to its map: upload, train, show. A refusal opens the form that settles it.
 
-import { ApiError, api } from "./api.js";
-import { action, showError } from "./controls.js";
-import { startJob } from "./jobs.js";
+import { create, isRefusal, listed, send } from "./api.js";
+import { once, toast } from "./controls.js";
 import { storedKey } from "./key.js";
 import { openReadingForm } from "./reading.js";
-import { usualInputs } from "./training.js";
-
-const UNUSABLE = 422;
-
-/** The latest upload, whose files can be read again in another way. */
-let latest = { id: "", files: new FormData(), options: /** @type {Json} */ ({}) };
+import { recipeOf, trainOrAsk, usualRecipe } from "./training.js";
 
 /**
  * One table of measurements, and perhaps its full-load curve.
  * @param {File[]} files
  */
-function formOf(files) {
+function tableAndCurve(files) {
   const isCurve = (/** @type {File} */ file) =>
     files.length > 1 && /\.vfld$|full.?load|\bwot\b/i.test(file.name);
   const [curves, tables] = [files.filter(isCurve), files.filter((file) => !isCurve(file))];
@@ -24,74 +18,119 @@ function formOf(files) {
     throw new Error(
       "Drop one table at a time. A full-load curve can come with it, as a .vfld file or with “full load” in its name.",
     );
-  const form = new FormData();
-  form.set("file", tables[0]);
-  if (curves.length > 0) form.set("full_load", curves[0]);
-  return { form, name: tables[0].name.replace(/\.\w+$/, "") };
+  return { file: tables[0], full_load: curves[0] };
 }
 
 /**
- * @param {FormData} files
+ * Files go in a form, and other options in the query: a form's empty field would not take a statement back.
  * @param {Json} options
  */
-async function uploadAndTrain(files, options) {
-  /** @type {Dataset} */
-  const dataset = await api("datasets", { body: files, query: options });
-  latest = { id: dataset.id, files, options };
+export function uploadCall(options) {
+  const [body, query] = [new FormData(), new URLSearchParams()];
+  for (const [name, value] of Object.entries(options))
+    if (value instanceof File) body.set(name, value);
+    else if (value != null) query.set(name, String(value));
+  return { method: "POST", query, body: [...body].length ? body : undefined };
+}
+
+/**
+ * Without the fields that were left empty.
+ * @param {Json} options
+ */
+export const filledIn = (options) =>
+  Object.fromEntries(Object.entries(options).filter(([, value]) => value !== ""));
+
+/**
+ * The address of what was made of this file before, if anything was.
+ * @param {File} file
+ * @param {unknown} name
+ */
+async function earlierUpload(file, name) {
+  /** @type {Dataset[]} */
+  const similar = await listed("datasets", { q: name, latest: true });
+  const namesake = similar.find((dataset) => dataset.name === name && dataset.revision === 1);
+  const stored = namesake && (await send(`datasets/${namesake.id}/file`, {}).catch(() => null));
+  if (!stored) return null;
+  const [old, dropped] = (await Promise.all([stored.arrayBuffer(), file.arrayBuffer()])).map(
+    (bytes) => new Uint8Array(bytes),
+  );
+  if (old.length !== dropped.length || old.some((byte, i) => byte !== dropped[i])) return null;
+  const [model] = await listed("models", { dataset: namesake.id, limit: 1 });
+  return model ? `#/models/${model.id}` : `#/datasets/${namesake.id}`;
+}
+
+/**
+ * @param {Json} files
+ * @param {Json} options
+ * @param {Model} [model] whose choices the new one keeps
+ */
+async function uploadOrAsk(files, options, model) {
+  /** @type {Parameters<typeof openReadingForm>[1]} */
+  const upload = async (stated, cancelled) => {
+    const dataset = await create("datasets", uploadCall({ ...files, ...filledIn(stated) }), cancelled);
+    const recipe = model ? { ...recipeOf(model), dataset: dataset.id } : usualRecipe(dataset);
+    return trainOrAsk(dataset, recipe, "", cancelled);
+  };
   try {
-    await startJob("models", { dataset: dataset.id, inputs: usualInputs(dataset) });
+    location.hash = String(await upload(options, new AbortController().signal));
   } catch (error) {
-    // The data set stands, and its view offers other inputs and methods.
-    addEventListener("hashchange", () => showError(error), { once: true });
-    location.hash = `#/datasets/${dataset.id}`;
+    if (!isRefusal(error, 422)) throw error;
+    await openReadingForm({ options, problem: error.problem }, upload);
   }
 }
 
 /**
- * @param {File[]} files
+ * A new data set and its model, or the model that a file holds.
+ * @param {File[]} dropped
  * @param {Json} [given] options of the upload
  */
-export async function mapFiles(files, given = {}) {
-  document.body.dataset.working = "Reading the file…";
-  try {
-    const { form, name } = formOf(files);
-    const options = { name, ...given };
-    await uploadAndTrain(form, options).catch((error) => {
-      if (!(error instanceof ApiError && error.problem.status === UNUSABLE)) throw error;
-      return openReadingForm({ files: form, options, problem: error.problem }, uploadAndTrain);
-    });
-  } catch (error) {
-    showError(error);
-  }
-  delete document.body.dataset.working;
+export function mapFiles(dropped, given) {
+  return once("Reading the file…", async () => {
+    const files = tableAndCurve(dropped);
+    if (files.file.name.endsWith(".bsfcd")) {
+      location.hash = `#/models/${(await create("models", { body: files.file })).id}`;
+      return;
+    }
+    const options = { name: files.file.name.replace(/\.\w+$/, ""), ...given };
+    const earlier = !files.full_load && (await earlierUpload(files.file, options.name));
+    if (!earlier) return uploadOrAsk(files, options);
+    toast("This file is here already, and was not stored again.");
+    location.hash = earlier;
+  });
 }
 
 /**
- * Offered while the browser still holds the data set's file.
+ * @param {File[]} dropped
  * @param {Dataset} dataset
+ * @param {Model} [model] whose choices the new one keeps
  */
-export function rereadButton(dataset) {
-  if (dataset.id !== latest.id) return null;
-  const { files, options } = latest;
-  return action("Adjust…", () => openReadingForm({ files, options, dataset }, uploadAndTrain), {
-    className: "quiet",
-  });
+export function addPoints(dropped, dataset, model) {
+  return once("Adding the points…", async () =>
+    uploadOrAsk(tableAndCurve(dropped), { extends: dataset.id }, model),
+  );
 }
 
-/** The whole window takes files, in every view. */
+/** The whole window takes files: for the view's own file field if it has one, and else for a new map. */
 export function acceptDrops() {
-  const hasFiles = (/** @type {DragEvent} */ event) => event.dataTransfer?.types.includes("Files");
+  const isOurs = (/** @type {DragEvent} */ event) =>
+    event.dataTransfer?.types.includes("Files") && !(event.target instanceof HTMLInputElement);
   const ready = () => storedKey() !== null && !document.querySelector("dialog");
+  const ownField = () => /** @type {HTMLInputElement | null} */ (document.querySelector("input[data-drop]"));
+  const stopDragging = () => delete document.body.dataset.dragging;
   addEventListener("dragover", (event) => {
-    if (!hasFiles(event) || event.target instanceof HTMLInputElement) return;
+    if (!isOurs(event)) return;
     event.preventDefault();
-    document.body.classList.toggle("dragging", ready());
+    if (ready()) document.body.dataset.dragging = ownField()?.dataset.drop ?? "Drop to draw its map";
   });
-  addEventListener("dragleave", (event) => event.relatedTarget || document.body.classList.remove("dragging"));
+  addEventListener("dragleave", (event) => event.relatedTarget || stopDragging());
   addEventListener("drop", (event) => {
-    document.body.classList.remove("dragging");
-    if (!hasFiles(event) || event.target instanceof HTMLInputElement) return;
+    stopDragging();
+    if (!isOurs(event) || !event.dataTransfer) return;
     event.preventDefault();
-    if (ready()) mapFiles([...(event.dataTransfer?.files ?? [])]);
+    const input = ownField();
+    if (!ready()) return;
+    if (!input) return mapFiles([...event.dataTransfer.files]);
+    input.files = event.dataTransfer.files;
+    input.dispatchEvent(new Event("change"));
   });
 }

@@ -1,36 +1,29 @@
-// The parts of a model's view that change with its tab and its slice. The address follows both.
+// The panel of a model's view: what its tabs know of the model, and the slice of it that they show.
 
-import { box, element, fill } from "../draw/dom.js";
-import { Figure } from "../draw/figure.js";
-import { nameOf } from "../draw/format.js";
-import { headlineStats, sampleCaption } from "../draw/summary.js";
-import { api, queryText } from "./api.js";
-import { errorNotice, keepingFocus, link } from "./controls.js";
-import { leaveOut } from "./outliers.js";
-import { loadPlotly } from "./plotly.js";
+import { box } from "../draw/dom.js";
+import { nameOf, titleOf } from "../draw/format.js";
+import { BSFC, EFFICIENCY, FUEL_FLOW, isLoad, isOperating, targetsOf } from "../draw/names.js";
+import { api, download, ifExists, queryText } from "./api.js";
+import { modelLabel } from "../draw/summary.js";
+import { action, toast } from "./controls.js";
+import { Panel } from "./panel.js";
+import { picker } from "./picker.js";
 import { Slicer, sliceQuery } from "./slice.js";
-import { TABS } from "./tabs.js";
 
-/** With more points a cell's interval costs much: the grid is coarser, and the intervals follow the map. */
+/** @import {Call} from "./api.js" */
+/** @typedef {import("./panel.js").Topic<Workspace> & {offered?: (space: Workspace) => boolean}} Tab */
+
+/** With more points a cell's interval costs much: the grid is coarser, and only a look-up gives an interval. */
 const MANY_ROWS = 500;
 const FINE_GRID = { nx: 100, ny: 90 };
 const COARSE_GRID = { nx: 56, ny: 50 };
-const REST_BEFORE_INTERVALS_MS = 400;
+const MAPS_KEPT = 4;
+/** A file says in its first lines if its reader will refuse it. */
+const HEAD_BYTES = 1000;
 
-export class Workspace {
-  stats = box("");
-  tabs = element("nav", { className: "tabs", ariaLabel: "Views" });
-  controls = box("");
-  stage = box("stage", element("p", { className: "empty" }, "Drawing…"));
-  extra = box("");
-  sliceControls = box("card");
-  /** @type {{tab: string, figure: Figure} | null} */
-  #shown = null;
-  /** @type {Map<string, EngineMap>} the current slice's, by query */
+export class Workspace extends Panel {
+  /** @type {Map<string, EngineMap>} the latest few, by their queries */
   #maps = new Map();
-  #drawing = false;
-  #stale = false;
-  #restTimer = 0;
 
   /**
    * @param {Visit} visit
@@ -39,129 +32,113 @@ export class Workspace {
    * @param {Point[]} points
    */
   constructor(visit, model, dataset, points) {
-    this.signal = visit.signal;
+    super(visit, nameOf(model));
     this.model = model;
     this.dataset = dataset;
     this.points = points;
+    this.targets = targetsOf(model);
+    this.operating = model.inputs.filter(isOperating);
+    this.settings = model.inputs.filter((name) => !isOperating(name));
     this.slicer = new Slicer(model, dataset, points);
-    this.tab = Object.hasOwn(TABS, visit.tab) ? visit.tab : "map";
-    /** @type {Json} */
-    this.query = visit.query;
-    fill(this.stats, headlineStats(model, null, dataset.rows));
-    this.#showTabs();
-    this.#showSliceControls();
-  }
-
-  sliceQuery() {
-    return sliceQuery(this.slicer.resolve(this.query));
+    const hasPower = model.inputs.some(isLoad) && dataset.columns.some(({ name }) => name === FUEL_FLOW);
+    /** All that a map can show. */
+    this.quantities = [
+      ...this.targets,
+      ...(model.target === BSFC ? [EFFICIENCY, ...(hasPower ? [FUEL_FLOW] : [])] : []),
+    ];
   }
 
   /** What follows the model's id in the address. */
-  view(tab = this.tab) {
-    return `/${tab}${queryText(this.query)}`;
+  view = () => location.hash.replace(/^#\/models\/[^/?]*/, "");
+
+  slice() {
+    return this.slicer.resolve(this.query);
   }
 
-  /** One drawing at a time: while a slider moves, only its latest position is drawn. */
-  async draw() {
-    clearTimeout(this.#restTimer);
-    this.#stale = true;
-    if (this.#drawing) return;
-    this.#drawing = true;
-    this.stage.ariaBusy = "true";
-    while (this.#stale && !this.signal.aborted) {
-      this.#stale = false;
-      await this.#drawTab(this.tab).catch((error) => this.#showInstead(errorNotice(error)));
-    }
-    this.stage.ariaBusy = null;
-    this.#drawing = false;
+  /** @param {string[]} names */
+  quantityMenu(names) {
+    return this.menu(
+      "show",
+      "Show",
+      names.map((name) => [name, titleOf(name)]),
+    );
   }
 
-  /** @param {Json} wish */
-  #change = (wish) => {
-    this.query = { ...this.query, ...wish };
-    this.#maps = new Map();
-    history.replaceState(null, "", `#/models/${this.model.id}${this.view()}`);
-    this.#showTabs();
-    if ("x" in wish || "y" in wish) this.#showSliceControls();
-    this.draw();
-  };
-
-  /** @param {Json} more */
-  #fetchMap = async (more) => {
-    const { nx, ny } = this.dataset.rows > MANY_ROWS ? COARSE_GRID : FINE_GRID;
-    const slice = this.sliceQuery();
-    const query = { ...slice, nx, ny: slice.y && ny, outside: "fill", ...more };
-    const [maps, key] = [this.#maps, queryText(more)];
-    /** @type {EngineMap} */
-    const map = maps.get(key) ?? (await api(`models/${this.model.id}/map`, { query, signal: this.signal }));
-    maps.set(key, map);
-    return map;
-  };
-
-  /** Draws again with the intervals once they have come, unless the user has moved on. */
-  async #addIntervals() {
-    const { tab, query } = this;
-    const map = await this.#fetchMap({ intervals: true }).catch(() => null); // the map stands without them
-    if (map && tab === this.tab && query === this.query) this.draw();
+  /** @param {string[]} [quantities] that the tab can show */
+  sliceControls(quantities = []) {
+    const change = (/** @type {Record<string, string>} */ values) =>
+      this.change(values, "x" in values || "y" in values);
+    return box("stack", this.quantityMenu(quantities), ...this.slicer.controls(this.query, change));
   }
 
-  #showTabs() {
-    const anchors = Object.entries(TABS).map(([tab, { title }]) => {
-      const anchor = link(`#/models/${this.model.id}${this.view(tab)}`, title);
-      anchor.id = `tab-${tab}`;
-      anchor.ariaCurrent = tab === this.tab ? "page" : null;
-      anchor.onclick = (event) => {
-        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-        event.preventDefault();
-        history.pushState(null, "", anchor.href);
-        this.tab = tab;
-        this.#showTabs();
-        this.draw();
-      };
-      return anchor;
+  /**
+   * @param {string} route of the model
+   * @param {Call} [call]
+   */
+  ask(route, call) {
+    return api(`models/${this.model.id}/${route}`, { ...call, signal: this.signal });
+  }
+
+  /**
+   * @param {string} caption
+   * @param {string} route of the model
+   * @param {() => Call | Promise<Call>} callOf the fields as they are when it is pressed
+   */
+  downloadButton(caption, route, callOf) {
+    return action(caption, async () => {
+      const file = await download(`models/${this.model.id}/${route}`, await callOf());
+      const [, caveat] = /^# (VECTO will not take.*)/m.exec(await file.slice(0, HEAD_BYTES).text()) ?? [];
+      if (caveat) toast(caveat);
     });
-    keepingFocus(() => fill(this.tabs, ...anchors));
   }
 
-  #showSliceControls() {
-    keepingFocus(() => fill(this.sliceControls, ...this.slicer.controls(this.query, this.#change)));
-  }
-
-  /** @param {HTMLElement} message */
-  #showInstead(message) {
-    this.#shown = null;
-    fill(this.stage, message);
-  }
-
-  /** @param {string} tab */
-  async #drawTab(tab) {
-    const { model, dataset, points, query } = this;
-    const { title, bundle, picture } = TABS[tab];
-    const intervals =
-      dataset.rows <= MANY_ROWS || tab === "uncertainty" || this.#maps.has(queryText({ intervals: true }));
-    const [plotly, map] = await Promise.all([loadPlotly(bundle), this.#fetchMap({ intervals })]);
-    if (!intervals && tab === "map" && !this.#stale)
-      this.#restTimer = setTimeout(() => this.#addIntervals(), REST_BEFORE_INTERVALS_MS);
-    fill(this.stats, headlineStats(model, map, dataset.rows));
-
-    const sitting = {
-      scene: { model, map, points },
-      query,
-      slice: this.sliceQuery(),
-      change: this.#change,
-      fetchMap: this.#fetchMap,
+  /**
+   * The present slice, as a map of one quantity.
+   * @param {string} quantity
+   * @param {Json} [more] for the map's query
+   * @returns {Promise<Scene>}
+   */
+  async scene(quantity, more) {
+    const { model, dataset, points } = this;
+    const isLarge = dataset.rows > MANY_ROWS;
+    const { nx, ny } = isLarge ? COARSE_GRID : FINE_GRID;
+    const slice = this.slice();
+    const query = {
+      ...sliceQuery(slice),
+      nx,
+      ny: slice.y && ny,
+      outside: "fill",
+      intervals: !isLarge || !slice.y,
+      quantity: quantity === EFFICIENCY ? quantity : null,
+      ...more,
     };
-    const { painter, caption, controls, extra } = await picture(sitting);
-    keepingFocus(() => fill(this.controls, controls));
-    fill(this.extra, extra);
-    if (!painter) return this.#showInstead(element("p", { className: "empty" }, caption));
+    const key = queryText(query);
+    /** @type {EngineMap} */
+    const map = this.#maps.get(key) ?? (await this.ask("map", { query }));
+    this.#maps = new Map([...this.#maps.set(key, map)].slice(-MAPS_KEPT));
+    return {
+      model,
+      dataset,
+      points,
+      map: quantity === map.target ? map : { ...map, target: quantity, best: null },
+    };
+  }
 
-    const fullCaption = `${caption} ${sampleCaption(points.length, dataset.rows)}`;
-    if (this.#shown?.tab === tab) return this.#shown.figure.repaint(painter, fullCaption);
-    const onPick = (/** @type {number} */ row) => leaveOut(model, [row], this.view());
-    const name = `${nameOf(dataset)} ${title.toLowerCase()}`;
-    const figure = new Figure(plotly, painter, { name, caption: fullCaption, tall: true, onPick });
-    this.#shown = { tab, figure };
-    fill(this.stage, figure.node);
+  /** @param {string} none */
+  baselinePicker(none) {
+    const { model } = this;
+    const look = { name: "baseline", caption: "Compare with", none, chosen: this.query.baseline };
+    const labelOf = (/** @type {Model} */ other) =>
+      other.id !== model.id && other.status === "ready" && other.target === model.target && modelLabel(other);
+    return picker("models", look, labelOf, (baseline) => this.change({ baseline }, true));
+  }
+
+  /** @returns {Promise<Model | null>} null if none is chosen */
+  async baseline() {
+    const id = this.query.baseline;
+    const baseline = id ? await ifExists(`models/${encodeURIComponent(id)}`, { signal: this.signal }) : null;
+    if (id && !baseline)
+      throw new Error("The model that this link compares with has been deleted. Choose another.");
+    return baseline;
   }
 }

@@ -1,10 +1,11 @@
 // A finished benchmark: its table and figures, for the page and for the report.
 
 import * as plots from "./benchmark_plots.js";
-import { box, card, element, fill, menu, muted, table, warningList } from "./dom.js";
+import { box, card, element, field, menu, muted, table, warningList } from "./dom.js";
 import { Figure } from "./figure.js";
-import { counted, fixed, quantityOf } from "./format.js";
+import { counted, fixed, nameOf, quantityOf, unitOf } from "./format.js";
 import { extent } from "./levels.js";
+import { BSFC, isLoad } from "./names.js";
 
 /** @import {TableColumn} from "./dom.js" */
 /** @typedef {(name: string, painter: import("./figure.js").Painter, caption?: string) => HTMLElement} Panel */
@@ -16,14 +17,16 @@ export const PRESETS = {
   network_size: "Network size sweep",
 };
 
-const MOST_DECIMALS = 7;
+const MAX_DECIMALS = 7;
 
 /**
- * "Hold-out comparison on speed, power · 10 repeats"
+ * "Hold-out comparison of BSFC · 10 repeats"
  * @param {Benchmark} benchmark
+ * @param {Dataset | null} [testSet]
  */
-export function benchmarkSubtitle({ preset, inputs, repeats }) {
-  return `${PRESETS[preset]} · ${inputs.map(quantityOf).join(", ")} · ${counted(repeats, "repeat")}`;
+export function benchmarkSubtitle({ preset, target = BSFC, repeats }, testSet) {
+  const test = testSet ? ` · tested on ${nameOf(testSet)}` : "";
+  return `${PRESETS[preset]} of ${quantityOf(target)} · ${counted(repeats, "repeat")} asked for${test}`;
 }
 
 /**
@@ -34,11 +37,11 @@ export function benchmarkSubtitle({ preset, inputs, repeats }) {
  * @returns {TableColumn<Result>}
  */
 function metricColumn(results, metric, title) {
-  const [least, most] = extent(results.map((result) => result[metric].mean));
-  const best = metric.endsWith("r2") ? most : least;
+  const [min, max] = extent(results.map((result) => result[metric].mean));
+  const best = metric.endsWith("r2") ? max : min;
   const telling = metric.endsWith("r2") ? 1 - best : best;
   const decimals = Math.min(
-    MOST_DECIMALS,
+    MAX_DECIMALS,
     Math.max(0, (telling < 1 ? 1 : 2) - Math.floor(Math.log10(telling)) || 0),
   );
   /** @param {Result} result */
@@ -50,15 +53,21 @@ function metricColumn(results, metric, title) {
   return { title, cell, numeric: true };
 }
 
-/** @param {Result[]} results of one hold-out */
-function resultsTable(results) {
+/**
+ * @param {Result[]} results of one hold-out
+ * @param {string} target
+ */
+function resultsTable(results, target) {
+  const unit = unitOf(target) && ` (${unitOf(target)})`;
   const failures = results.filter(({ error }) => error).map(({ label, error }) => `${label}: ${error}`);
   /** @type {TableColumn<Result>[]} */
   const columns = [
     { title: "Method", cell: ({ label }) => label },
-    metricColumn(results, "rmse", "RMSE (g/kWh)"),
+    { title: "Inputs", cell: ({ inputs }) => inputs.map(quantityOf).join(", "), wraps: true },
+    { title: "Repeats", cell: ({ repeats }) => String(repeats), numeric: true },
+    metricColumn(results, "rmse", `RMSE${unit}`),
     metricColumn(results, "nmse", "NMSE"),
-    metricColumn(results, "mae", "MAE (g/kWh)"),
+    metricColumn(results, "mae", `MAE${unit}`),
     metricColumn(results, "mape_pct", "MAPE (%)"),
     metricColumn(results, "r2", "R²"),
     { title: "Mean error (%)", cell: (row) => fixed(row.relative_error.mean_pct, 2), numeric: true },
@@ -90,68 +99,84 @@ function headsCard(results) {
  * @param {Prediction[]} predictions
  * @param {Panel} panel
  */
-function detailPanels({ preset, results, repeats, inputs }, predictions, panel) {
+function detailPanels({ preset, results, repeats, inputs, target = BSFC }, predictions, panel) {
   if (preset === "network_size")
     return [
       panel("Fit to the training points", plots.sweepPainter(results, "training_r2", "Training R²")),
       panel("Fit to the held-out points", plots.sweepPainter(results, "r2", "Validation R²")),
     ];
   const labels = plots.distinct(results, ({ label }) => label);
-  const load =
-    ["bmep_bar", "torque_nm", "power_kw"].find((name) => name in (predictions[0] ?? {})) ?? inputs[0];
+  const load = inputs.find(isLoad) ?? inputs[0];
   const caption = repeats > 1 ? "The test points of the first repeat." : "";
   return [
-    panel("Predicted against measured", plots.parityPainter(labels, predictions), caption),
+    panel("Predicted against measured", plots.parityPainter(labels, predictions, target), caption),
     panel("Error against load", plots.errorPainter(labels, predictions, load), caption),
     panel("Error bands", plots.bandsPainter(labels, results)),
   ];
 }
 
 /**
+ * The table and figures of one hold-out.
+ * @param {Benchmark} benchmark with only that hold-out's results
+ * @param {Prediction[]} predictions
+ * @param {Panel} panel
+ */
+function holdoutSection(benchmark, predictions, panel) {
+  const { results, preset, target = BSFC } = benchmark;
+  const errors = card(
+    `Errors on unseen points: ${plots.holdoutTitle(results[0].holdout).toLowerCase()}`,
+    muted("Mean ± standard deviation over the repeats that succeeded. The best is in bold."),
+    ...resultsTable(results, target),
+  );
+  const details = box("pair", ...detailPanels(benchmark, predictions, panel));
+  return box(
+    "stack",
+    ...(preset === "network_size" ? [details, errors] : [errors, details]),
+    headsCard(results),
+  );
+}
+
+/**
+ * The screen shows one hold-out at a time, and paper all of them.
  * @param {Plotly} plotly
  * @param {Benchmark} benchmark
  * @param {Prediction[]} predictions of the first repeat
  */
 export function benchmarkContent(plotly, benchmark, predictions) {
   const { results, repeats, preset } = benchmark;
-  /** @type {Panel} */
-  const panel = (name, painter, caption) => card(name, new Figure(plotly, painter, { name, caption }).node);
-  const labels = plots.distinct(results, ({ label }) => label);
+  /** @type {(subject: string) => Panel} */
+  const panelOf = (subject) => (name, painter, caption) =>
+    card(name, new Figure(plotly, painter, { name, subject, caption }).node);
   const holdouts = plots.distinct(results, ({ holdout }) => holdout);
-  const [scores, details] = [box("stack"), box("pair")];
-  const show = (/** @type {number | null} */ holdout) => {
-    const own = results.filter((result) => result.holdout === holdout);
-    const ownPredictions = predictions.filter((prediction) => prediction.holdout === holdout);
-    fill(scores, ...resultsTable(own));
-    fill(details, ...detailPanels({ ...benchmark, results: own }, ownPredictions, panel));
-  };
-  show(holdouts[0]);
+  const sections = holdouts.map((holdout) =>
+    holdoutSection(
+      { ...benchmark, results: results.filter((result) => result.holdout === holdout) },
+      predictions.filter((prediction) => prediction.holdout === holdout),
+      panelOf(`${nameOf(benchmark)}, ${plots.holdoutTitle(holdout).toLowerCase()}`),
+    ),
+  );
+  const chooser = menu(
+    holdouts.map((holdout, i) => [`${i}`, plots.holdoutTitle(holdout)]),
+    "0",
+    { name: "holdout" },
+  );
+  const showChosen = () =>
+    sections.forEach((section, i) => section.classList.toggle("paper-only", i !== chooser.selectedIndex));
+  chooser.onchange = showChosen;
+  showChosen();
 
-  const choices = holdouts.map((holdout, i) => [`${i}`, plots.holdoutTitle(holdout)]);
-  const chooser = menu(choices, "0", {
-    name: "holdout",
-    ariaLabel: "Hold-out",
-    onchange: () => show(holdouts[chooser.selectedIndex]),
-  });
-  const spread = repeats > 1 ? `Mean ± standard deviation over ${repeats} repeats.` : "";
-  const title = box(
-    "",
-    element("h2", {}, "Errors on unseen points"),
-    muted(`${spread} The best is in bold.`),
-  );
-  const bars = box(
-    "pair",
-    panel("NMSE", plots.metricPainter(labels, results, "nmse", "NMSE"), spread),
-    panel("MAPE", plots.metricPainter(labels, results, "mape_pct", "MAPE (%)"), spread),
-  );
-  const errors = box(
-    "card",
-    box("heading", title, holdouts.length > 1 ? chooser : muted(choices[0][1])),
-    scores,
-  );
+  const labels = plots.distinct(results, ({ label }) => label);
+  const spread = repeats > 1 ? "Mean ± standard deviation over the repeats that succeeded." : "";
+  const panel = panelOf(nameOf(benchmark));
   return [
     warningList(benchmark.warnings ?? []),
-    ...(preset === "network_size" ? [details, errors] : [errors, details, bars]),
-    headsCard(results.filter(({ holdout }) => holdout === holdouts[0])),
+    holdouts.length > 1 && box("row screen-only", field("Hold-out", chooser)),
+    ...sections,
+    preset !== "network_size" &&
+      box(
+        "pair",
+        panel("NMSE", plots.metricPainter(labels, results, "nmse", "NMSE"), spread),
+        panel("MAPE", plots.metricPainter(labels, results, "mape_pct", "MAPE (%)"), spread),
+      ),
   ];
 }

@@ -2,13 +2,12 @@
 
 import { MUTED, SERIES, SYMBOLS, axis, plain } from "./figure.js";
 import { number, titleOf } from "./format.js";
-import { BSFC } from "./plane.js";
 import { drawParity } from "./points.js";
 
 /** @import {Painter} from "./figure.js" */
 
 const BANDS = ["0–1", "1–2", "2–3", "3–5", "5–8", "8–10", "> 10"];
-const MOST_POINTS_PER_METHOD = 500;
+const MAX_POINTS_PER_METHOD = 500;
 
 /** @param {number | null} holdout */
 export const holdoutTitle = (holdout) =>
@@ -60,7 +59,7 @@ export const metricPainter = (labels, results, metric, title) => () => ({
   })),
   layout: {
     xaxis: axis("", { ticks: "", showgrid: false }),
-    yaxis: axis(title, { rangemode: "nonnegative", exponentformat: "power" }),
+    yaxis: axis(title, { rangemode: "nonnegative" }),
   },
 });
 
@@ -91,7 +90,7 @@ export const bandsPainter = (labels, results) => () => ({
  */
 function scatterTraces(labels, predictions, xName, yName) {
   return byMethod(labels, predictions, (own, { color, symbol }) => {
-    const stride = Math.ceil(own.length / MOST_POINTS_PER_METHOD);
+    const stride = Math.ceil(own.length / MAX_POINTS_PER_METHOD);
     const shown = own.filter((_, i) => i % stride === 0);
     return {
       x: shown.map((point) => point[xName]),
@@ -107,10 +106,11 @@ function scatterTraces(labels, predictions, xName, yName) {
 /**
  * @param {string[]} labels
  * @param {Prediction[]} predictions
+ * @param {string} target
  * @returns {Painter}
  */
-export const parityPainter = (labels, predictions) => () =>
-  drawParity(scatterTraces(labels, predictions, "measured", "predicted"), predictions, BSFC);
+export const parityPainter = (labels, predictions, target) => () =>
+  drawParity(scatterTraces(labels, predictions, "measured", "predicted"), predictions, target);
 
 /**
  * @param {string[]} labels

@@ -1,7 +1,7 @@
 // Labelled, filled contours of any quantity over a map's plane, cut to the measured region.
 
 import { INK, axis, colourScale, plain } from "./figure.js";
-import { amount, number, titleOf } from "./format.js";
+import { namedAmount, number, titleOf } from "./format.js";
 import { placeLabels } from "./labels.js";
 import { extent, rank } from "./levels.js";
 import { insideOnly, outline } from "./plane.js";
@@ -26,14 +26,16 @@ import { insideOnly, outline } from "./plane.js";
 const MARGIN = { l: 72, r: 134, t: 46, b: 58 };
 const NARROW_MARGIN = { l: 48, r: 32, t: 46, b: 50 };
 const PADDING_SHARE = 0.025;
-const MOST_MARKERS_AVOIDED = 400;
+const MAX_MARKERS_AVOIDED = 400;
+/** As the `meta` of marks that the axes need not reach: a doubted point may lie far away. */
+export const UNFRAMED = "unframed";
 const HALO = "0 0 2px #fff, 0 0 2px #fff, 0 0 3px #fff";
 
-/** @param {number[]} values */
-function paddedRange(values) {
-  const [least, most] = extent(values);
-  const padding = PADDING_SHARE * (most - least);
-  return [least - padding, most + padding];
+/** @param {(number | null)[]} values */
+export function paddedRange(values) {
+  const [min, max] = extent(values);
+  const padding = PADDING_SHARE * (max - min) || 1;
+  return [min - padding, max + padding];
 }
 
 /**
@@ -85,7 +87,7 @@ function maskTraces({ x, y }, edge) {
  */
 export function hoverTexts({ x, y }, shown, describe) {
   const [xTexts, yTexts] = [x, y].map(({ name, values }) =>
-    values.map((value) => plain(amount(name, value))),
+    values.map((value) => plain(namedAmount(name, value))),
   );
   return shown.map((values, row) =>
     values.map((value, column) =>
@@ -118,7 +120,7 @@ function contourLabels({ x, y }, ranks, levels, marks, pixelsPerUnit) {
   const toX = (/** @type {number} */ value) => (value - x.values[0]) * pixelsPerUnit.x;
   const toY = (/** @type {number} */ value) => (value - y.values[0]) * pixelsPerUnit.y;
   const markers = marks
-    .filter((trace) => trace.showlegend !== false && trace.x.length <= MOST_MARKERS_AVOIDED)
+    .filter((trace) => trace.showlegend !== false && trace.x.length <= MAX_MARKERS_AVOIDED)
     .flatMap((trace) => trace.x.map((value, i) => ({ x: toX(value), y: toY(trace.y[i]) })));
   return placeLabels(ranks, { xs: x.values.map(toX), ys: y.values.map(toY) }, markers)
     .filter(({ level }) => level in levels)
@@ -158,8 +160,10 @@ export function drawContours(map, field, overlay, size) {
     hoverinfo: "skip",
     ...colouring({ ...field, levels }, size),
   };
-  const xRange = paddedRange([...x.values, ...(field.enclosed ?? []).map((point) => point[x.name])]);
-  const yRange = paddedRange([...y.values, ...overlay.traces.flatMap((trace) => trace.y)]);
+  const framed = overlay.traces.filter(({ meta }) => meta !== UNFRAMED);
+  const marked = framed.filter(({ mode }) => mode !== "lines").flatMap((trace) => trace.x);
+  const xRange = paddedRange([...x.values, ...marked]);
+  const yRange = paddedRange([...y.values, ...framed.flatMap((trace) => trace.y)]);
   const margin = { ...(size.narrow ? NARROW_MARGIN : MARGIN) };
   const pixelsPerUnit = {
     x: (size.width - margin.l - margin.r) / (xRange[1] - xRange[0]),

@@ -1,5 +1,7 @@
 // Builds elements. A string always becomes a text node, so users' text is never read as markup.
 
+import { inPlainWords } from "./format.js";
+
 /** @typedef {Node | string | null | undefined | false} Child */
 
 /**
@@ -55,8 +57,9 @@ export function heading(title, subtitle, ...actions) {
   return element("header", { className: "heading" }, text, box("row", ...actions));
 }
 
-/** @param {string[]} warnings */
-export function warningList(warnings) {
+/** @param {string[]} messages */
+export function warningList(messages) {
+  const warnings = [...new Set(messages.map(inPlainWords))];
   if (warnings.length <= 1) return warnings.length === 1 && box("notice", element("p", {}, warnings[0]));
   return box("notice", element("ul", {}, ...warnings.map((text) => element("li", {}, text))));
 }
@@ -85,7 +88,7 @@ export function menu(choices, chosen, properties) {
 
 /**
  * @template Row
- * @typedef {{title: string, cell: (row: Row) => Child, numeric?: boolean}} TableColumn
+ * @typedef {{title: string, cell: (row: Row) => Child, numeric?: boolean, wraps?: boolean}} TableColumn
  */
 
 /**
@@ -94,12 +97,36 @@ export function menu(choices, chosen, properties) {
  * @param {TableColumn<Row>[]} columns
  */
 export function table(rows, columns) {
-  const styles = columns.map((column) => ({ className: column.numeric ? "numeric" : "" }));
+  const styles = columns.map((column) => ({
+    className: column.numeric ? "numeric" : column.wraps ? "wraps" : "",
+  }));
   const head = element("tr", {}, ...columns.map(({ title }, i) => element("th", styles[i], title)));
   const body = rows.map((row) =>
     element("tr", {}, ...columns.map(({ cell }, i) => element("td", styles[i], cell(row)))),
   );
   return box("scroll", element("table", {}, element("thead", {}, head), element("tbody", {}, ...body)));
+}
+
+/**
+ * A headline figure.
+ * @param {string} term
+ * @param {string} value
+ * @param {Child} [note]
+ */
+export function stat(term, value, note) {
+  const figure = element("dd", {}, element("strong", {}, value), note && element("small", {}, note));
+  return box("", element("dt", {}, term), figure);
+}
+
+/** @param {...Child} figures */
+export const stats = (...figures) => element("dl", { className: "stats" }, ...figures);
+
+/** @param {[term: string, value: Child][]} facts those without a value are skipped */
+export function factList(facts) {
+  const items = facts.flatMap(([term, value]) =>
+    value ? [element("dt", {}, term), element("dd", {}, value)] : [],
+  );
+  return element("dl", { className: "facts" }, ...items);
 }
 
 /**

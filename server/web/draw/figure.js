@@ -1,17 +1,11 @@
-// The one place that calls Plotly: the house style, resizing, and saving as PNG and SVG.
+// The one place that calls Plotly: the house style, resizing, printing, and saving as PNG and SVG.
 
 import { box, element, save } from "./dom.js";
 
-/** Okabe and Ito's colours, which readers with any colour vision tell apart. Series differ in symbol too. */
+/** Okabe and Ito's colours, which readers with any colour vision tell apart, then four of Paul Tol's. */
 export const SERIES = [
-  "#0072b2",
-  "#e69f00",
-  "#009e73",
-  "#cc79a7",
-  "#56b4e9",
-  "#d55e00",
-  "#18222d",
-  "#8c8c8c",
+  ...["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#18222d", "#8c8c8c"],
+  ...["#882255", "#999933", "#332288", "#ddcc77"],
 ];
 export const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down", "x", "cross"];
 export const INK = "#18222d";
@@ -22,11 +16,37 @@ export const FONT = "system-ui, sans-serif";
 const NARROW_PX = 560;
 const RESIZE_DELAY_MS = 100;
 const PNG_SCALE = 2;
+/** Room above a saved picture for its title and caption. */
+const TITLE_PX = 64;
+const CAPTION_LINE = /.{1,130}(?:\s|$)/g;
 
 /** @typedef {{width: number, height: number, narrow: boolean}} Size */
 /** @typedef {{traces: object[], layout: object}} Drawing Plotly's published types lag behind its options. */
 /** @typedef {(size: Size) => Drawing} Painter */
-/** @typedef {{name: string, caption?: string, tall?: boolean, onPick?: (row: number) => void}} FigureOptions */
+/** @typedef {(pick: {x: number, y: number, row?: number}) => void} OnPick */
+
+/**
+ * @typedef {object} FigureOptions
+ * @property {string} name
+ * @property {string} [subject] what it is a plot of, for the title of a saved picture
+ * @property {string} [caption]
+ * @property {boolean} [tall]
+ * @property {OnPick} [onPick]
+ */
+
+/** @type {WeakMap<Element, Figure>} by their plots */
+const figures = new WeakMap();
+
+/**
+ * A browser prints what is drawn, and waits for no observer: so the paper's layout is put on before it starts.
+ * @param {boolean} printing
+ */
+function layOutFor(printing) {
+  document.documentElement.classList.toggle("printing", printing);
+  for (const plot of document.querySelectorAll(".plot")) figures.get(plot)?.draw();
+}
+addEventListener("beforeprint", () => layOutFor(true));
+addEventListener("afterprint", () => layOutFor(false));
 
 /**
  * Plotly reads a subset of HTML, and `%{…}` in templates: users' text passes through here.
@@ -43,7 +63,9 @@ export function plain(text) {
 export function axis(title, more) {
   const frame = { showline: true, linecolor: "#aab4bf", ticks: "outside", tickcolor: "#aab4bf" };
   const text = { text: plain(title), standoff: 10 };
-  return { title: text, ...frame, gridcolor: "#edf0f3", zeroline: false, automargin: true, ...more };
+  // Plotly raises an exponent with a style attribute, which the content security policy forbids.
+  const grid = { gridcolor: "#edf0f3", zeroline: false, exponentformat: "none" };
+  return { title: text, ...frame, ...grid, automargin: true, ...more };
 }
 
 /**
@@ -87,6 +109,7 @@ export class Figure {
     this.caption = element("small", {}, options.caption);
     const buttons = [this.#saveButton("png"), this.#saveButton("svg")];
     this.node = element("figure", {}, this.plot, element("figcaption", {}, this.caption, ...buttons));
+    figures.set(this.plot, this);
     this.#followSize();
   }
 
@@ -97,7 +120,7 @@ export class Figure {
   repaint(painter, caption) {
     this.painter = painter;
     this.caption.textContent = caption ?? "";
-    return this.#draw();
+    return this.draw();
   }
 
   #followSize() {
@@ -107,13 +130,13 @@ export class Figure {
       if (!this.plot.isConnected) {
         observer.disconnect();
         this.plotly.purge(this.plot);
-      } else if (this.plot.dataset.drawn) timer = setTimeout(() => this.#draw(), RESIZE_DELAY_MS);
-      else this.#draw();
+      } else if (this.plot.dataset.drawn) timer = setTimeout(() => this.draw(), RESIZE_DELAY_MS);
+      else this.draw();
     });
     observer.observe(this.plot);
   }
 
-  async #draw() {
+  async draw() {
     const { clientWidth: width, clientHeight: height } = this.plot;
     if (width === 0) return;
     const size = { width, height, narrow: width < NARROW_PX };
@@ -123,23 +146,46 @@ export class Figure {
     const plot = await this.plotly.react(this.plot, traces, fullLayout, { displayModeBar: false });
     plot.removeAllListeners("plotly_click");
     plot.on("plotly_click", ({ points }) => {
-      const row = points[0].customdata;
-      if (typeof row === "number") this.options.onPick?.(row);
+      const [{ x, y, customdata: row }] = points;
+      this.options.onPick?.({ x: Number(x), y: Number(y), row: typeof row === "number" ? row : undefined });
     });
     this.plot.dataset.drawn = "true";
   }
 
+  /**
+   * As it is shown, under its title and caption.
+   * @param {"png" | "svg"} format
+   */
+  async #save(format) {
+    const { name, subject } = this.options;
+    const text = subject ? `${subject}: ${name}` : name;
+    const { data, layout } = /** @type {import("plotly.js").PlotlyHTMLElement} */ (
+      /** @type {unknown} */ (this.plot)
+    );
+    const lines = this.caption.textContent?.match(CAPTION_LINE) ?? [];
+    const subtitle = { text: lines.map(plain).join("<br>"), font: { size: 11, color: MUTED } };
+    const title = {
+      text: plain(text),
+      subtitle,
+      x: 0.01,
+      y: 1,
+      yanchor: /** @type {const} */ ("top"),
+      pad: { t: 26 },
+    };
+    const margin = { ...layout.margin, t: Math.max(layout.margin?.t ?? 0, TITLE_PX / 2) + TITLE_PX };
+    const size = { width: this.plot.clientWidth, height: this.plot.clientHeight + TITLE_PX };
+    const scale = format === "png" ? PNG_SCALE : 1;
+    const picture = { data, layout: { ...layout, title, margin } };
+    save(
+      await this.plotly.toImage(picture, { format, scale, ...size }),
+      `${text.replace(":", "")}.${format}`,
+    );
+  }
+
   /** @param {"png" | "svg"} format */
   #saveButton(format) {
-    const onclick = async () => {
-      const size = { width: this.plot.clientWidth, height: this.plot.clientHeight };
-      const scale = format === "png" ? PNG_SCALE : 1;
-      save(
-        await this.plotly.toImage(this.plot, { format, scale, ...size }),
-        `${this.options.name}.${format}`,
-      );
-    };
     const title = `Save this plot as ${format.toUpperCase()}`;
+    const onclick = () => this.#save(format);
     return element("button", { className: "quiet", title, onclick }, format.toUpperCase());
   }
 }

@@ -1,47 +1,49 @@
 // Names, units and numbers as an engineer writes them. A column's name carries its unit: `torque_nm`.
 
-/** By the ends of names. */
-const UNITS = Object.entries({
-  _g_kwh: "g/kWh",
-  _g_h: "g/h",
-  _g_s: "g/s",
-  _l_h: "L/h",
-  _rpm: "r/min",
-  _nm: "Nm",
-  _kw: "kW",
-  _w: "W",
-  _bar: "bar",
-  _kpa: "kPa",
-  _deg: "°",
-  _pct: "%",
-  _ppm: "ppm",
-  _c: "°C",
-});
-const ACRONYMS = /\b(bsfc|bmep|ivo|ivc|evo|evc|egr|afr)\b/g;
+import { BSFC, FACTS, FUEL_FLOW, isOperating } from "./names.js";
+
+const ACRONYMS = /\b(bsfc|bmep|imep|ivo|ivc|evo|evc|egr|afr|soi|lhv|co2?|hc|thc|pm)\b/g;
+
+/** @type {Suffix[]} the longest first */
+let suffixes = [];
+
+/**
+ * The service says which ending of a name stands for which unit.
+ * @param {Suffix[]} known
+ */
+export function setSuffixes(known) {
+  suffixes = [...known].sort((a, b) => b.suffix.length - a.suffix.length);
+}
 
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** @param {string} name */
-function split(name) {
-  const [end, unit] = UNITS.find(([suffix]) => name.endsWith(suffix)) ?? ["", ""];
-  const words = name.slice(0, name.length - end.length).replaceAll("_", " ");
-  return { quantity: capitalised(words.replace(ACRONYMS, (word) => word.toUpperCase())), unit };
+/**
+ * `nox_g_kwh` is "NOx" in "g/kWh", and has the stem `nox`.
+ * @param {string} name
+ */
+export function splitName(name) {
+  const { suffix = "", unit = "" } = suffixes.find((known) => name.endsWith(known.suffix)) ?? {};
+  const stem = name.slice(0, name.length - suffix.length);
+  const words = stem
+    .replaceAll("_", " ")
+    .replace(ACRONYMS, (word) => word.toUpperCase())
+    .replace(/\bnox\b/, "NOx");
+  return { stem, words, unit };
 }
 
 /** @param {string} name */
-export const quantityOf = (name) => split(name).quantity;
+export const quantityOf = (name) => capitalised(splitName(name).words);
 
 /** @param {string} name */
-export const unitOf = (name) => split(name).unit;
+export const unitOf = (name) => splitName(name).unit;
 
 /**
  * "Torque (Nm)"
  * @param {string} name
  */
 export function titleOf(name) {
-  const { quantity, unit } = split(name);
-  return unit ? `${quantity} (${unit})` : quantity;
+  return unitOf(name) ? `${quantityOf(name)} (${unitOf(name)})` : quantityOf(name);
 }
 
 /**
@@ -59,8 +61,16 @@ export function number(value, digits = 4) {
  * @param {number | null | undefined} value
  */
 export function percent(value) {
-  return value == null ? "–" : `${value < 10 && value > 0.01 ? value.toPrecision(2) : number(value, 2)} %`;
+  return value == null
+    ? "–"
+    : `${value < 9.95 && value > 0.01 ? value.toPrecision(2) : number(value, 2)}\u00a0%`;
 }
+
+/**
+ * "+1.5"
+ * @param {unknown} value
+ */
+export const signed = (value, digits = 3) => (Number(value) > 0 ? "+" : "") + number(value, digits);
 
 /**
  * For a table's column, whose decimal points line up.
@@ -72,14 +82,22 @@ export function fixed(value, decimals) {
 }
 
 /**
- * "120 Nm", or "Compression ratio 11.5" where no unit would tell what is meant.
+ * "120 Nm"
  * @param {string} name
  * @param {unknown} value
  */
 export function amount(name, value, digits = 4) {
-  const { quantity, unit } = split(name);
-  if (!unit) return `${quantity} ${number(value, digits)}`;
-  return unit === "°" ? `${quantity} ${number(value, digits)}°` : `${number(value, digits)}\u00a0${unit}`;
+  const unit = typeof value === "number" && unitOf(name);
+  return number(value, digits) + (unit ? `\u00a0${unit}` : "");
+}
+
+/**
+ * "120 Nm" for a speed or a load, which its unit tells, and "Spark 20 deg" for anything else.
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function namedAmount(name, value) {
+  return isOperating(name) ? amount(name, value) : `${quantityOf(name)} ${amount(name, value)}`;
 }
 
 /**
@@ -88,7 +106,7 @@ export function amount(name, value, digits = 4) {
  * @param {string} target
  */
 export function measuredAmount(point, target) {
-  const name = target === "bsfc_g_kwh" && point[target] === null ? "fuel_g_h" : target;
+  const name = target === BSFC && point[target] === null ? FUEL_FLOW : target;
   return amount(name, point[name]);
 }
 
@@ -98,7 +116,7 @@ export function measuredAmount(point, target) {
  * @param {string[]} names
  */
 export function place(point, names) {
-  return names.map((name) => amount(name, point[name])).join(", ");
+  return names.map((name) => namedAmount(name, point[name])).join(", ");
 }
 
 /**
@@ -117,8 +135,62 @@ export function moment(timestamp) {
 
 /**
  * A model or a benchmark goes by its data set's name, which is optional.
- * @param {Resource & {dataset?: string}} resource
+ * @param {Resource & {dataset?: string | null}} resource
  */
 export function nameOf({ name, id, dataset }) {
   return name || `Data set ${(dataset ?? id).slice(-6)}`;
+}
+
+/**
+ * A quantity and the bounds of its 95 % interval, from a point or a map. The bounds are named `NAME_low`, or like
+ * `bsfc_low_g_kwh`.
+ * @param {Json} holder
+ * @param {string} name
+ * @returns {{value: any, low?: any, high?: any}}
+ */
+export function withInterval(holder, name) {
+  const ends = [...name.matchAll(/_|$/g)].map(({ index }) => index).reverse();
+  const bound = (/** @type {string} */ end) =>
+    ends
+      .map((at) => holder[`${name.slice(0, at)}_${end}${name.slice(at)}`])
+      .find((found) => found !== undefined);
+  return { value: holder[name], low: bound("low"), high: bound("high") };
+}
+
+/**
+ * "95 % interval: 240.1 to 244.9", or nothing.
+ * @param {{low?: unknown, high?: unknown}} bounds
+ * @param {(value: unknown) => string} write
+ */
+export function intervalText({ low, high }, write = number) {
+  return low == null ? "" : `95 % interval: ${write(low)} to ${write(high)}`;
+}
+
+/**
+ * An option or a quantity, within a sentence.
+ * @param {string} name
+ */
+export function wordsOf(name) {
+  return Object.hasOwn(FACTS, name)
+    ? FACTS[/** @type {Fact} */ (name)].split(" (")[0].toLowerCase()
+    : splitName(name).words;
+}
+
+/**
+ * A message of the service for someone who has forms in place of options. After the sentence that names the cause,
+ * advice on options, routes and curl is dropped. Names become words, unless they are quoted from the user's file.
+ * @param {string} message
+ */
+export function inPlainWords(message) {
+  const isAdvice = (/** @type {string} */ text) => /\w=|\/v1\/|\bcurl\b|^The columns found/.test(text);
+  const sentences = message
+    .split(/(?<=\.) (?=[A-Z])/)
+    .filter((sentence, i) => i === 0 || !isAdvice(sentence))
+    .map((sentence) => sentence.replace(/[;:] [^;:]*$/, (clause) => (isAdvice(clause) ? "." : clause)));
+  const words = sentences
+    .join(" ")
+    .replace(/"[^"]*"|\b(?:params\.)?([a-z][a-z0-9]*(?:_[a-z0-9]+)+)\b/g, (quoted, name) =>
+      name ? wordsOf(name) : quoted,
+    );
+  return capitalised(words);
 }

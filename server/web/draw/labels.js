@@ -11,7 +11,7 @@ const MARKER_CLEARANCE = 22;
 /** A contour gets a further label only this far from its others. */
 const REPEAT_DISTANCE = 380;
 /** Where contours are closer than this, nobody could tell which one a label is on. */
-const LEAST_SPACING = 5;
+const MIN_SPACING = 5;
 /** Cells between a label and the edge of the region. */
 const EDGE_CELLS = 2;
 
@@ -32,7 +32,7 @@ function labelNear(ranks, { xs, ys }, row, column) {
   const spacing = 1 / Math.hypot(rise.x, rise.y);
   const level = Math.round(own);
   const [dx, dy] = [rise.x, rise.y].map((part) => (level - own) * part * spacing ** 2);
-  if (!(Math.abs(dx) <= width / 4 && Math.abs(dy) <= height / 4 && spacing >= LEAST_SPACING)) return null;
+  if (!(Math.abs(dx) <= width / 4 && Math.abs(dy) <= height / 4 && spacing >= MIN_SPACING)) return null;
   return { x: xs[column] + dx, y: ys[row] + dy, level, angle: Math.atan(-rise.x / rise.y) };
 }
 
@@ -79,10 +79,7 @@ function clash(one, other) {
 export function placeLabels(ranks, grid, markers) {
   const [width, height] = [Math.max(...grid.xs), Math.max(...grid.ys)];
   const rated = candidates(ranks, grid).map((label) => {
-    const room = markers.reduce(
-      (least, marker) => Math.min(least, distance(marker, label)),
-      MARKER_CLEARANCE,
-    );
+    const room = markers.reduce((min, marker) => Math.min(min, distance(marker, label)), MARKER_CLEARANCE);
     const offCentre = Math.hypot(label.x / width - 0.5, label.y / height - 0.5);
     return { label, merit: room / MARKER_CLEARANCE - 0.2 * Math.abs(label.angle) - 0.2 * offCentre };
   });

@@ -8,7 +8,7 @@ const FINEST_SHARE = 0.008;
 const HIGHEST_MULTIPLE = 3.5;
 const EVEN_LEVELS = 10;
 /** Finer steps than this would only trace rounding errors. */
-const LEAST_STEP_SHARE = 1e-6;
+const MIN_STEP_SHARE = 1e-6;
 
 /**
  * The nearest of 1, 2 and 5 times a power of ten.
@@ -35,29 +35,29 @@ function roundest(from, to) {
 
 /**
  * Round values between two positive bounds, each about `stepAt` above the one before.
- * @param {number} least
- * @param {number} most
+ * @param {number} min
+ * @param {number} max
  * @param {(level: number) => number} stepAt
  */
-function ladder(least, most, stepAt) {
+function ladder(min, max, stepAt) {
   const levels = [];
-  let level = least;
-  while (level > 0 && stepAt(level) > LEAST_STEP_SHARE * level) {
+  let level = min;
+  while (level > 0 && stepAt(level) > MIN_STEP_SHARE * level) {
     level = roundest(level + 0.6 * stepAt(level), level + 1.5 * stepAt(level));
-    if (level >= most) break;
+    if (level >= max) break;
     levels.push(level);
   }
   return levels;
 }
 
 /**
- * @param {number} least
- * @param {number} most
+ * @param {number} min
+ * @param {number} max
  */
-export function evenLevels(least, most, count = EVEN_LEVELS) {
-  const step = roundStep((most - least) / count);
-  const first = Math.floor(least / step) + 1;
-  const length = Math.ceil(most / step) - first || 0;
+export function evenLevels(min, max, count = EVEN_LEVELS) {
+  const step = roundStep((max - min) / count);
+  const first = Math.floor(min / step) + 1;
+  const length = Math.ceil(max / step) - first || 0;
   return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(12)));
 }
 
@@ -73,20 +73,20 @@ export function islandLevels(best, worst) {
 
 /**
  * For a positive quantity that spans decades.
- * @param {number} least
- * @param {number} most
+ * @param {number} min
+ * @param {number} max
  */
-export function growingLevels(least, most) {
-  return ladder(least, most, (level) => Math.min(GROWTH * level, (most - least) / 4));
+export function growingLevels(min, max) {
+  return ladder(min, max, (level) => Math.min(GROWTH * level, (max - min) / 4));
 }
 
 /**
- * Zero and as many levels on either side.
+ * As many levels on either side of zero, which is none: so the band of no difference has the middle colour.
  * @param {number} reach
  */
 export function symmetricLevels(reach) {
   const positive = evenLevels(0, reach, EVEN_LEVELS / 2);
-  return [...positive.map((level) => -level).reverse(), 0, ...positive];
+  return [...positive.map((level) => -level).reverse(), ...positive];
 }
 
 /**
@@ -110,13 +110,13 @@ export function rank(levels, value) {
  * @param {unknown[]} values
  */
 export function extent(values) {
-  let [least, most] = [Infinity, -Infinity];
+  let [min, max] = [Infinity, -Infinity];
   for (const value of values) {
     if (typeof value !== "number") continue;
-    least = Math.min(least, value);
-    most = Math.max(most, value);
+    min = Math.min(min, value);
+    max = Math.max(max, value);
   }
-  return [least, most];
+  return [min, max];
 }
 
 /**

@@ -1,8 +1,18 @@
 // The views of a model's map: its values, their uncertainty, the difference from another model, a surface.
 
-import { drawContours, hoverTexts } from "./contours.js";
+import { UNFRAMED, drawContours, hoverTexts, paddedRange } from "./contours.js";
 import { INK, SERIES, axis, colourScale, plain } from "./figure.js";
-import { amount, counted, number, place, quantityOf, titleOf, unitOf } from "./format.js";
+import {
+  amount,
+  counted,
+  intervalText,
+  namedAmount,
+  number,
+  place,
+  quantityOf,
+  titleOf,
+  unitOf,
+} from "./format.js";
 import {
   evenLevels,
   extent,
@@ -12,8 +22,9 @@ import {
   rank,
   symmetricLevels,
 } from "./levels.js";
+import { BSFC, EFFICIENCY, POWER, excludedRows } from "./names.js";
 import * as overlays from "./overlays.js";
-import { BSFC, NEAR_SHARE, hasPlane, insideOnly, loadAtPower, matricesOf, nearPoints } from "./plane.js";
+import { NEAR_SHARE, hasPlane, insideOnly, loadAtPower, matricesOf, nearPoints } from "./plane.js";
 
 /** @import {Drawing, Painter} from "./figure.js" */
 /** @import {PlaneScene} from "./plane.js" */
@@ -34,11 +45,9 @@ const STIPPLES_ACROSS = 40;
  */
 function describer(map, name) {
   const { value, low, high } = matricesOf(map, name);
-  const unit = plain(unitOf(map.target));
   return (row, column) => {
-    const [least, most] = [low?.[row][column], high?.[row][column]];
-    const interval = least == null ? "" : `<br>95 % interval: ${number(least)} to ${number(most)}`;
-    return `<b>${number(value[row][column])} ${unit}</b>${interval}`;
+    const interval = intervalText({ low: low?.[row][column], high: high?.[row][column] });
+    return `<b>${plain(amount(name, value[row][column]))}</b>${interval && "<br>"}${interval}`;
   };
 }
 
@@ -46,11 +55,16 @@ function describer(map, name) {
  * The points that the region was made from, unless the map is a slice through more inputs.
  * @param {PlaneScene} scene
  */
-function enclosedPoints({ model, map, points }) {
+function enclosedPoints({ model, dataset, map, points }) {
   if (Object.keys(map.fixed).length > 0) return [];
-  const excluded = new Set(model.exclude);
-  const names = [map.target, map.x.name, map.y.name];
-  return points.filter((point) => !excluded.has(point.row) && names.every((name) => point[name] != null));
+  const excluded = excludedRows(model, dataset);
+  const names = [model.target, map.x.name, map.y.name];
+  // A row whose speed or load was mistyped has no say in the region, and lies beyond the model's ranges.
+  const inRange = (/** @type {Point} */ point) =>
+    Object.entries(model.ranges).every(([name, { min, max }]) => point[name] >= min && point[name] <= max);
+  return points.filter(
+    (point) => !excluded.has(point.row) && inRange(point) && names.every((name) => point[name] != null),
+  );
 }
 
 /**
@@ -58,22 +72,22 @@ function enclosedPoints({ model, map, points }) {
  * @param {Matrix} shown
  */
 function valueLevels(map, shown) {
-  const [least, most] = extent(shown.flat());
-  return map.target === BSFC ? islandLevels(least, most) : evenLevels(least, most);
+  const [min, max] = extent(shown.flat());
+  return map.target === BSFC ? islandLevels(min, max) : evenLevels(min, max);
 }
 
 /**
  * A map with one axis: the quantity within its interval.
  * @param {EngineMap} map
  * @param {string} name
- * @param {object[]} marks
+ * @param {import("./contours.js").Marks[]} marks
  * @returns {Drawing}
  */
 function drawCurve(map, name, marks) {
   const { value, low, high } = matricesOf(map, name);
   const x = map.x.values;
   const describe = describer(map, name);
-  const text = x.map((at, column) => `${describe(0, column)}<br>${plain(amount(map.x.name, at))}`);
+  const text = x.map((at, column) => `${describe(0, column)}<br>${plain(namedAmount(map.x.name, at))}`);
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
   const band = [
     { ...edge, y: low?.[0], showlegend: false },
@@ -88,9 +102,17 @@ function drawCurve(map, name, marks) {
     text,
     hoverinfo: "text",
   };
+  const framed = marks.filter(({ meta }) => meta !== UNFRAMED);
+  const xRange = paddedRange([...x, ...framed.flatMap((trace) => trace.x)]);
+  const heights = [value, low ?? [], high ?? []].flat(2);
+  const yRange = paddedRange([...heights, ...framed.flatMap((trace) => trace.y)]);
   return {
     traces: [...(hasIntervals(map, name) ? band : []), line, ...marks],
-    layout: { xaxis: axis(titleOf(map.x.name)), yaxis: axis(titleOf(name)), showlegend: true },
+    layout: {
+      xaxis: axis(titleOf(map.x.name), { range: xRange, uirevision: map.x.name }),
+      yaxis: axis(titleOf(name), { range: yRange, uirevision: name }),
+      showlegend: true,
+    },
   };
 }
 
@@ -99,8 +121,24 @@ export function hasIntervals(map, name = map.target) {
   return matricesOf(map, name).low?.some((values) => values.some((value) => value !== null)) ?? false;
 }
 
-/** @param {EngineMap} map */
-export const differenceName = (map) => (map.target === BSFC ? "difference_g_kwh" : "difference");
+/**
+ * In per cent, or in the target's unit.
+ * @param {EngineMap} map
+ * @param {boolean} relative
+ */
+export function differenceName(map, relative = true) {
+  if (relative && "difference_pct" in map) return "difference_pct";
+  return map.target === BSFC ? "difference_g_kwh" : "difference";
+}
+
+/**
+ * @param {EngineMap} map
+ * @param {string} baseline its name
+ */
+export function differenceCaption({ target }, baseline) {
+  const lower = target === BSFC ? "burns less" : `has less ${quantityOf(target)}`;
+  return `In blue, this model ${lower} than ${baseline}; in orange, more.`;
+}
 
 /**
  * Which slice a map is, and which points are on it.
@@ -115,27 +153,32 @@ export function sliceCaption(scene) {
 
 /**
  * @param {Scene} scene
+ * @param {Point} [lookedUp]
  * @returns {Painter}
  */
-export const valuePainter = (scene) => (size) => {
+export const valuePainter = (scene, lookedUp) => (size) => {
   const { target } = scene.map;
   const yName = scene.map.y?.name ?? target;
   const best = target === BSFC ? overlays.bestPointTraces(scene.map, yName) : [];
-  const marks = [...overlays.pointTraces(scene, yName), ...best];
+  const marks = [
+    ...overlays.pointTraces(scene, yName),
+    ...best,
+    ...overlays.lookUpTraces(scene.map, lookedUp, yName),
+  ];
   if (!hasPlane(scene)) return drawCurve(scene.map, target, marks);
 
   const { map } = scene;
   const values = matricesOf(map, target).value;
   const shown = insideOnly(map, values);
   const loadAt = loadAtPower(scene);
-  const hasCurves = loadAt && map.y.name !== "power_kw" && scene.points.some((point) => point.power_kw > 0);
+  const hasCurves = loadAt && map.y.name !== POWER && scene.points.some((point) => point.power_kw > 0);
   const power = hasCurves ? overlays.powerCurves(map, shown, loadAt) : { traces: [] };
   const bestLine = loadAt && target === BSFC ? [overlays.bestLineTrace(map, shown, loadAt)] : [];
   const field = {
     title: titleOf(target),
     values,
     levels: valueLevels(map, shown),
-    colours: VALUE_COLOURS,
+    colours: target === EFFICIENCY ? [...VALUE_COLOURS].reverse() : VALUE_COLOURS,
     describe: describer(map, target),
     enclosed: enclosedPoints(scene),
   };
@@ -150,16 +193,19 @@ export const valuePainter = (scene) => (size) => {
  * @returns {Painter}
  */
 export const uncertaintyPainter = (scene, suggestions) => (size) => {
-  if (!hasPlane(scene)) return valuePainter(scene)(size);
+  const yName = scene.map.y?.name ?? scene.map.target;
+  const next = suggestions.length
+    ? [overlays.numberedTrace("Measure next", suggestions, scene.map.x.name, yName)]
+    : [];
+  const marks = [...overlays.pointTraces(scene, yName), ...next];
+  if (!hasPlane(scene)) return drawCurve(scene.map, scene.map.target, marks);
   const { map } = scene;
   const { value, low, high } = matricesOf(map, map.target);
   const relative = map.target === BSFC;
   const values = value.map((centres, row) =>
     centres.map((centre, column) => {
-      const [least, most] = [low?.[row][column], high?.[row][column]];
-      return centre && least != null && most != null
-        ? ((most - least) / 2) * (relative ? 100 / centre : 1)
-        : null;
+      const [min, max] = [low?.[row][column], high?.[row][column]];
+      return centre && min != null && max != null ? ((max - min) / 2) * (relative ? 100 / centre : 1) : null;
     }),
   );
   const unit = relative ? "%" : unitOf(map.target);
@@ -174,8 +220,7 @@ export const uncertaintyPainter = (scene, suggestions) => (size) => {
     describe: (row, column) => `± ${number(values[row][column], 2)} ${unit} of ${describeValue(row, column)}`,
     enclosed: enclosedPoints(scene),
   };
-  const next = suggestions.length ? [overlays.suggestionTrace(suggestions, map.x.name, map.y.name)] : [];
-  const traces = [...overlays.fullLoadTraces(map), ...overlays.pointTraces(scene, map.y.name), ...next];
+  const traces = [...overlays.fullLoadTraces(map), ...marks];
   return drawContours(map, field, { traces }, size);
 };
 
@@ -202,16 +247,16 @@ function stippleTrace({ x, y, significant = [] }) {
 
 /**
  * @param {Scene} scene whose map has a baseline
+ * @param {string} name of the difference's matrix
  * @returns {Painter}
  */
-export const differencePainter = (scene) => (size) => {
-  const name = differenceName(scene.map);
+export const differencePainter = (scene, name) => (size) => {
   if (!hasPlane(scene)) return drawCurve(scene.map, name, []);
   const { map } = scene;
   const values = matricesOf(map, name).value;
   const sizes = insideOnly(map, values).flatMap((row) => row.map((value) => value && Math.abs(value)));
   const field = {
-    title: titleOf(name),
+    title: name === "difference" ? `Difference in ${titleOf(map.target)}` : titleOf(name),
     values,
     levels: symmetricLevels(quantile(sizes, COLOURED_SHARE) || 1),
     colours: DIFFERENCE_COLOURS,
@@ -229,22 +274,23 @@ export const surfacePainter = (scene) => (size) => {
   const { x, y, target } = scene.map;
   const z = insideOnly(scene.map, matricesOf(scene.map, target).value);
   const levels = valueLevels(scene.map, z);
-  const [least, most] = extent(z.flat());
-  const ceiling = target === BSFC ? Math.min(most, 2.2 * least) : most;
+  const [min, max] = extent(z.flat());
+  const ceiling = target === BSFC ? Math.min(max, 2.2 * min) : max;
 
   const surface = {
     type: "surface",
     x: x.values,
     y: y.values,
     z,
-    surfacecolor: z.map((values) => values.map((value) => rank(levels, Math.min(value ?? least, ceiling)))),
+    surfacecolor: z.map((values) => values.map((value) => rank(levels, Math.min(value ?? min, ceiling)))),
     colorscale: colourScale(VALUE_COLOURS),
     showscale: false,
     lighting: { ambient: 0.95, diffuse: 0.15, specular: 0.05 },
     text: hoverTexts(scene.map, z, describer(scene.map, target)),
     hoverinfo: "text",
   };
-  const points = nearPoints(scene);
+  const excluded = excludedRows(scene.model, scene.dataset);
+  const points = nearPoints(scene).filter(({ row }) => !excluded.has(row));
   const [xs, ys, zs] = [x.name, y.name, target].map((name) => points.map((point) => point[name]));
   const dots = { type: "scatter3d", x: xs, y: ys, z: zs, mode: "markers", marker: { size: 2, color: INK } };
   /** @param {string} name */
@@ -253,7 +299,7 @@ export const surfacePainter = (scene) => (size) => {
   const view = {
     xaxis: edge(x.name),
     yaxis: { ...edge(y.name), autorange: "reversed" }, // the best island faces the reader
-    zaxis: { ...edge(target), range: [least - 0.05 * (ceiling - least), ceiling] },
+    zaxis: { ...edge(target), range: [min - 0.05 * (ceiling - min), ceiling] },
     aspectratio: size.narrow ? { x: 1.1, y: 1, z: 1.3 } : { x: 1.45, y: 1.1, z: 0.7 },
     camera: { eye: { x: 0.75 * distance, y: -1.6 * distance, z: 0.7 * distance }, center: { z: -0.2 } },
     dragmode: "turntable",

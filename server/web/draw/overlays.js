@@ -1,15 +1,18 @@
 // What is drawn on top of a map: points, the full-load line, constant power and the best operating line.
 
+import { UNFRAMED } from "./contours.js";
 import { ALERT, INK, MUTED, plain } from "./figure.js";
 import { amount, measuredAmount, number, place } from "./format.js";
 import { evenLevels, extent } from "./levels.js";
-import { SPEED, lowestAlong, nearPoints } from "./plane.js";
+import { SPEED, excludedRows, responseOf } from "./names.js";
+import { lowestAlong, nearPoints } from "./plane.js";
 
 /** @import {Marks, Overlay} from "./contours.js" */
 /** @import {PlaneScene} from "./plane.js" */
 /** @typedef {(speed: number, power: number) => number} LoadAt */
 
 const CROWD = 600;
+const MAX_NUMBERED = 60;
 const BEST_LINE_POWERS = 60;
 const POWER_CURVES = 7;
 
@@ -19,7 +22,7 @@ export const OUTLIER_MARKER = {
   color: ALERT,
   line: { color: "#fff", width: 1.5 },
 };
-const EXCLUDED_MARKER = { symbol: "x-thin", size: 8, line: { color: ALERT, width: 2 } };
+export const EXCLUDED_MARKER = { symbol: "x-thin", size: 8, line: { color: ALERT, width: 2 } };
 
 /**
  * Small and faint where there are many.
@@ -38,8 +41,9 @@ export function dotMarker(count, color = INK) {
  * @returns {Marks[]}
  */
 export function pointTraces(scene, yName) {
-  const { model, map } = scene;
-  const [outliers, excluded] = [new Set(model.validation?.outliers), new Set(model.exclude)];
+  const { model, dataset, map } = scene;
+  const outliers = new Set(responseOf(model, map.target).validation?.outliers);
+  const excluded = excludedRows(model, dataset);
   const names = [...new Set([map.x.name, yName, ...Object.keys(map.fixed)])].filter(
     (name) => name !== map.target,
   );
@@ -52,8 +56,9 @@ export function pointTraces(scene, yName) {
     x: members.map((point) => point[map.x.name]),
     y: members.map((point) => point[yName]),
     text: members.map((point) => {
-      const value = plain(measuredAmount(point, map.target));
-      return `<b>${value}</b> measured<br>${plain(place(point, names))}<br>Row ${point.row}`;
+      const value =
+        map.target in point ? `<b>${plain(measuredAmount(point, map.target))}</b> measured<br>` : "";
+      return `${value}${plain(place(point, names))}<br>Row ${point.row}`;
     }),
     hoverinfo: "text",
   });
@@ -61,12 +66,15 @@ export function pointTraces(scene, yName) {
   const odd = points.filter(({ row }) => outliers.has(row));
   return [
     trace("Measured", ordinary, dotMarker(ordinary.length)),
-    { ...trace("Outlier", odd, OUTLIER_MARKER), customdata: odd.map(({ row }) => row) },
-    trace(
-      "Left out",
-      points.filter(({ row }) => excluded.has(row)),
-      EXCLUDED_MARKER,
-    ),
+    { ...trace("Outlier", odd, OUTLIER_MARKER), customdata: odd.map(({ row }) => row), meta: UNFRAMED },
+    {
+      ...trace(
+        "Left out",
+        points.filter(({ row }) => excluded.has(row)),
+        EXCLUDED_MARKER,
+      ),
+      meta: UNFRAMED,
+    },
   ].filter(({ x }) => x.length > 0);
 }
 
@@ -95,6 +103,30 @@ export function bestPointTraces({ best, x, target }, yName) {
   const text = `<b>${plain(amount(target, best[target]))}</b>, the best point<br>${plain(where)}`;
   const at = { x: [best[x.name]], y: [best[yName]] };
   return [{ name: "Best point", ...at, mode: "markers", marker, text, hoverinfo: "text" }];
+}
+
+/**
+ * Where a value was looked up.
+ * @param {EngineMap} map
+ * @param {Point | undefined} point
+ * @param {string} yName
+ * @returns {Marks[]}
+ */
+export function lookUpTraces({ x }, point, yName) {
+  if (!point) return [];
+  const marker = { symbol: "circle-cross-open", size: 16, color: INK, line: { width: 2 } };
+  const at = { x: [point[x.name]], y: [point[yName]] };
+  return [
+    {
+      name: "Looked up",
+      ...at,
+      mode: "markers",
+      marker,
+      hoverinfo: "skip",
+      showlegend: false,
+      meta: UNFRAMED,
+    },
+  ];
 }
 
 /**
@@ -176,22 +208,27 @@ export function bestLineTrace(map, shown, loadAt) {
 }
 
 /**
- * Numbered, best first.
+ * Numbered in their order.
+ * @param {string} name
  * @param {Point[]} points
  * @param {string} xName
  * @param {string} yName
  * @returns {Marks}
  */
-export function suggestionTrace(points, xName, yName) {
+export function numberedTrace(name, points, xName, yName) {
   return {
-    name: "Measure next",
+    name,
     x: points.map((point) => point[xName]),
     y: points.map((point) => point[yName]),
-    mode: "markers+text",
-    marker: { size: 20, color: ALERT, line: { color: "#fff", width: 1.5 } },
+    mode: points.length > MAX_NUMBERED ? "markers" : "markers+text",
+    marker: {
+      size: points.length > MAX_NUMBERED ? 8 : 20,
+      color: ALERT,
+      line: { color: "#fff", width: 1.5 },
+    },
     text: points.map((_, i) => String(i + 1)),
     textfont: { color: "#fff", size: 11, weight: 700 },
-    hovertext: points.map((point) => `<b>Measure next</b><br>${plain(place(point, [xName, yName]))}`),
+    hovertext: points.map((point) => `<b>${name}</b><br>${plain(place(point, [xName, yName]))}`),
     hoverinfo: "text",
     cliponaxis: false,
   };

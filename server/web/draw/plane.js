@@ -1,11 +1,10 @@
 // The geometry of a map's plane: its matrices, the measured region, and lines of constant power.
 
+import { withInterval } from "./format.js";
+import { POWER, SPEED, TORQUE } from "./names.js";
+
 /** @typedef {[x: number, y: number]} Pair */
 /** @typedef {Scene & {map: {y: MapAxis}}} PlaneScene A scene whose map has two axes. */
-
-export const SPEED = "speed_rpm";
-export const BSFC = "bsfc_g_kwh";
-export const LOADS = ["torque_nm", "power_kw", "bmep_bar"];
 
 const KW_PER_RPM_NM = Math.PI / 30000;
 const PIECES_PER_EDGE = 12;
@@ -39,12 +38,9 @@ export function withoutFlatAxis(map) {
  * The matrix of a quantity, and of its interval's bounds where the model has them.
  * @param {EngineMap} map
  * @param {string} name
+ * @returns {{value: Matrix, low?: Matrix, high?: Matrix}}
  */
-export function matricesOf(map, name) {
-  const [, stem, unit = ""] = /^(.*?)(_g_kwh)?$/.exec(name) ?? [];
-  const [value, low, high] = [name, `${stem}_low${unit}`, `${stem}_high${unit}`].map((key) => map[key]);
-  return /** @type {{value: Matrix, low?: Matrix, high?: Matrix}} */ ({ value, low, high });
-}
+export const matricesOf = (map, name) => withInterval(map, name);
 
 /**
  * @param {EngineMap} map
@@ -66,6 +62,24 @@ export function nearPoints({ model, map, points }) {
   });
   return points.filter((point) =>
     limits.every(({ name, value, reach }) => Math.abs(point[name] - value) <= reach),
+  );
+}
+
+/**
+ * Of a slice without a measured cell: the fixed inputs in which it is far from the nearest point, with their values there.
+ * @param {Scene} scene
+ * @returns {Point}
+ */
+export function nearestSettings({ model, map, points }) {
+  const names = Object.keys(map.fixed).filter((name) => model.ranges[name]?.min < model.ranges[name]?.max);
+  /** @type {(point: Point, name: string) => number} */
+  const gap = (point, name) =>
+    Math.abs(point[name] - map.fixed[name]) / (model.ranges[name].max - model.ranges[name].min);
+  const distance = (/** @type {Point} */ point) => Math.hypot(...names.map((name) => gap(point, name)));
+  const nearest = points.reduce((best, point) => (distance(point) < distance(best) ? point : best));
+  const widest = Math.max(...names.map((name) => gap(nearest, name)));
+  return Object.fromEntries(
+    names.filter((name) => gap(nearest, name) >= widest / 2).map((name) => [name, nearest[name]]),
   );
 }
 
@@ -103,8 +117,8 @@ function convexHull(pairs) {
 export function outline({ x, y }, shown, points) {
   /** @type {(pair: Pair, exponent: number) => Pair} */
   const timesSpeed = ([a, b], exponent) => {
-    if (x.name === SPEED && y.name === "power_kw") return [a, b * (a || 1) ** exponent];
-    return y.name === SPEED && x.name === "power_kw" ? [a * (b || 1) ** exponent, b] : [a, b];
+    if (x.name === SPEED && y.name === POWER) return [a, b * (a || 1) ** exponent];
+    return y.name === SPEED && x.name === POWER ? [a * (b || 1) ** exponent, b] : [a, b];
   };
   /** @type {Pair[]} */
   const pairs = points.map((point) => [point[x.name], point[y.name]]);
@@ -126,8 +140,8 @@ export function outline({ x, y }, shown, points) {
  * @returns {((speed: number, power: number) => number) | null}
  */
 export function loadAtPower({ map, points }) {
-  if (map.x.name !== SPEED || !LOADS.includes(map.y.name)) return null;
-  if (map.y.name === "power_kw") return (_, power) => power;
+  if (map.x.name !== SPEED || ![TORQUE, POWER, "bmep_bar"].includes(map.y.name)) return null;
+  if (map.y.name === POWER) return (_, power) => power;
   const sample = points.find((point) => point.torque_nm > 0 && point[map.y.name] > 0);
   const loadPerNm = sample ? sample[map.y.name] / sample.torque_nm : 1;
   return (speed, power) => (loadPerNm * power) / (KW_PER_RPM_NM * speed);
@@ -149,10 +163,10 @@ export function lowestAlong({ x, y }, shown, line) {
     const share = (height - y.values[row - 1]) / (y.values[row] - y.values[row - 1]);
     return [{ at, value: below + share * (above - below) }];
   });
-  const least = Math.min(...samples.map(({ value }) => value));
+  const min = Math.min(...samples.map(({ value }) => value));
   let [moment, mass] = [0, 0];
   for (const { at, value } of samples) {
-    const weight = Math.exp((1 - value / least) / NEARLY_AS_LOW);
+    const weight = Math.exp((1 - value / min) / NEARLY_AS_LOW);
     moment += weight * at;
     mass += weight;
   }

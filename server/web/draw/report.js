@@ -3,41 +3,67 @@
 import { benchmarkContent, benchmarkSubtitle } from "./benchmark.js";
 import { box, card, element, fill, heading, warningList } from "./dom.js";
 import { Figure } from "./figure.js";
-import { moment, nameOf } from "./format.js";
+import { moment, nameOf, setSuffixes } from "./format.js";
 import * as maps from "./map.js";
+import { ownPoints } from "./names.js";
 import { withoutFlatAxis } from "./plane.js";
-import { headlineStats, modelFacts, modelSubtitle, readingCard, sampleCaption } from "./summary.js";
+import * as summary from "./summary.js";
 
 /** @type {Plotly} */
 const plotly = Reflect.get(window, "Plotly");
 
-/** @param {Scene & {dataset: Dataset}} data */
-function mapReport({ model, dataset, points, map: asked }) {
+/** @param {Scene & {baseline?: Model}} data */
+function mapReport({ model, dataset, points: sample, baseline, map: asked }) {
+  const points = ownPoints(model, sample);
   const map = withoutFlatAxis(asked);
-  const scene = { model, map, points };
-  const caption = `${maps.sliceCaption(scene)} ${sampleCaption(points.length, dataset.rows)}`;
-  /** @type {(name: string, painter: import("./figure.js").Painter) => HTMLElement} */
-  const panel = (name, painter) =>
-    card(name, new Figure(plotly, painter, { name, caption, tall: true }).node);
+  const scene = { model, dataset, map, points };
+  const slice = `${maps.sliceCaption(scene)} ${summary.sampleCaption(sample.length, dataset.rows)}`;
+  /** @type {(name: string, painter: import("./figure.js").Painter, key?: string) => HTMLElement} */
+  const panel = (name, painter, key = "") =>
+    new Figure(plotly, painter, { name, subject: nameOf(model), caption: `${key} ${slice}`, tall: true })
+      .node;
+  const comparison =
+    baseline &&
+    card(
+      `Difference from ${summary.modelLabel(baseline)}`,
+      summary.meanDifferences(map),
+      panel(
+        "Difference",
+        maps.differencePainter(scene, maps.differenceName(map)),
+        maps.differenceCaption(map, nameOf(baseline)),
+      ),
+    );
   return [
-    heading(nameOf(dataset), [`${modelSubtitle(model)} · ${moment(model.created_at)}`]),
-    warningList([...dataset.warnings, ...(model.warnings ?? [])]),
-    headlineStats(model, map, dataset.rows),
-    panel("Map", maps.valuePainter(scene)),
-    maps.differenceName(map) in map && panel("Difference from the baseline", maps.differencePainter(scene)),
-    map.y && maps.hasIntervals(map) && panel("Uncertainty", maps.uncertaintyPainter(scene, [])),
-    box("pair", readingCard(dataset), card("Model", modelFacts(model))),
+    heading(nameOf(model), [`${summary.modelSubtitle(model)} · ${moment(model.created_at)}`]),
+    warningList(summary.modelWarnings(model, dataset)),
+    box("card", summary.headlineStats(scene)),
+    comparison,
+    card("Map", panel("Map", maps.valuePainter(scene))),
+    map.y &&
+      maps.hasIntervals(map) &&
+      card("Uncertainty", panel("Uncertainty", maps.uncertaintyPainter(scene, []))),
+    dataset.rows > 0 &&
+      box("pair", summary.readingCard(dataset), card("Engine", summary.engineFacts(dataset))),
+    card("Model", summary.modelFacts(model)),
   ];
 }
 
-/** @param {{benchmark: Benchmark, first_repeat: {predictions: Prediction[]}}} data */
-function benchmarkReport({ benchmark, first_repeat: { predictions } }) {
+/** @param {{benchmark: Benchmark, test_dataset?: Dataset, first_repeat: {predictions: Prediction[]}}} data */
+function benchmarkReport({ benchmark, test_dataset: testSet, first_repeat: { predictions } }) {
   return [
-    heading(nameOf(benchmark), [`${benchmarkSubtitle(benchmark)} · ${moment(benchmark.created_at)}`]),
+    heading(nameOf(benchmark), [
+      `${benchmarkSubtitle(benchmark, testSet)} · ${moment(benchmark.created_at)}`,
+    ]),
     ...benchmarkContent(plotly, benchmark, predictions),
   ];
 }
 
 const data = JSON.parse(document.querySelector("#data")?.textContent ?? "");
+setSuffixes(data.suffixes);
 const page = document.body.appendChild(element("main"));
-fill(page, ...("benchmark" in data ? benchmarkReport(data) : mapReport(data)));
+fill(
+  page,
+  ...("benchmark" in data
+    ? benchmarkReport(data)
+    : mapReport({ dataset: summary.NO_DATASET, points: [], ...data })),
+);
