@@ -14,7 +14,7 @@ typedef struct {
 
 static Stencil stencil_of(const Optimization *problem, size_t mode)
 {
-    if (!problem->modes.x)
+    if (!problem->grid || !problem->modes.x)
         return (Stencil){{mode}, {1}};
     const Grid *grid = problem->grid;
     Bracket x = axis_bracket(&grid->x, problem->modes.x[mode]),

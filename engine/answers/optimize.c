@@ -384,7 +384,7 @@ Calibration *optimize(const Optimization *problem, const Context *context, Arena
     Calibration *calibrations = ARENA_NEW(arena, Calibration, count);
     for (size_t index = 0; calibrations && index < count; index++)
         calibrations[index].optima = ARENA_UNSET(arena, Optimum, problem->entries);
-    if (arena->failed) {
+    if (!calibrations || arena->failed) {
         fault_no_memory(fault);
         return NULL;
     }

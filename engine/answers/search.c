@@ -35,7 +35,7 @@ typedef struct {
     Box box;
     Candidate aim;
     QueryBuffer batch;
-    Candidate *source[EVOLUTION_BATCH]; /* [row of the batch] */
+    size_t source[EVOLUTION_BATCH]; /* [row of the batch]: its candidate */
 } Search;
 
 static size_t samples_per_entry(const Optimization *problem, bool first)
@@ -56,21 +56,26 @@ double optimizer_evaluations(const Optimization *problem, bool first)
     return points;
 }
 
-/* Fills the batch with the candidates that violate nothing so far. */
-static const Query *gather(Search *search, Candidate *candidates, size_t count)
+static void place(Search *search, const Candidate *candidate, size_t row)
 {
     const Box *box = &search->box;
+    for (size_t free = 0; free < box->free_count; free++) {
+        Limit range = box->range[box->free_input[free]];
+        double unit = candidate->unit[free];
+        search->batch.column[box->free_input[free]][row] =
+            unit == 1 ? range.max : range.min + unit * (range.max - range.min);
+    }
+}
+
+/* Fills the batch with the candidates that violate nothing so far. */
+static const Query *gather(Search *search, const Candidate *candidates, size_t count)
+{
     size_t rows = 0;
-    for (Candidate *candidate = candidates; candidate < candidates + count; candidate++) {
-        if (candidate->violation > 0)
+    for (size_t index = 0; index < count; index++) {
+        if (candidates[index].violation > 0)
             continue;
-        for (size_t free = 0; free < box->free_count; free++) {
-            Limit range = box->range[box->free_input[free]];
-            double unit = candidate->unit[free];
-            search->batch.column[box->free_input[free]][rows] =
-                unit == 1 ? range.max : range.min + unit * (range.max - range.min);
-        }
-        search->source[rows++] = candidate;
+        place(search, &candidates[index], rows);
+        search->source[rows++] = index;
     }
     search->batch.query.rows = rows;
     return &search->batch.query;
@@ -128,7 +133,7 @@ static bool add_violations(Search *search, Candidate *candidates, size_t count, 
         if (!predict_limited(search, index, !limit_is_open(limit), value, fault))
             return false;
         for (size_t row = 0; row < rows; row++)
-            search->source[row]->violation +=
+            candidates[search->source[row]].violation +=
                 fmin(excess_over(limit, value[row]) / search->optimizer->spread[index], UNKNOWN_VIOLATION);
     }
     return true;
@@ -168,10 +173,12 @@ static bool predict_priced(const Search *search, double *score, Fault *fault)
     if (!model_predict(objective.model, &search->batch.query, &out, &(Context){0}, fault))
         return false;
     for (size_t index = 0; index < search->problem->constraint_count; index++) {
-        double value[EVOLUTION_BATCH], price = search->goal->price[index];
-        if (price != 0 && !predict_limited(search, index, true, value, fault))
+        double value[EVOLUTION_BATCH] = {0}, price = search->goal->price[index];
+        if (price == 0)
+            continue;
+        if (!predict_limited(search, index, true, value, fault))
             return false;
-        for (size_t row = 0; price != 0 && row < search->batch.query.rows; row++)
+        for (size_t row = 0; row < search->batch.query.rows; row++)
             score[row] += price * value[row];
     }
     return true;
@@ -189,12 +196,12 @@ static bool evaluate(void *argument, Candidate *candidates, const Candidate *riv
     if (!goal->has_aim && !predict_priced(search, value, fault))
         return false;
     for (size_t row = 0; row < batch->rows; row++) {
-        double score = goal->has_aim ? distance_to_aim(search, search->source[row]) : value[row];
-        const Candidate *rival = rivals ? &rivals[search->source[row] - candidates] : NULL;
+        double score = goal->has_aim ? distance_to_aim(search, &candidates[search->source[row]]) : value[row];
+        const Candidate *rival = rivals ? &rivals[search->source[row]] : NULL;
         if (isnan(score) || (rival && rival->violation == 0 && rival->score < score))
-            search->source[row]->violation = INFINITY;
+            candidates[search->source[row]].violation = INFINITY;
         else
-            search->source[row]->score = score;
+            candidates[search->source[row]].score = score;
     }
     if (!add_violations(search, candidates, count, fault))
         return false;
@@ -203,7 +210,7 @@ static bool evaluate(void *argument, Candidate *candidates, const Candidate *riv
     if (!support_penalties(&search->optimizer->support, gather(search, candidates, count), value, fault))
         return false;
     for (size_t row = 0; row < batch->rows; row++)
-        search->source[row]->score += value[row];
+        candidates[search->source[row]].score += value[row];
     return true;
 }
 
@@ -232,13 +239,14 @@ static bool find_best(Search *search, const Optimum *so_far, Candidate *best, Fa
 
 /* Fills in all but `at_bound`. Where the intervals there call for it, changes the goal and leaves it pending.
  */
-static bool examine(Search *search, Candidate best, Optimum *optimum, Fault *fault)
+static bool examine(Search *search, const Candidate *best, Optimum *optimum, Fault *fault)
 {
     const Optimization *problem = search->problem;
     Goal *goal = search->goal;
-    *optimum = (Optimum){.outcome = best.violation == 0 ? OUTCOME_FOUND : OUTCOME_CONSTRAINED};
-    best.violation = 0;
-    const Query *point = gather(search, &best, 1);
+    *optimum = (Optimum){.outcome = best->violation == 0 ? OUTCOME_FOUND : OUTCOME_CONSTRAINED};
+    place(search, best, 0);
+    search->batch.query.rows = 1;
+    const Query *point = &search->batch.query;
     for (size_t input = 0; input < search->domain->inputs; input++)
         optimum->x[input] = query_value(search->domain, point, variable_of_input(search->domain, input), 0);
     double value, low, high, penalty;
@@ -297,7 +305,7 @@ static bool search_box(Search *search, Optimum *optimum, Fault *fault)
     for (size_t repeat = 0; !search->box.empty && search->goal->pending && repeat <= MAX_REPEATS; repeat++) {
         search->goal->pending = false;
         if (!find_best(search, started ? optimum : NULL, &best, fault) ||
-            (isfinite(best.violation) && !examine(search, best, &found, fault)))
+            (isfinite(best.violation) && !examine(search, &best, &found, fault)))
             return false;
     }
     search->goal->pending = false;

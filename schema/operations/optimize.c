@@ -4,6 +4,8 @@
 #include "engine/answers/search.h"
 #include "schema/operations/predict.h"
 
+#include <assert.h>
+
 /* A value this close to its bound, in proportion, has met it: the search ends closer than that. */
 static const double TOUCHING_SHARE = 1e-3;
 
@@ -60,6 +62,7 @@ static bool add_predictions(const Presenter *presenter, Table *table, const Quer
 static bool make_points(Presenter *presenter, Fault *fault)
 {
     const Optimization *problem = presenter->problem;
+    assert(problem->entries > 0);
     SCRATCH(scratch);
     QueryBuffer all = query_buffer_new(presenter->domain, INPUT_OTHER,
                                        presenter->answer->calibrations * problem->entries, &scratch);
