@@ -60,6 +60,8 @@ void engine_archive(Engine *engine, Archive *archive)
     ARCHIVE_VALUE(archive, engine->idle_rpm);
     curve_archive(&engine->full_load, archive);
     curve_archive(&engine->motoring, archive);
+    if (archive->loading)
+        engine->rated_power_kw = NAN;
 }
 
 double curve_torque_nm(const Curve *curve, double speed_rpm)

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     double displacement_l, strokes, fuel_density_kg_l, fuel_lhv_mj_kg, idle_rpm;
     Curve full_load, motoring;
+    double rated_power_kw;
 } Engine;
 
 static inline bool kind_is_load(InputKind kind)
@@ -34,6 +35,7 @@ double engine_convert_load(const Engine *engine, double speed_rpm, double load, 
 double engine_efficiency(const Engine *engine, double bsfc_g_kwh);
 /* Below this speed an engine stands or is being cranked, and burns nothing. */
 double engine_running_rpm(const Engine *engine);
+/* All that release 1.0.0 stored, which is not the rated power. */
 void engine_archive(Engine *engine, Archive *archive);
 
 /* An empty curve, to which so many points can be appended. */

@@ -126,7 +126,8 @@ bool standard_modes(Standard standard, const Domain *domain, Rating rating, Stan
     const Curve *curve = &domain->engine.full_load;
     double rated_rpm =
         or_else(rating.speed_rpm, or_else(domain->fixed_speed_rpm, peak_speed_rpm(curve, true)));
-    double rated_kw = or_else(rating.power_kw, power_kw(rated_rpm, curve_torque_nm(curve, rated_rpm)));
+    double full_load_kw = power_kw(rated_rpm, curve_torque_nm(curve, rated_rpm));
+    double rated_kw = or_else(rating.power_kw, or_else(domain->engine.rated_power_kw, full_load_kw));
     double idle_rpm = or_else(rating.idle_rpm, domain->engine.idle_rpm);
     bool needs_speed =
         domain->speed_input != NO_INPUT || domain_load_form(domain) != INPUT_POWER || standard == STANDARD_E3;

@@ -170,6 +170,7 @@ static void archive_model(Model *model, size_t generation, Archive *archive)
         archive_name(&model->predictor[0]->response, archive);
     engine_archive(&model->domain.engine, archive);
     if (archive->format_version > 1) {
+        ARCHIVE_VALUE(archive, model->domain.engine.rated_power_kw);
         archive_domain_annotations(&model->domain, archive);
         archive_count(archive, &model->row_bytes, 0, SIZE_MAX);
         ARCHIVE_ARRAY(archive, model->chosen, model->row_bytes);

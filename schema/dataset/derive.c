@@ -25,6 +25,7 @@ Engine engine_of(const Facts *facts)
         .fuel_density_kg_l = facts->fuel_density_kg_l,
         .fuel_lhv_mj_kg = isnan(facts->fuel_lhv_mj_kg) ? DEFAULT_LHV_MJ_KG : facts->fuel_lhv_mj_kg,
         .idle_rpm = facts->idle_rpm,
+        .rated_power_kw = facts->rated_power_kw,
     };
 }
 

@@ -56,6 +56,8 @@ def test_a_generators_standard_needs_only_its_rated_power(api, genset):
     assert totals["fuel_g"] == approx(run(api, genset, modes).json["fuel_g"])
     assert run(api, genset, {"standard": "iso8178_d2", "rated_power_kw": 400}).json == totals
     run(api, genset, standard="iso8178_d2").refused(422, "rated_power_kw")
+    rated = api.train(api.upload(CASES / "genset_pct.csv", rated_power_kw=400, fuel_density_kg_l=0.84))
+    assert run(api, rated, standard="iso8178_d2").expect(200).json["work_kwh"] == approx(189)
 
 
 RATED = power_kw(5000, 160)

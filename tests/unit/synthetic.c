@@ -25,7 +25,7 @@ Bench *bench_new(size_t rows, size_t inputs, uint64_t seed)
 {
     Bench *bench = calloc(1, sizeof *bench);
     assert_non_null(bench);
-    bench->engine = (Engine){NAN, 4, NAN, 42.7, NAN, {0}, {0}};
+    bench->engine = (Engine){NAN, 4, NAN, 42.7, NAN, {0}, {0}, NAN};
     double **columns[] = {&bench->speed, &bench->torque, &bench->fuel, &bench->bsfc};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         *columns[i] = ARENA_NEW(&bench->arena, double, rows);
