@@ -66,7 +66,7 @@ def main() -> None:
     service, modes = Service.at(sys.argv[1]), list[Mode](MODES)
     entries = [{"speed_rpm": speed, "bmep_bar": bmep, "weight": time} for speed, bmep, time in modes]
     best = true_optimum(modes, NOX_LIMIT)
-    print(f"The true optimum is {best:.2f} g/kWh. Fronts: per cent above the true one, mean and worst.")
+    print(f"The true optimum is {best:.2f} g/kWh. Fronts: % above the true one, first and worst other.")
     print("seed  BSFC above it  true NOx  cycle's front  one point's front")
     for seed in range(1, 1 + int(sys.argv[2]) if len(sys.argv) > 2 else 11):
         route = f"/v1/models/{train(service, seed)['id']}/optimize"
@@ -81,7 +81,7 @@ def main() -> None:
         point = front_gaps([(2000, 8, 1)], [[optimum] for optimum in front])
         print(
             f"{seed:4} {100 * (bsfc / best - 1):12.3f} % {nox:9.3f} "
-            f"{np.mean(cycle):7.3f} {max(cycle):6.3f} {np.mean(point):9.3f} {max(point):6.3f}"
+            f"{cycle[0]:7.3f} {max(cycle[1:]):6.3f} {point[0]:9.3f} {max(point[1:]):6.3f}"
         )
 
 

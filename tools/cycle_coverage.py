@@ -60,9 +60,7 @@ def main() -> None:
                         held[key].append(answer["fuel_low_g"] <= total <= answer["fuel_high_g"])
                         widths[key].append(100 * (answer["fuel_high_g"] / answer["fuel_g"] - 1))
     for key in sorted(held):
-        print(
-            f"{key:14} {100 * np.mean(held[key]):5.1f} % of {len(held[key])}, ± {np.median(widths[key]):.2f} %"
-        )
+        print(f"{key:14} {np.mean(held[key]):6.1%} of {len(held[key])}, ± {np.median(widths[key]):.2f} %")
 
 
 if __name__ == "__main__":
