@@ -10,7 +10,7 @@ enum { SPEED_STRIPS = 64 };
 static const double WEIGHT_REACH = 0.07, IDLE_SCATTER = 0.02, MIN_LOAD_SPREAD = 0.01;
 /* The marginal consumption, as a share of the lowest BSFC. The usual one is the mechanical efficiency near
  * the best point, and what truck maps show between motoring and zero load (tools/motoring_accuracy.py). */
-static const double MIN_MARGINAL = 0.3, USUAL_MARGINAL = 0.8;
+static const double MIN_MARGINAL = 0.3, USUAL_MARGINAL = 0.82;
 /* Of the highest load: less friction than any engine has, where the fuel at zero load comes out too low. */
 static const double MIN_FRICTION = 0.02;
 /* Rows this far below the motoring curve are padding, and no scatter around it. */
