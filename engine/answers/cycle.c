@@ -62,7 +62,7 @@ bool cycle_measure(Cycle *cycle, const double *hours, const Context *context, Ar
         cycle->duration_h += hours[row];
         cycle->engine_off_h += hours[row] - running;
         cycle->overrun_h += power < 0 ? running : 0;
-        cycle->unloaded_h += power <= 0 ? running : 0;
+        cycle->no_load_h += power <= 0 ? running : 0;
         cycle->outside_h += (1 - region.inside[row]) * running;
         cycle->unreachable_h += running > 0 ? (1 - region.reachable[row]) * running : 0;
         cycle->running_h[row] = running;

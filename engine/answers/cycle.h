@@ -15,8 +15,8 @@ typedef struct {
     double *running_h, *work_kwh; /* [row]: 0 where the engine stands; positive work only, NaN if unknown */
     double duration_h, total_work_kwh;
     double engine_off_h, overrun_h;
-    double unloaded_h, outside_h; /* while the engine runs */
-    double unreachable_h;         /* NaN without a full-load curve */
+    double no_load_h, outside_h; /* while the engine runs */
+    double unreachable_h;        /* NaN without a full-load curve */
 } Cycle;
 
 /* Completes a cycle that has its model and its points. The arena owns the arrays. */
