@@ -85,6 +85,12 @@ InputKind domain_linear_form(const Domain *domain)
     return own == INPUT_POWER && domain->speed_input != NO_INPUT ? INPUT_TORQUE : own;
 }
 
+double domain_size_ratio(const Domain *domain, const Domain *other)
+{
+    return engine_convert_load(&domain->engine, 1, 1, INPUT_BMEP, INPUT_TORQUE) /
+           engine_convert_load(&other->engine, 1, 1, INPUT_BMEP, INPUT_TORQUE);
+}
+
 double query_speed_rpm(const Domain *domain, const Query *query, size_t row)
 {
     if (domain->speed_input != NO_INPUT)

@@ -56,6 +56,9 @@ InputKind domain_load_form(const Domain *domain);
 /* The form in which the physics is done: one that is proportional to torque, if there is one. */
 InputKind domain_linear_form(const Domain *domain);
 
+/* One engine's torque over another's at the same BMEP; NaN unless both displacements are known. */
+double domain_size_ratio(const Domain *domain, const Domain *other);
+
 /* The speed of a query's row: an input, given beside them, or the one measured; else NaN. */
 double query_speed_rpm(const Domain *domain, const Query *query, size_t row);
 /* The load of a query's row in any form; NaN where that does not follow. */

@@ -46,8 +46,7 @@ static bool match_load(Former *former, const Domain *domain, const Domain *old, 
     for (const InputKind *form = forms; form < forms + COUNT_OF(forms); form++) {
         if (isnan(domain->max_load[*form]) || isnan(old->max_load[*form]))
             continue;
-        double size = *form == INPUT_BMEP ? engine_convert_load(&domain->engine, 1, 1, *form, INPUT_TORQUE) /
-                                                engine_convert_load(&old->engine, 1, 1, *form, INPUT_TORQUE)
+        double size = *form == INPUT_BMEP ? domain_size_ratio(domain, old)
                                           : peak_torque_nm(domain) / peak_torque_nm(old);
         size = size > 0 && isfinite(size) ? size : 1;
         former->load_form = *form;

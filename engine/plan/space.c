@@ -84,6 +84,39 @@ Limit space_range(const Space *space, size_t input)
                    space->limits.of[variable_of_input(domain, input)]);
 }
 
+/* Our load over that of another engine at the same BMEP; 1 unless both displacements are known. */
+static double load_ratio(const Domain *domain, const Domain *other, InputKind form)
+{
+    double size = domain_size_ratio(domain, other);
+    return isnan(size) || form == INPUT_BMEP ? 1 : size;
+}
+
+static double *scaled(const double *values, size_t count, double factor, Arena *arena)
+{
+    double *products = ARENA_UNSET(arena, double, count);
+    for (size_t i = 0; products && i < count; i++)
+        products[i] = factor * values[i];
+    return products;
+}
+
+Domain space_resized(const Domain *domain, double displacement_l, Arena *arena)
+{
+    Domain resized = *domain;
+    resized.engine.displacement_l = displacement_l;
+    Curve *curve = &resized.engine.full_load;
+    curve->torque_nm =
+        scaled(curve->torque_nm, curve->count, load_ratio(&resized, domain, INPUT_TORQUE), arena);
+    for (InputKind form = INPUT_TORQUE; form <= INPUT_BMEP; form++) {
+        resized.min_load[form] *= load_ratio(&resized, domain, form);
+        resized.max_load[form] *= load_ratio(&resized, domain, form);
+    }
+    if (domain->load_input != NO_INPUT) {
+        resized.min[domain->load_input] = resized.min_load[domain_load_form(domain)];
+        resized.max[domain->load_input] = resized.max_load[domain_load_form(domain)];
+    }
+    return resized;
+}
+
 /* A point by itself. */
 typedef struct {
     double x[MAX_INPUTS];
@@ -99,7 +132,8 @@ typedef struct {
     Limit range[MAX_INPUTS];
     double step[MAX_INPUTS];
     bool stated[MAX_INPUTS]; /* the caller sets where it may go, and not the measured region */
-    KdTree measured;         /* the training points, in shares of their ranges */
+    Query training;          /* the measured model's points, at our engine's size */
+    KdTree measured;         /* those, in shares of their ranges */
     LonePoint point;         /* in hand */
 } Sampler;
 
@@ -142,16 +176,22 @@ static double share_of_range(const Domain *domain, size_t input, double value)
 
 static bool index_training_points(Sampler *sampler, Arena *arena)
 {
-    const Query *at = &model_training_points(sampler->space->measured, 0)->at;
+    const Domain *domain = sampler->domain;
+    const Model *model = sampler->space->measured;
+    Query *at = &sampler->training;
+    *at = model_training_points(model, 0)->at;
+    if (domain->load_input != NO_INPUT)
+        at->x[domain->load_input] =
+            scaled(at->x[domain->load_input], at->rows,
+                   load_ratio(domain, model_domain(model), domain_load_form(domain)), arena);
     const double *columns[MAX_INPUTS];
-    for (size_t input = 0; input < sampler->domain->inputs; input++) {
+    for (size_t input = 0; input < domain->inputs; input++) {
         double *share = ARENA_UNSET(arena, double, at->rows);
-        for (size_t row = 0; share && row < at->rows; row++)
-            share[row] = share_of_range(sampler->domain, input, at->x[input][row]);
+        for (size_t row = 0; !arena->failed && row < at->rows; row++)
+            share[row] = share_of_range(domain, input, at->x[input][row]);
         columns[input] = share;
     }
-    return !arena->failed &&
-           kdtree_build(&sampler->measured, columns, sampler->domain->inputs, at->rows, arena);
+    return !arena->failed && kdtree_build(&sampler->measured, columns, domain->inputs, at->rows, arena);
 }
 
 static bool sampler_init(Sampler *sampler, const Space *space, InputKind form, size_t count, size_t max,
@@ -179,10 +219,19 @@ static bool is_full(const Sampler *sampler)
     return sampler->found->query.rows == sampler->found->capacity;
 }
 
-static bool is_inside(const Model *model, const LonePoint *point)
+static bool is_inside(const Sampler *sampler, const LonePoint *point)
 {
-    double inside = 0;
-    model_predict(model, &point->query, &(Predictions){.inside = &inside}, &(Context){0}, &(Fault){0});
+    const Domain *domain = sampler->domain;
+    const Model *model = sampler->space->measured;
+    Query query = point->query;
+    double inside = 0, load;
+    if (domain->load_input != NO_INPUT) {
+        query.load_form = domain_load_form(domain);
+        load = query_load(domain, &point->query, 0, query.load_form) /
+               load_ratio(domain, model_domain(model), query.load_form);
+        query.x[domain->load_input] = &load;
+    }
+    model_predict(model, &query, &(Predictions){.inside = &inside}, &(Context){0}, &(Fault){0});
     return inside != 0;
 }
 
@@ -190,8 +239,7 @@ static bool is_inside(const Model *model, const LonePoint *point)
 static bool suits_measured_region(const Sampler *sampler)
 {
     const Domain *domain = sampler->domain;
-    const Model *model = sampler->space->measured;
-    if (!model || is_inside(model, &sampler->point))
+    if (!sampler->space->measured || is_inside(sampler, &sampler->point))
         return true;
     LonePoint moved;
     double share[MAX_INPUTS];
@@ -204,8 +252,8 @@ static bool suits_measured_region(const Sampler *sampler)
     size_t row = sampler->measured.row[nearest.index[0]];
     for (size_t input = 0; input < domain->inputs; input++)
         if (sampler->stated[input])
-            moved.x[input] = model_training_points(model, 0)->at.x[input][row];
-    return is_inside(model, &moved);
+            moved.x[input] = sampler->training.x[input][row];
+    return is_inside(sampler, &moved);
 }
 
 /* The highest load at the speed of the point in hand. */
@@ -274,7 +322,7 @@ static void draw_inputs(Sampler *sampler, const bool *drawn)
 /* The measured region is convex, so this finds it however thin it is. */
 static void draw_between_measured(Sampler *sampler)
 {
-    const Query *at = &model_training_points(sampler->space->measured, 0)->at;
+    const Query *at = &sampler->training;
     LonePoint other;
     lone_point_init(&other, sampler->domain->inputs, sampler->point.query.load_form);
     lone_point_copy(&other, sampler->domain, at, random_below(&sampler->random, at->rows));

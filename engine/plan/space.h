@@ -7,7 +7,7 @@
 /* The limits and the domain's full-load curve set the ends. An end that they leave open is the domain's. */
 typedef struct {
     const Domain *domain;
-    const Model *measured; /* or NULL: a model of that domain, whose region holds where no end is set */
+    const Model *measured; /* or NULL: a model of the same inputs, whose region holds where no end is set */
     Limits limits;
 } Space;
 
@@ -16,6 +16,10 @@ typedef struct {
     Query query;
     bool drawn[MAX_INPUTS];
 } PointList;
+
+/* The domain of a relative with another displacement, which reaches the same BMEP. The arena owns its curve.
+ */
+Domain space_resized(const Domain *domain, double displacement_l, Arena *arena);
 
 /* The range of an input, which for the load is in the form that `limits_box` chooses. An end is NaN if
  * nothing sets it. */

@@ -169,15 +169,15 @@ static bool name_inputs(InputList *list, Fields *body, const Table *candidates, 
 }
 
 /* A curve of its own makes this another engine, of which the prior's ranges of speed and load say nothing. */
-static bool inherit_domain(Domain *domain, const Model *prior, const Engine *engine, Fault *fault)
+static bool inherit_domain(Domain *domain, const Model *prior, const Engine *engine, Arena *arena,
+                           Fault *fault)
 {
     const Domain *former = model_domain(prior);
     if (engine->full_load.count == 0) {
-        *domain = *former;
-        domain->engine.displacement_l =
-            isnan(engine->displacement_l) ? former->engine.displacement_l : engine->displacement_l;
+        *domain =
+            isnan(engine->displacement_l) ? *former : space_resized(former, engine->displacement_l, arena);
         domain->engine.idle_rpm = isnan(engine->idle_rpm) ? former->engine.idle_rpm : engine->idle_rpm;
-        return true;
+        return !arena->failed || fault_no_memory(fault);
     }
     if (!domain_init(domain, former->input, former->inputs, engine, fault))
         return false;
@@ -221,7 +221,7 @@ bool plan_request_read(PlanRequest *request, Fields *body, const PlanTables *tab
         (PlanRequest){.space = {.domain = domain, .measured = engine->full_load.count == 0 ? prior : NULL},
                       .prior = prior,
                       .count = fields_integer(body, "count", DEFAULT_PLAN_POINTS, 1, MAX_PLAN_POINTS)};
-    bool has_domain = prior ? inherit_domain(domain, prior, engine, fault)
+    bool has_domain = prior ? inherit_domain(domain, prior, engine, arena, fault)
                             : name_inputs(&named, body, tables->candidates, engine) &&
                                   domain_init(domain, named.input, named.count, engine, fault);
     return has_domain && read_space(request, body, tables, arena) && check_ranges(request, fault);

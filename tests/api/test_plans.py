@@ -118,6 +118,14 @@ def test_a_generator_is_planned_along_its_one_speed(api):
     assert 0 < column(points, "power_kw").min() < 80 and column(points, "power_kw").max() > 320
 
 
+@pytest.mark.parametrize("stated", [{}, {"full_load": FULL_LOAD}])
+def test_a_relative_of_twice_the_size_is_planned_up_to_twice_the_torque(api, stated):
+    prior = api.train(api.upload({"points": measured(envelope()[::5]), "displacement_l": 1.5, **stated}))
+    same, larger = (plan(api, prior=prior["id"], count=8, displacement_l=size) for size in (1.5, 3))
+    for name, ratio in ("torque_nm", 2), ("bmep_bar", 1), ("expected_mape_pct", 1):
+        assert column(larger, name).max() == pytest.approx(ratio * column(same, name).max(), rel=0.1)
+
+
 def test_a_focus_draws_the_plan_to_itself(api):
     focus = [at(speed, torque) for speed in range(1500, 2501, 100) for torque in range(40, 101, 10)]
     points = plan(api, count=8, focus=focus, **ENVELOPE)
