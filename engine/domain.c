@@ -85,6 +85,14 @@ InputKind domain_linear_form(const Domain *domain)
     return own == INPUT_POWER && domain->speed_input != NO_INPUT ? INPUT_TORQUE : own;
 }
 
+double domain_peak_torque_nm(const Domain *domain)
+{
+    double peak = NAN;
+    for (size_t i = 0; i < domain->engine.full_load.count; i++)
+        peak = fmax(peak, domain->engine.full_load.torque_nm[i]);
+    return peak;
+}
+
 double domain_size_ratio(const Domain *domain, const Domain *other)
 {
     return engine_convert_load(&domain->engine, 1, 1, INPUT_BMEP, INPUT_TORQUE) /

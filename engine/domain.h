@@ -56,6 +56,8 @@ InputKind domain_load_form(const Domain *domain);
 /* The form in which the physics is done: one that is proportional to torque, if there is one. */
 InputKind domain_linear_form(const Domain *domain);
 
+/* Of the full-load curve; NaN without one. */
+double domain_peak_torque_nm(const Domain *domain);
 /* One engine's torque over another's at the same BMEP; NaN unless both displacements are known. */
 double domain_size_ratio(const Domain *domain, const Domain *other);
 

@@ -31,14 +31,6 @@ static size_t find_input(const Domain *domain, const Input *input)
     return index;
 }
 
-static double peak_torque_nm(const Domain *domain)
-{
-    double peak = NAN;
-    for (size_t i = 0; i < domain->engine.full_load.count; i++)
-        peak = fmax(peak, domain->engine.full_load.torque_nm[i]);
-    return peak;
-}
-
 /* Engines of different sizes are alike at the same BMEP, or else at the same share of their peak torque. */
 static bool match_load(Former *former, const Domain *domain, const Domain *old, Fault *fault)
 {
@@ -47,7 +39,7 @@ static bool match_load(Former *former, const Domain *domain, const Domain *old, 
         if (isnan(domain->max_load[*form]) || isnan(old->max_load[*form]))
             continue;
         double size = *form == INPUT_BMEP ? domain_size_ratio(domain, old)
-                                          : peak_torque_nm(domain) / peak_torque_nm(old);
+                                          : domain_peak_torque_nm(domain) / domain_peak_torque_nm(old);
         size = size > 0 && isfinite(size) ? size : 1;
         former->load_form = *form;
         former->load_factor = *form == INPUT_BMEP ? 1 : 1 / size;

@@ -73,9 +73,9 @@ static bool find_points(const PlanRequest *request, Arena *arena, WeightedPoints
                : !draw_candidates(request, max, arena, &points->candidates, fault))
         return false;
     if (points->candidates.query.rows == 0)
-        return fault_in_member(
-            fault, "/candidates",
-            "No candidate is left: each is under motoring, or outside \"bounds\" or \"fixed\".");
+        return fault_in_member(fault, "/candidates",
+                               "No candidate is left: each is under motoring, above the full-load curve, or "
+                               "outside \"bounds\" or \"fixed\".");
     if (focused ? !space_select(space, &request->focus, KEEP_ALL, MAX_FOCUS, arena, &others, fault)
                 : listed && request->model && !space_sample(space, 1, MIN_SAMPLE, arena, &others, fault))
         return false;

@@ -275,13 +275,23 @@ static bool is_in_space(const Sampler *sampler)
     return within && suits_measured_region(sampler);
 }
 
+/* Once there is a model, a candidate is taken at its word, since its answer says whether it is reachable. */
+static bool meets_limits(const Sampler *sampler)
+{
+    const Domain *domain = sampler->domain;
+    const Query *point = &sampler->point.query;
+    double top_nm = full_load(domain, query_speed_rpm(domain, point, 0), INPUT_TORQUE);
+    bool is_above = query_load(domain, point, 0, INPUT_TORQUE) > (1 + SET_POINT_SCATTER) * top_nm;
+    return limits_admit(&sampler->space->limits, domain, point, 0) && (sampler->space->measured || !is_above);
+}
+
 /* Keeps the point in hand, if it is new and one of those to keep. */
 static void offer(Sampler *sampler, Keep keep)
 {
     const Domain *domain = sampler->domain;
     const LonePoint *point = &sampler->point;
     if ((domain->load_input != NO_INPUT && point->x[domain->load_input] < 0) ||
-        (keep >= KEEP_IN_LIMITS && !limits_admit(&sampler->space->limits, domain, &point->query, 0)) ||
+        (keep >= KEEP_IN_LIMITS && !meets_limits(sampler)) ||
         (keep == KEEP_IN_SPACE && !is_in_space(sampler)))
         return;
     uint64_t key = 0, bits;

@@ -33,7 +33,7 @@ bool space_sample(const Space *space, size_t count, size_t max, Arena *arena, Qu
 
 typedef enum {
     KEEP_ALL,       /* but for points under motoring */
-    KEEP_IN_LIMITS, /* those that meet the limits too; they may lie beyond the space's other ends */
+    KEEP_IN_LIMITS, /* those that also meet the limits and, in a new engine's plan, its full-load curve */
     KEEP_IN_SPACE,
 } Keep;
 

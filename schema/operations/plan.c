@@ -188,17 +188,47 @@ static bool inherit_domain(Domain *domain, const Model *prior, const Engine *eng
     return true;
 }
 
-static bool check_ranges(const PlanRequest *request, Fault *fault)
+static bool check_curve(const Domain *domain, Fault *fault)
 {
-    const Domain *domain = request->space.domain;
     const Curve *curve = &domain->engine.full_load;
-    if (curve->count > 0 && domain->engine.idle_rpm >= curve->speed_rpm[curve->count - 1])
+    if (curve->count == 0)
+        return true;
+    if (domain_peak_torque_nm(domain) == 0)
+        return fault_in_member(fault, "/full_load",
+                               "The full-load curve has no torque at any speed. Check its values.");
+    if (domain->engine.idle_rpm >= curve->speed_rpm[curve->count - 1])
         return fault_in_member(fault, "/idle_rpm",
                                "The idle speed must be below the full-load curve's last, %g r/min.",
                                curve->speed_rpm[curve->count - 1]);
-    if (curve->count > 0 && !domain_check_load(domain, INPUT_TORQUE, false, &(Fault){0}))
-        return fault_in_member(fault, "/displacement_l",
-                               "The full-load curve is in Nm and the load in BMEP. Give displacement_l.");
+    if (domain_check_load(domain, INPUT_TORQUE, false, &(Fault){0}))
+        return true;
+    return domain_load_form(domain) == INPUT_BMEP
+               ? fault_in_member(fault, "/displacement_l",
+                                 "The full-load curve is in Nm and the load in BMEP. Give displacement_l.")
+               : fault_in_member(fault, "/full_load",
+                                 "The prior has no speed at which to read the full-load curve. Give "
+                                 "\"bounds\" for its load instead.");
+}
+
+/* A load in a form that does not convert, such as load_pct, would be drawn regardless of the real one. */
+static bool check_one_load(const Space *space, Fault *fault)
+{
+    const Domain *domain = space->domain;
+    for (size_t input = 0; domain->load_input != NO_INPUT && input < domain->inputs; input++) {
+        const char *name = domain->input[input].name, *load = domain->input[domain->load_input].name;
+        Meaning meaning = heading_meaning(name, "");
+        if (domain->input[input].kind == INPUT_OTHER && quantities[meaning.quantity].family == FAMILY_LOAD &&
+            meaning.claim >= CLAIM_NAMED &&
+            !limit_is_open(space->limits.of[variable_of_input(domain, input)]))
+            return fault_in_cell(fault, FAULT_UNUSABLE, 0, name,
+                                 "%s is a second form of the load. Give it as %s.", name, load);
+    }
+    return true;
+}
+
+static bool check_ranges(const PlanRequest *request, Fault *fault)
+{
+    const Domain *domain = request->space.domain;
     for (size_t input = 0; request->candidates.query.rows == 0 && input < domain->inputs; input++) {
         Limit range = space_range(&request->space, input);
         if (!isfinite(range.max - range.min))
@@ -224,7 +254,8 @@ bool plan_request_read(PlanRequest *request, Fields *body, const PlanTables *tab
     bool has_domain = prior ? inherit_domain(domain, prior, engine, arena, fault)
                             : name_inputs(&named, body, tables->candidates, engine) &&
                                   domain_init(domain, named.input, named.count, engine, fault);
-    return has_domain && read_space(request, body, tables, arena) && check_ranges(request, fault);
+    return has_domain && read_space(request, body, tables, arena) && check_curve(domain, fault) &&
+           (prior || check_one_load(&request->space, fault)) && check_ranges(request, fault);
 }
 
 static void add_copy(Table *table, const char *name, const double *values)

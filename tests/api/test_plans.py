@@ -112,6 +112,12 @@ def test_candidates_are_narrowed_by_bounds_and_completed_from_them(api):
     assert len(plan(api, count=9, candidates=[{**mode, "bsfc_g_kwh": 250} for mode in modes * 2])) == 4
 
 
+def test_candidates_above_the_full_load_curve_are_dropped(api):
+    candidates = [at(speed, torque) for speed in (1000, 2500) for torque in (50, 120, 200, 300)]
+    points = plan(api, candidates=candidates, full_load=FULL_LOAD)
+    assert sorted(column(points, "torque_nm")) == [50, 50, 120, 120, 200]
+
+
 def test_a_generator_is_planned_along_its_one_speed(api):
     points = plan(api, count=6, fixed={"speed_rpm": 1500}, bounds={"power_kw": [0, 400]})
     assert set(column(points, "speed_rpm")) == {1500} and len(set(column(points, "power_kw"))) == 6
@@ -172,6 +178,10 @@ def test_an_end_that_is_not_given_is_the_measured_one(api):
         ({"full_load": FULL_LOAD, "idle_rpm": 6000}, "idle"),
         ({"full_load": FULL_LOAD, "bounds": {"bmep_bar": [2, 16]}}, "displacement_l"),
         ({"full_load": FULL_LOAD, "bounds": {"torque_nm": [300, 400]}}, "full-load"),
+        ({"full_load": [at(1000, 0), at(2000, 0)]}, "no torque"),
+        ({"full_load": FULL_LOAD, "bounds": {"load_pct": [10, 80]}}, "second form of the load"),
+        ({"full_load": FULL_LOAD, "bounds": {"torque_lbft": [10, 80]}}, "second form of the load"),
+        ({"full_load": FULL_LOAD, "candidates": [at(1000, 300), at(2000, 400)]}, "full-load"),
         ({"bounds": {}}, "bounds"),
         ({"bounds": {"speed_rpm": [3000, 1000]}}, "speed_rpm"),
         ({"bounds": {"speed_rpm": [1000, None], "torque_nm": [10, 90]}}, "speed_rpm"),
