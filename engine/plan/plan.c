@@ -37,11 +37,16 @@ static void add_points(WeightedPoints *points, const Domain *domain, const Query
     }
 }
 
+static size_t sample_size(const PlanRequest *request)
+{
+    return (size_t)clamp(SAMPLE_PER_PICK * (double)request->count, MIN_SAMPLE, MAX_SAMPLE);
+}
+
 /* Among many inputs no draw would come near the focus, so its own points are candidates too. */
-static bool draw_candidates(const PlanRequest *request, size_t max, Arena *arena, QueryBuffer *candidates,
-                            Fault *fault)
+static bool draw_candidates(const PlanRequest *request, Arena *arena, QueryBuffer *candidates, Fault *fault)
 {
     const Space *space = &request->space;
+    size_t max = sample_size(request);
     QueryBuffer drawn, focused;
     if (!space_sample(space, request->count, max, arena, &drawn, fault) ||
         !space_select(space, &request->focus, KEEP_IN_SPACE, MAX_FOCUS, arena, &focused, fault))
@@ -65,12 +70,11 @@ static bool draw_candidates(const PlanRequest *request, size_t max, Arena *arena
 static bool find_points(const PlanRequest *request, Arena *arena, WeightedPoints *points, Fault *fault)
 {
     const Space *space = &request->space;
-    size_t max = (size_t)clamp(SAMPLE_PER_PICK * (double)request->count, MIN_SAMPLE, MAX_SAMPLE);
     bool listed = request->candidates.query.rows > 0, focused = request->focus.query.rows > 0;
     QueryBuffer others = {0};
     if (listed ? !space_select(space, &request->candidates, KEEP_IN_LIMITS, MAX_SAMPLE, arena,
                                &points->candidates, fault)
-               : !draw_candidates(request, max, arena, &points->candidates, fault))
+               : !draw_candidates(request, arena, &points->candidates, fault))
         return false;
     if (points->candidates.query.rows == 0)
         return fault_in_member(fault, "/candidates",
@@ -205,6 +209,24 @@ static bool choose(const PlanRequest *request, const Model *model, const Weighte
     }
     plan->points = chosen.query;
     return true;
+}
+
+double plan_seconds(const PlanRequest *request)
+{
+    const double pair_seconds = 3e-9;      /* for each pick, with its exchanges */
+    const double covariance_picks = 10;    /* the covariance takes as long as so many picks */
+    const double predictions = 4;          /* of each point: its value, and both sides of the covariance */
+    const double surrogate_seconds = 1e-3; /* for each of its points */
+    double listed = (double)request->candidates.query.rows,
+           focus = fmin((double)request->focus.query.rows, MAX_FOCUS);
+    double points =
+        listed > 0 ? fmin(listed, MAX_SAMPLE) + MIN_SAMPLE : (double)sample_size(request) + 2 * focus;
+    double seconds = pair_seconds * points * points * (covariance_picks + (double)request->count);
+    const Model *model = request->model, *known = model ? model : request->prior;
+    if (model && !model_method(model)->covariance)
+        seconds +=
+            surrogate_seconds * fmin((double)model_training_points(model, 0)->at.rows, MAX_SURROGATE_POINTS);
+    return seconds + (known ? predictions * points * model_predict_seconds(known, true) : 0);
 }
 
 bool plan_choose(const PlanRequest *request, Plan *plan, const Context *context, Arena *arena, Fault *fault)

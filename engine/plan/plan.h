@@ -21,5 +21,7 @@ typedef struct {
     double present_mape_pct; /* NaN too if nothing is known of the engine yet */
 } Plan;
 
+/* A rough upper estimate of `plan_choose` on one core. */
+double plan_seconds(const PlanRequest *request);
 /* The same request always gets the same plan. The arena owns it. */
 bool plan_choose(const PlanRequest *request, Plan *plan, const Context *context, Arena *arena, Fault *fault);

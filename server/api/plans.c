@@ -30,7 +30,8 @@ static bool reply_plan(Request *request, const PlanRequest *asked, int format, c
 {
     SCRATCH(scratch);
     Plan plan;
-    if (!plan_choose(asked, &plan, &request->context, &scratch, &request->fault))
+    if (!request_afford(request, plan_seconds(asked), "Ask for fewer points at a time.") ||
+        !plan_choose(asked, &plan, &request->context, &scratch, &request->fault))
         return false;
     g_autoptr(Table) table =
         (format == AS_JSON ? plan_points : plan_sheet)(asked, &plan, &request->context, &request->fault);

@@ -16,8 +16,8 @@ const Route routes[] = {
     {"GET", "/v1/models/{id}/predict", predict_point, ACCESS_READ, LANE_QUICK, QUERY},
     {"POST", "/v1/models/{id}/predict", predict_batch, ACCESS_READ, LANE_QUICK, QUERY},
     {"GET", "/v1/models/{id}/map", map_show, ACCESS_READ, LANE_QUICK, QUERY},
-    {"POST", "/v1/models/{id}/suggest", plans_suggest, ACCESS_READ, LANE_BULK, QUERY},
-    {"POST", "/v1/plans", plans_create, ACCESS_READ, LANE_BULK, QUERY},
+    {"POST", "/v1/models/{id}/suggest", plans_suggest, ACCESS_READ, LANE_QUICK, QUERY},
+    {"POST", "/v1/plans", plans_create, ACCESS_READ, LANE_QUICK, QUERY},
     {"POST", "/v1/models/{id}/optimize", optimize_points, ACCESS_READ, LANE_QUICK, QUERY},
     {"POST", "/v1/models/{id}/cycle", cycle_run, ACCESS_READ, LANE_QUICK, QUERY},
 

@@ -196,3 +196,9 @@ def test_an_end_that_is_not_given_is_the_measured_one(api):
 )
 def test_what_cannot_be_planned_is_refused(api, body, word):
     api.post("/v1/plans", body).refused(422, word)
+
+
+def test_what_would_take_too_long_is_refused_at_once(replica, honda_model):
+    api = replica("--max-request-s=1").api
+    api.post("/v1/plans", {"count": 500, **ENVELOPE}).refused(422, "would take", "fewer points")
+    api.post(f"/v1/models/{honda_model['id']}/suggest", {"count": 200}).refused(422, "would take")
