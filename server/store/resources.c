@@ -1,5 +1,7 @@
 #include "server/store/resources.h"
 
+#include "base/memory.h"
+
 const KindNames kind_names[] = {
     [KIND_DATASET] = {"dataset", "data set", "ds", "/v1/datasets"},
     [KIND_MODEL] = {"model", "model", "md", "/v1/models"},
@@ -10,6 +12,10 @@ const KindNames kind_names[] = {
 enum { PAGE_BYTES = 4 << 20 };
 /* As many ids as a fault's text has room for. */
 enum { MAX_NAMED_USERS = 30 };
+/* A document is held as the database's text, as a tree and as a reply. A curve's tree is the largest. */
+enum { DOCUMENT_BYTES_PER_BYTE = 14 };
+/* What every connection can hold at once, while it waits for memory. */
+enum { SMALL_RESULT_BYTES = 128 << 10 };
 
 enum {
     COLUMN_ID,
@@ -226,9 +232,24 @@ static json_t *document_at(const PGresult *result, int row, Kind kind)
     return document;
 }
 
+/* Reserves the memory for parsing the result, since that cannot stop half way. A large result is fetched a
+ * second time, so that nothing is held during the wait. */
+static PGresult *query_documents(Database *database, const char *sql, const SqlValue *values, Fault *fault)
+{
+    g_autoptr(PGresult) result = database_query(database, sql, values, fault);
+    if (!result || !budget_current())
+        return g_steal_pointer(&result);
+    size_t size = PQresultMemorySize(result);
+    if (size > SMALL_RESULT_BYTES)
+        g_clear_pointer(&result, PQclear);
+    if (!memory_expect(size * DOCUMENT_BYTES_PER_BYTE, fault))
+        return NULL;
+    return result ? g_steal_pointer(&result) : database_query(database, sql, values, fault);
+}
+
 json_t *store_describe(Database *database, Kind kind, const char *id, Fault *fault)
 {
-    g_autoptr(PGresult) result = database_query(
+    g_autoptr(PGresult) result = query_documents(
         database, "SELECT " DESCRIPTION " FROM resources r, " JOB_STATE " WHERE r.id = $1 AND r.kind = $2",
         VALUES(id_value(id), TEXT(kind_names[kind].name)), fault);
     if (PQntuples(result) > 0)
@@ -261,7 +282,7 @@ json_t *store_describe_ready(Database *database, Kind kind, const char *id, Faul
 json_t *store_list(Database *database, Kind kind, const Page *page, Fault *fault)
 {
     g_autofree char *text = page->text ? folded(page->text) : NULL;
-    g_autoptr(PGresult) result = database_query(
+    g_autoptr(PGresult) result = query_documents(
         database,
         "SELECT " DESCRIPTION ", r.more FROM ("
         "  SELECT *, lead(place) OVER newest IS NOT NULL AS more,"

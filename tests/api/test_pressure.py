@@ -2,7 +2,7 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from harness import HONDA, KEY, eventually
 from operations import (
@@ -19,10 +19,30 @@ from operations import (
     slow_model,
 )
 
+LONG_CURVE = {
+    "points": [{"speed_rpm": 2000, "torque_nm": 100, "bsfc_g_kwh": 250}],
+    "full_load": [{"speed_rpm": 900 + step / 2, "torque_nm": 250} for step in range(10_000)],
+}
+
 
 def reserved(api):
     """Besides the cache, and the request that asks."""
     return metric(api, "bsfcd_memory_reserved_bytes") - metric(api, "bsfcd_cache_bytes")
+
+
+def read_in_parallel(service, path, count):
+    """How often each pair of status and size came."""
+
+    def read(_):
+        with closing(service.api.connect()) as connection:
+            connection.request("GET", path, headers={"Authorization": f"Bearer {KEY}"})
+            response = connection.getresponse()
+            return response.status, len(response.read())
+
+    with ThreadPoolExecutor(count) as threads:
+        answers = Counter(threads.map(read, range(count)))
+    assert {status for status, _ in answers} <= {200, 429}
+    return answers
 
 
 def test_parallel_large_reads_take_turns(api, replica):
@@ -36,28 +56,26 @@ def test_parallel_large_reads_take_turns(api, replica):
     path = f"/v1/benchmarks/{api.job('/v1/benchmarks', request)['id']}/predictions"
     own = replica("--memory-mib=128")
     size = len(own.api.get(path).expect(200).body)
-
-    def read(_):
-        connection = own.api.connect()
-        connection.request("GET", path, headers={"Authorization": f"Bearer {KEY}"})
-        response = connection.getresponse()
-        return response.status, len(response.read())
-
-    with ThreadPoolExecutor(24) as threads:
-        answers = Counter(threads.map(read, range(24)))
+    answers = read_in_parallel(own, path, 24)
     assert 24 * size > 3 * 128 * MIB and answers[200, size] > 0
-    assert {status for status, _ in answers} <= {200, 429}
     assert is_sanitized(own) or peak_bytes(own) < 128 * MIB * 8 / 5
     eventually(lambda: reserved(own.api) < MIB)
 
 
+def test_parallel_lists_of_long_documents_take_turns(api, replica):
+    for _ in range(4):
+        api.upload({**LONG_CURVE, "name": "listed in parallel"})
+    own = replica("--memory-mib=128")
+    answers = read_in_parallel(own, "/v1/datasets?q=listed+in+parallel", 4 if is_sanitized(own) else 24)
+    assert any(status == 200 and size > MIB for status, size in answers)
+    assert is_sanitized(own) or peak_bytes(own) < 128 * MIB * 8 / 5
+
+
 def test_the_cache_counts_documents_at_their_size(api, replica):
-    curve = [{"speed_rpm": 900 + step / 2, "torque_nm": 250} for step in range(10_000)]
-    points = [{"speed_rpm": 2000, "torque_nm": 100, "bsfc_g_kwh": 250}]
     own = replica("--cache-mib=16")
     before = metric(own.api, "process_resident_memory_bytes")
     for _ in range(16):
-        dataset = api.upload({"points": points, "full_load": curve})
+        dataset = api.upload(LONG_CURVE)
         own.api.get(f"/v1/datasets/{dataset['id']}/points").expect(200)
         assert 2 * MIB < metric(own.api, "bsfcd_cache_bytes") <= 16 * MIB
     assert is_sanitized(own) or metric(own.api, "process_resident_memory_bytes") - before < 40 * MIB
