@@ -8,6 +8,8 @@
 #include "server/store/cache.h"
 
 enum { PAGE_POINTS = 10000, PAGE_BYTES = 16 << 20 };
+/* A cell of a page is held as a number and, in a few digits, as text. */
+enum { CELL_BYTES = 12 };
 
 /* A form's files are told apart by their fields. */
 typedef enum { FILE_FULL_LOAD, FILE_MOTORING, FILE_TABLE, FILE_KINDS } FileKind;
@@ -281,7 +283,10 @@ bool datasets_points(Request *request)
         sample = MIN(sample, points_json_within(dataset->table, PAGE_BYTES));
     }
     size_t span = sample ? rows - first : MIN(limit, rows - first);
-    g_autoptr(Table) points = dataset_points(dataset, first, span, sample ? MIN(sample, span) : span);
+    size_t count = sample ? MIN(sample, span) : span;
+    if (!memory_expect(count * dataset->table->columns->len * CELL_BYTES, &request->fault))
+        return false;
+    g_autoptr(Table) points = dataset_points(dataset, first, span, count);
     if (csv)
         return reply_points_csv(request, cached_name(cached) ? cached_name(cached) : request->id, points);
     GString *body = g_string_new("{\"points\":");

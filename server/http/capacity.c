@@ -59,11 +59,14 @@ static bool change_lane(Turn *turn, Lane lane, bool refusable)
     Capacity *capacity = turn->capacity;
     if (lane <= turn->lane)
         return true;
-    leave_lane(turn);
     size_t queued = 0;
     bool may_queue = quota_raise(&capacity->queued, &queued, turn->budget.reserved);
+    /* What cannot be refused waits even without room in the queue, but in its old place: those are few. */
+    if (may_queue)
+        leave_lane(turn);
     double patience = !refusable ? INFINITY : may_queue ? PATIENCE_SECONDS : 0;
     if (gate_enter(&capacity->lanes[lane], patience)) {
+        leave_lane(turn);
         turn->lane = lane;
         client_limit_work(turn->client, capacity->max_seconds);
     }

@@ -71,6 +71,14 @@ def test_parallel_lists_of_long_documents_take_turns(api, replica):
     assert is_sanitized(own) or peak_bytes(own) < 128 * MIB * 8 / 5
 
 
+def test_parallel_downloads_of_points_take_turns(api, replica):
+    path = f"/v1/datasets/{api.upload(noisy_table(100_000, 12))['id']}/points?format=csv"
+    own = replica("--memory-mib=128")
+    answers = read_in_parallel(own, path, 4 if is_sanitized(own) else 24)
+    assert any(status == 200 for status, _ in answers)
+    assert is_sanitized(own) or peak_bytes(own) < 128 * MIB * 8 / 5
+
+
 def test_the_cache_counts_documents_at_their_size(api, replica):
     own = replica("--cache-mib=16")
     before = metric(own.api, "process_resident_memory_bytes")
