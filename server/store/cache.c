@@ -162,7 +162,11 @@ Cached *cache_get(Cache *cache, Kind kind, const char *id, Fault *fault)
         return NULL;
     LOCKED(&cache->loading[stripe_of(id)]);
     cached = find(cache, kind, id, &later_drops);
+    /* Nor may the load wait for admission: all who are admitted may be waiting for this lock. */
+    bool (*admit)(Budget *, size_t, bool) = budget->admit;
+    budget->admit = NULL;
     CacheEntry *entry = cached ? NULL : load(kind, g_steal_pointer(&document), &content, fault);
+    budget->admit = admit;
     if (entry) {
         /* Its size is what the loading was charged and did not give back. */
         budget_settle(&entry->budget, sizeof *entry + budget->spent - spent);
