@@ -57,7 +57,6 @@ bool resource_reply(Request *request, Kind kind, unsigned status, json_t *docume
 /* `queued` says that this request made it, as a job. */
 static bool reply_created(Request *request, Kind kind, const char *id, bool queued)
 {
-    turn_leave(&request->turn, 0); /* it is stored, so nothing may refuse the request now */
     json_t *document = await_document(request, kind, id);
     if (!document)
         return false;
@@ -91,12 +90,14 @@ bool resource_submit(Request *request, const Submission *submission)
                            .retry = request_retry(request),
                            .max_queued_jobs = settings->max_queued_jobs};
     Fault *fault = &request->fault;
-    return budget_held(&request->turn.budget, fault) && fault->kind == FAULT_NONE &&
-           jobs_can_afford(settings, submission->cost.bytes, fault) &&
-           private_postgres_has_room(settings, request->service->database,
-                                     size_of(submission->content) + size_of(submission->details), fault) &&
-           store_insert(request->service->database, &insertion, fault) &&
-           reply_created(request, submission->kind, insertion.id, submission->order && !insertion.repeated);
+    if (!budget_held(&request->turn.budget, fault) || fault->kind != FAULT_NONE ||
+        !jobs_can_afford(settings, submission->cost.bytes, fault) ||
+        !private_postgres_has_room(settings, request->service->database,
+                                   size_of(submission->content) + size_of(submission->details), fault) ||
+        !store_insert(request->service->database, &insertion, fault))
+        return false;
+    turn_leave(&request->turn, 0); /* it is stored, so nothing may refuse the request now */
+    return reply_created(request, submission->kind, insertion.id, submission->order && !insertion.repeated);
 }
 
 json_t *resource_document(Request *request, Kind kind)
