@@ -7,6 +7,8 @@
 #include "server/store/private_postgres.h"
 
 enum { DEFAULT_PAGE_ITEMS = 100, MAX_PAGE_ITEMS = 1000 };
+/* Stored numbers take ten times the room in an answer, so more than this makes a large request. */
+enum { SMALL_SLOT_BYTES = 1 << 20 };
 
 /* The resource once its job has ended, or as it stands when the client's patience has. */
 static json_t *await_document(Request *request, Kind kind, const char *id)
@@ -112,7 +114,13 @@ GBytes *resource_bytes(Request *request, Kind kind, Slot slot)
 {
     Database *database = request->service->database;
     g_autoptr(json_t) document = store_describe_ready(database, kind, request->id, &request->fault);
-    return document ? store_read(database, request->id, slot, &request->fault) : NULL;
+    g_auto(ChunkReader) reader = {0};
+    if (!document || !chunk_reader_open(&reader, database, request->id, slot, &request->fault))
+        return NULL;
+    /* It waits before it holds anything, so that the queue has room for all. */
+    bool admitted =
+        reader.stream.size <= SMALL_SLOT_BYTES || turn_enter(&request->turn, LANE_BULK, &request->fault);
+    return admitted ? chunk_reader_bytes(&reader) : NULL;
 }
 
 Page page_read(Fields *query)

@@ -11,6 +11,10 @@ enum {
     /* Less than a connection's own buffers is not worth a refusal. */
     FREE_BYTES = 64 << 10,
     PATIENCE_SECONDS = 30, /* half of what proxies commonly wait for an answer */
+    /* In this time a client on a local network reads the largest answer. One that takes longer is slow. */
+    READING_SECONDS = 5,
+    GLANCE_MICROSECONDS = 10000,
+    NEGLIGIBLE_PART = 16, /* of a quota */
 };
 
 Capacity capacity_for(const Settings *settings)
@@ -37,7 +41,22 @@ bool quota_raise(Quota *quota, size_t *held, size_t bytes)
     size_t others = atomic_fetch_add(&quota->used, counted(quota, bytes) - *held) - *held;
     *held = counted(quota, bytes);
     size_t left = others < quota->limit ? quota->limit - others : 0;
-    return bytes <= FREE_BYTES || others <= quota->limit / 16 || counted(quota, bytes) <= left / 2;
+    return bytes <= FREE_BYTES || others <= quota->limit / NEGLIGIBLE_PART ||
+           counted(quota, bytes) <= left / 2;
+}
+
+bool quota_await(Quota *quota, size_t *held, size_t bytes)
+{
+    double deadline = clock_seconds() + PATIENCE_SECONDS;
+    while (!quota_raise(quota, held, bytes)) {
+        quota_release(quota, held);
+        g_usleep(GLANCE_MICROSECONDS);
+        if (clock_seconds() > fmin(deadline, quota->granted_at + READING_SECONDS))
+            return false;
+    }
+    if (bytes > quota->limit / NEGLIGIBLE_PART)
+        quota->granted_at = clock_seconds();
+    return true;
 }
 
 void quota_release(Quota *quota, size_t *held)

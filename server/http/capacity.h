@@ -15,6 +15,7 @@ typedef enum { LANE_NONE, LANE_QUICK, LANE_BULK, LANE_COUNT } Lane;
 typedef struct {
     size_t limit;
     atomic_size_t used;
+    _Atomic double granted_at; /* when `quota_await` last granted a large share */
 } Quota;
 
 typedef struct {
@@ -28,6 +29,8 @@ Capacity capacity_for(const Settings *settings);
 /* Raises `*held` to `bytes`, unless that is more than half of what the others leave: so there is always room
  * for something smaller. Nearly alone, it may have any size. Release it either way. */
 bool quota_raise(Quota *quota, size_t *held, size_t bytes);
+/* The same, but waits for room while the latest large holder may still be a quick client. */
+bool quota_await(Quota *quota, size_t *held, size_t bytes);
 void quota_release(Quota *quota, size_t *held);
 
 /* One request's use of the capacity. */

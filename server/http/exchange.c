@@ -232,7 +232,7 @@ static bool keep_reply(Exchange *exchange)
     if (!budget_held(&request->turn.budget, &request->fault))
         return false;
     return !reply->body || reply->status != MHD_HTTP_OK ||
-           quota_raise(&exchange->transport->capacity.replies, &exchange->reply_in_quota, reply->size) ||
+           quota_await(&exchange->transport->capacity.replies, &exchange->reply_in_quota, reply->size) ||
            fault_set(&request->fault, FAULT_BUSY,
                      "Too many large downloads are under way. Try again shortly.");
 }

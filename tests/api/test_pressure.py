@@ -57,7 +57,7 @@ def test_parallel_large_reads_take_turns(api, replica):
     own = replica("--memory-mib=128")
     size = len(own.api.get(path).expect(200).body)
     answers = read_in_parallel(own, path, 24)
-    assert 24 * size > 3 * 128 * MIB and answers[200, size] > 0
+    assert 24 * size > 3 * 128 * MIB and answers[200, size] > (0 if is_sanitized(own) else 12)
     assert is_sanitized(own) or peak_bytes(own) < 128 * MIB * 8 / 5
     eventually(lambda: reserved(own.api) < MIB)
 
