@@ -1,5 +1,6 @@
 #include "server/system/blas.h"
 
+#include "base/memory.h"
 #include "server/system/sync.h"
 
 #include <cblas.h>
@@ -27,7 +28,8 @@ void *blas_memory_alloc(int position)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_originals);
-    if (limited && buffers++ == 0)
+    /* OpenBLAS's own threads, which have no budget, take a buffer when they start and keep it. */
+    if (limited && budget_current() && buffers++ == 0)
         gate_enter(&callers, INFINITY);
     return allocate(position);
 }
