@@ -66,8 +66,8 @@ json_t *model_document_new(const TrainingRequest *request)
     }
     json_t *where = json_object_get(request->fields.object, "where");
     where = json_is_object(where) ? where : NULL;
-    return json_pack("{ss sO* so ss ss so so so so so sI so ss? sn sn sn s[] sn s[]}", "dataset",
-                     request->dataset_id, "where", where, "name", json_text_or_null(dataset->name), "method",
+    return json_pack("{ss so sO* ss ss so so so so so sI so ss? sn sn sn s[] sn s[]}", "dataset",
+                     request->dataset_id, "name", json_text_or_null(dataset->name), "where", where, "method",
                      training->recipe.method->name, "target", training->data.target_name, "targets",
                      json_names_or_null(request->targets), "inputs", json_names_or_null(request->inputs),
                      "unused_columns", unused, "dataset_columns", json_names_or_null(request->columns),

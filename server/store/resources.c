@@ -323,7 +323,8 @@ typedef struct {
 
 static json_t *users_of(Transaction *transaction, SqlValue dataset)
 {
-    /* The members are cut from the text, since parsing every document could take minutes. */
+    /* The members are cut from the text, since parsing every document could take minutes. They stand
+     * before any member that a user names. */
     g_autoptr(PGresult) result = transaction_query(
         transaction,
         "SELECT id, kind, substring(document FROM '\"name\":(null|\"(?:[^\"\\\\]|\\\\.)*\")'),"

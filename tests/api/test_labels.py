@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 from harness import HONDA, Client, eventually
-from operations import ENDLESS, QUICK, await_ready, cluster, frozen, kill_postgres, sql, submit
+from operations import ENDLESS, QUICK, await_ready, cluster, frozen, kill_postgres, noisy_table, sql, submit
 from test_backup import RELEASES, restore
 
 
@@ -125,6 +125,13 @@ def test_a_refused_deletion_lists_all_that_would_go(api):
         {"id": model["id"], "kind": "model", "name": "test", "dataset": test["id"]},
         {"id": foreign["id"], "kind": "benchmark", "name": 'the "own"', "dataset": own["id"]},
     ]
+
+
+def test_a_refused_deletion_takes_no_column_for_a_name(api):
+    header, *rows = noisy_table(50).splitlines()
+    dataset = api.upload("\n".join([f"{header},name", *(f"{row},E10" for row in rows)]))
+    api.train(dataset, name="mine", where={"name": "E10"}, **QUICK)
+    assert api.delete(f"/v1/datasets/{dataset['id']}").refused(409)["used_by"][0]["name"] == "mine"
 
 
 def test_what_the_first_release_stored_gains_revisions_and_can_be_searched(new_service, tmp_path):
