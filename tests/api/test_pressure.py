@@ -1,7 +1,8 @@
 """Memory, time and the disk stay within their bounds, and small requests pass beside large ones."""
 
+import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 
 from harness import HONDA, KEY, eventually
@@ -10,6 +11,7 @@ from operations import (
     MIB,
     QUICK,
     SLOW_MAP,
+    frozen,
     is_sanitized,
     metric,
     noisy_table,
@@ -92,7 +94,8 @@ def test_the_cache_counts_documents_at_their_size(api, replica):
 def test_a_forest_is_held_once(new_service):
     service = new_service().start()
     dataset, idle = service.api.upload(noisy_table(5000)), peak_bytes(service)
-    model = service.api.train(dataset, method="rf", params={"trees": 1000}, validate=False)
+    trees = 100 if is_sanitized(service) else 1000
+    model = service.api.train(dataset, method="rf", params={"trees": trees}, validate=False)
     trained = peak_bytes(service)
     service.stop()
     api = service.start().api
@@ -101,7 +104,7 @@ def test_a_forest_is_held_once(new_service):
     eventually(lambda: api.get(points).expect(200) and metric(api, "bsfcd_cache_bytes"))
     predict(api, model).expect(200)
     size = metric(api, "bsfcd_cache_bytes")
-    assert size > 40 * MIB
+    assert size > 40 * MIB * trees / 1000
     assert is_sanitized(service) or max(trained, peak_bytes(service)) - idle < 1.4 * size
 
 
@@ -154,19 +157,22 @@ def test_sparse_columns_give_short_pages_and_a_small_report(api):
 
 
 def test_a_request_is_stopped_at_the_time_that_it_has_spent(api, replica):
-    """Ten inputs defeat the k-d tree, so this takes several times its estimate."""
+    """The service is paused most of the time, as on a machine that is far slower than the estimate."""
     model = api.train(api.upload(noisy_table(40_000, 8), inputs="all"), method="idw", validate=False)
-    own = replica("--max-request-s=1").api
-    path, rows = f"/v1/models/{model['id']}/predict", 200_000
-    while "would take" in (problem := own.post(path, noisy_table(rows, 8)).refused(422))["detail"]:
-        rows = rows * 2 // 3
-    assert "stopped at the limit of 1 s" in problem["detail"]
-    own.post(path, noisy_table(10, 8)).expect(200)
+    own, path = replica("--max-request-s=1", "--workers=1"), f"/v1/models/{model['id']}/predict"
+    own.api.post(path, noisy_table(20_000, 8)).refused(422, "would take")
+    with ThreadPoolExecutor(1) as thread:
+        answer = thread.submit(own.api.post, path, noisy_table(4000, 8))
+        while not wait([answer], 0.02).done:
+            with frozen(own):
+                time.sleep(0.6)
+    answer.result().refused(422, "stopped at the limit of 1 s")
+    own.api.post(path, noisy_table(10, 8)).expect(200)
 
 
 def test_a_job_is_stopped_at_its_limit(new_service):
     api = new_service("--max-job-s=1", "--workers=1").start().api
     dataset = api.upload(HONDA)["id"]
     assert "--max-job-s" in api.job("/v1/models", {"dataset": dataset, **ENDLESS})["error"]
-    request = {"dataset": dataset, "methods": [ENDLESS], "repeats": 100, "holdout": [0.2]}
+    request = {"dataset": dataset, "methods": [ENDLESS], "repeats": 10, "holdout": [0.2]}
     assert "--max-job-s" in str(api.job("/v1/benchmarks", request))

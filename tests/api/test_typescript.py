@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from harness import KEY, PROJECT, SPEC
+from operations import is_sanitized
 
 
 def schemas(node):
@@ -27,7 +28,10 @@ def test_no_schema_has_what_a_generator_misreads():
             assert "default" not in schema, schema
 
 
-def test_a_generated_client(api, tmp_path):
+def test_a_generated_client(service, api, tmp_path):
+    if is_sanitized(service):
+        pytest.skip("this tests openapi.yaml, which is the same in every build")
+
     def run(*command):
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
