@@ -1,5 +1,7 @@
 #include "engine/model/mistyped.h"
 
+#include "engine/model/decimal_slip.h"
+
 enum {
     ROWS_PER_MISTAKE = 50, /* more rows beyond a gap are a part of the map */
     MAX_MISTAKES = 8,      /* and so are more than these, however large the table */
@@ -12,6 +14,8 @@ static const double RATIO_ABOVE = 1.5, RATIO_BELOW = 2, RATIO_BELOW_AT_IDLE = 3,
 static const double IDLE_LOAD = 0.1;
 /* No heat engine comes near it. */
 static const double IMPOSSIBLE_EFFICIENCY = 0.75;
+/* The ratio within which a speed belongs to a speed line, or to the one beside it. */
+static const double NEXT_LINE = 1.15;
 /* Benches overshoot a stated full-load curve by a few percent. */
 static const double FULL_LOAD_TOLERANCE = 1.1;
 
@@ -46,8 +50,9 @@ typedef struct {
     const Measurements *data;
     const double *speed, *load; /* NULL unless it is an input; the load is torque where that is known */
     double max_load, max_speed;
-    double max_period[2]; /* 1 / speed: of all rows that give power, and of those under load */
-    bool fuel_is_known;   /* the heating value suits most rows, so that efficiency means something */
+    double max_period[2];      /* 1 / speed: of all rows that give power, and of those under load */
+    double max_period_in_line; /* of a row amid others of ten times its speed */
+    bool fuel_is_known;        /* the heating value suits most rows, so that efficiency means something */
 } Credible;
 
 static double at(const double *column, size_t row)
@@ -96,6 +101,7 @@ static Credible find_credible(const Measurements *data, const RowSet *rows)
             largest_add(&periods[loaded], period_at(&credible, rows->index[i]));
     credible.max_period[false] = largest_credible(&periods[false], RATIO_BELOW_AT_IDLE);
     credible.max_period[true] = largest_credible(&periods[true], RATIO_BELOW);
+    credible.max_period_in_line = largest_credible(&periods[false], RATIO_ABOVE);
     credible.fuel_is_known = too_efficient <= 1 + rows->count / ROWS_PER_MISTAKE;
     return credible;
 }
@@ -109,12 +115,22 @@ static bool is_under_full_load(const Measurements *data, size_t row)
            fabs(at(data->torque_nm, row)) <= FULL_LOAD_TOLERANCE * curve_torque_nm(curve, speed);
 }
 
-static bool is_mistyped(const Credible *credible, size_t row)
+static bool is_amid_tenfold_speed(const Credible *credible, size_t row)
 {
-    double speed = at(credible->speed, row);
+    if (row == 0 || row + 1 == credible->data->rows)
+        return false;
+    const double *speed = credible->speed + row;
+    return fmin(speed[-1], speed[1]) > 10 * *speed / NEXT_LINE &&
+           fmax(speed[-1], speed[1]) < 10 * *speed * NEXT_LINE;
+}
+
+static bool stands_apart(const Credible *credible, size_t row)
+{
+    double speed = at(credible->speed, row), period = period_at(credible, row);
     bool loaded = is_loaded(credible, row);
     bool isolated = fabs(at(credible->load, row)) > credible->max_load || speed > credible->max_speed ||
-                    period_at(credible, row) > credible->max_period[loaded];
+                    period > credible->max_period[loaded] ||
+                    (period > credible->max_period_in_line && is_amid_tenfold_speed(credible, row));
     return (isolated && !is_under_full_load(credible->data, row)) ||
            (loaded && credible->fuel_is_known && is_too_efficient(credible->data, row));
 }
@@ -124,16 +140,21 @@ bool mistyped_split(const Measurements *data, const RowSet *rows, Arena *arena, 
 {
     size_t count = rows ? rows->count : data->rows;
     size_t *good = ARENA_UNSET(arena, size_t, count), *bad = ARENA_UNSET(arena, size_t, count);
+    bool *is_mistyped = ARENA_NEW(arena, bool, data->rows);
     if (arena->failed)
         return false;
     for (size_t i = 0; i < count; i++)
         good[i] = rows ? rows->index[i] : i;
-    Credible credible = find_credible(data, &(RowSet){count, good});
+    RowSet all = {count, good};
+    Credible credible = find_credible(data, &all);
+    if (credible.load && !decimal_slips_mark(data, credible.speed, credible.load, &all, is_mistyped))
+        return false;
     *kept = (RowSet){0, good};
     *mistyped = (RowSet){0, bad};
     for (size_t i = 0; i < count; i++) {
         size_t row = good[i];
-        *(is_mistyped(&credible, row) ? &bad[mistyped->count++] : &good[kept->count++]) = row;
+        *(is_mistyped[row] || stands_apart(&credible, row) ? &bad[mistyped->count++] : &good[kept->count++]) =
+            row;
     }
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include "engine/model/measured.h"
 
-/* Divides some rows, keeping their order. It does not look at the target, so all
- * responses agree. Fails only when `arena` does. */
+/* Divides some rows, keeping their order. It judges by speed, load and fuel, whatever the target.
+ * Fails only without memory. */
 bool mistyped_split(const Measurements *data, const RowSet *rows, Arena *arena, RowSet *kept,
                     RowSet *mistyped);

@@ -137,7 +137,7 @@ static bool report_mistyped(const Model *model, const Training *training, const 
         if (i < MAX_NAMED_ROWS)
             notes_warn(&assessment->notes,
                        "Row %zu looks mistyped, and was left out: its speed or load lies far beyond all "
-                       "others, or its power is impossible for its fuel. Correct it or, if it is right, "
+                       "others, or its fuel does not suit its load. Correct it or, if it is right, "
                        "measure more points near it.",
                        row + 1);
         bool shown = assessment->scheme && tested_data(training) == data && isfinite(data->target[row]);

@@ -1,8 +1,10 @@
 """A row whose speed or load was mistyped is named, and has no say."""
 
+import re
+
 import numpy as np
 import pytest
-from harness import HONDA
+from harness import EXAMPLES, HONDA
 from modelling import QUICK, at, grid, measured, residuals, train_quickly
 from pytest import approx
 from synthetic_engine import FULL_LOAD, willans_points
@@ -11,12 +13,17 @@ ROW = 100
 PROBES = [at(2500, 120), at(1200, 30), at(2500, 600), at(12000, 100)]
 
 
-def honda_with(name, factor):
+def honda_with(name, factor, row=ROW):
     lines = HONDA.read_text().splitlines()
-    cells = lines[ROW].split(",")
+    cells = lines[row].split(",")
     place = lines[0].split(",").index(name)
     cells[place] = str(float(cells[place]) * factor)
-    return "\n".join([*lines[:ROW], ",".join(cells), *lines[ROW + 1 :]])
+    return "\n".join([*lines[:row], ",".join(cells), *lines[row + 1 :]])
+
+
+def left_out(api, data, **request):
+    model = api.train(data, method="idw", validate=False, **request)
+    return [int(row) for row in re.findall(r"Row (\d+) looks mistyped", str(model["warnings"]))]
 
 
 @pytest.mark.parametrize("name, factor", [("torque_nm", 10), ("speed_rpm", 10), ("speed_rpm", 0.1)])
@@ -30,6 +37,47 @@ def test_the_model_is_the_one_without_the_row(api, honda, name, factor):
     (expected,) = api.predict(model, [at(point["speed_rpm"], point["torque_nm"])])
     assert point["outlier"] and point["source_line"] == ROW + 1
     assert point["predicted"] == approx(expected["bsfc_g_kwh"])
+
+
+@pytest.mark.parametrize(
+    "row, name, factor",
+    [
+        (124, "torque_nm", 10),  # 275 Nm, above all others
+        (4, "torque_nm", 10),  # 225 Nm at the lowest speed
+        (90, "torque_nm", 10),  # 243 Nm
+        (55, "torque_nm", 10),  # 172 Nm, within the map
+        (99, "torque_nm", 0.1),
+        (168, "speed_rpm", 0.1),  # 500 r/min, half the lowest speed
+    ],
+)
+def test_a_decimal_slip_near_the_map_has_no_say(api, honda, row, name, factor):
+    data = api.upload(honda_with(name, factor, row))
+    assert left_out(api, data) == left_out(api, data, target="fuel_g_h") == [row]
+    model, clean = train_quickly(api, data, "rf"), train_quickly(api, honda, "rf", exclude=[row])
+    assert model["ranges"] == clean["ranges"] and api.predict(model, PROBES) == api.predict(clean, PROBES)
+
+
+def test_a_slip_is_found_beside_a_fuel_flow_and_in_any_order(api):
+    points = willans_points()
+    points[40]["torque_nm"] /= 10
+    assert left_out(api, points) == [41]
+    header, *rows = honda_with("torque_nm", 10, 4).splitlines()
+    assert left_out(api, "\n".join([header, *rows[4:], *rows[:4]])) == [len(rows)]
+
+
+def test_a_lone_enriched_point_is_kept_though_a_tenth_of_its_load_has_that_bsfc(api):
+    for line in (EXAMPLES / "epa_honda_1p5t_l15b7_highload.csv").read_text().splitlines()[1:]:
+        if float(line.split(",")[1]) > 210:
+            assert left_out(api, f"{HONDA.read_text().strip()}\n{line}") == []
+
+
+def test_an_idle_point_with_much_fuel_is_kept(api):
+    assert left_out(api, [*grid(), measured(700, 4, factor=2.5)]) == []
+
+
+@pytest.mark.parametrize("name", ["Demo_EngineFcmap.vmap", "Demo_Map_v1.3.csv"])
+def test_real_maps_that_are_far_from_willans_lines_lose_no_row(api, reference_data, name):
+    assert left_out(api, reference_data / "files" / name) == []
 
 
 @pytest.mark.parametrize("method", QUICK)
@@ -60,7 +108,7 @@ def test_few_random_points_are_never_taken_for_mistakes(api):
     random, rows = np.random.default_rng(0), HONDA.read_text().splitlines()
     for count in [5, 8, 12, 20, 40] * 4:
         text = "\n".join([rows[0], *random.choice(rows[1:], count, replace=False)])
-        assert "mistyped" not in str(api.train(text, method="idw", validate=False)["warnings"])
+        assert left_out(api, text) == []
 
 
 def test_blends_that_scatter_are_no_outliers(api):
