@@ -59,7 +59,7 @@ static void find_limits(Predictor *predictor, const Measurements *data, const Me
         predictor->floor = clamp(lowest, engine_efficiency(data->engine, POSSIBLE_EFFICIENCY),
                                  engine_efficiency(data->engine, CREDIBLE_EFFICIENCY));
     else
-        predictor->floor = target_is_never_negative(data, lowest) ? 0 : -INFINITY;
+        predictor->floor = target_is_never_negative(data, lowest, highest) ? 0 : -INFINITY;
     if (predictor->response.transform == TRANSFORM_LOG && lowest <= 0)
         predictor->log_offset = LOG_OFFSET * highest - 2 * lowest;
 }

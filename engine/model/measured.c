@@ -6,6 +6,8 @@
 
 /* Benches write "no load" as 0.01 Nm, or as the dynamometer's noise. Such a row's BSFC means nothing. */
 static const double NO_LOAD_EFFICIENCY = 0.015, NO_LOAD_SHARE = 0.02;
+/* Of the highest value: how far an analyser may read below zero. A column that goes lower is a difference. */
+static const double ZERO_DRIFT = 0.1;
 /* Keeps sums of squares finite, in single precision too. */
 static const double LARGEST_VALUE = 1e15;
 
@@ -18,13 +20,13 @@ void target_range(const Measurements *data, const RowSet *rows, double *min, dou
     }
 }
 
-bool target_is_never_negative(const Measurements *data, double min)
+bool target_is_never_negative(const Measurements *data, double min, double max)
 {
     const char *unit = data->target_unit ? data->target_unit : "";
-    /* An analyser's noise can read below zero. Temperatures and angles have a zero that is only agreed. */
+    /* Temperatures and angles have a zero that is only agreed. */
     bool is_amount =
         data->target == data->fuel_g_h || strstr(unit, "g/") || strstr(unit, "ppm") || strstr(unit, "FSN");
-    return is_amount || (min >= 0 && !strstr(unit, "°") && !strstr(unit, "deg"));
+    return is_amount ? min >= -ZERO_DRIFT * max : min >= 0 && !strstr(unit, "°") && !strstr(unit, "deg");
 }
 
 Query measurements_query(const Measurements *data)

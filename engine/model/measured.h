@@ -22,8 +22,8 @@ typedef struct {
 
 /* Of the values that are not missing. */
 void target_range(const Measurements *data, const RowSet *rows, double *min, double *max);
-/* Whether the target cannot be negative, as its unit and its lowest measured value show. */
-bool target_is_never_negative(const Measurements *data, double min);
+/* Whether the target cannot be negative, as its unit and its measured range show. */
+bool target_is_never_negative(const Measurements *data, double min, double max);
 /* All rows, some of which may be incomplete. */
 Query measurements_query(const Measurements *data);
 

@@ -26,7 +26,7 @@ static bool may_take_logarithm(const Training *training)
 {
     double min, max;
     target_range(&training->data, training->rows, &min, &max);
-    return !training->data.target_is_bsfc && target_is_never_negative(&training->data, min) &&
+    return !training->data.target_is_bsfc && target_is_never_negative(&training->data, min, max) &&
            max > MIN_LOG_RATIO * fabs(min);
 }
 

@@ -87,6 +87,12 @@ def test_each_response_has_its_own_rows_and_outliers(api, points):
     )
 
 
+def test_a_difference_of_amounts_keeps_its_sign(api):
+    points = [{**point, "nox_change_ppm": point["torque_nm"] - 150} for point in grid()]
+    model = api.train(points, method="polynomial", target="nox_change_ppm")
+    assert api.predict(model, [at(2000, 50)])[0]["nox_change_ppm"] == approx(-100)
+
+
 @pytest.mark.parametrize("method", ["auto", "polynomial"])
 def test_an_amount_is_never_negative_and_a_temperature_may_be(api, method):
     points = [
