@@ -31,6 +31,7 @@ interface Problem {
   detail: string;
   columns?: string[];
   column?: string;
+  pointer?: string;
   option?: string;
   choices?: string[];
   samples?: string[][];

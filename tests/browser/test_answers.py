@@ -139,11 +139,11 @@ def test_fuel_over_a_dropped_cycle(page, api, honda_model, thirstier):
         ask(api, thirstier, "cycle", lap, hold="true")["fuel_g"], rel=1e-3
     )
 
-    page.drop(("odd.csv", lap.replace("torque_nm", "Torque [foo]")))
+    page.drop(("odd.csv", "time_s;speed_rpm;torque_nm\n0;1.500;40\n60;2.500;120\n"))
     page.click("Say how to read it")
-    page.choose("column.3", "Torque in Nm")
+    page.choose("decimal", "Comma: 1.234,5")
     page.click("Read the file")
-    page.figure("Work")
+    page.shows("Duration120 s")
     page.refusals(422)
 
 

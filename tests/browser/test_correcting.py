@@ -1,12 +1,15 @@
 """Reading a file, correcting it later, and telling the results apart."""
 
+import gzip
 import math
 
 import numpy as np
 import pytest
-from driver import csv_text
-from harness import EXAMPLES, HONDA, eventually
+import scipy.io
+from driver import Page, csv_text
+from harness import EXAMPLES, HONDA, KEY, eventually
 from selenium.webdriver import ActionChains
+from test_backup import RELEASES, restore
 
 HEADER = "speed_rpm,torque_nm,bsfc_g_kwh"
 HIGH_LOAD = EXAMPLES / "epa_honda_1p5t_l15b7_highload.csv"
@@ -140,10 +143,23 @@ def test_two_fuels_are_not_averaged(page, api, honda_points):
     ]
     page.drop(("fuels.csv", csv_text(f"{HEADER},fuel_type", rows)))
     page.choose("where.fuel_type", "B100")
+    assert "where" not in page.text("body")
     page.click("Train")
     assert page.model(api)["where"] == {"fuel_type": "B100"}
     assert len(page.traces("Measured")["Measured"]["x"]) <= len(honda_points)
     page.shows("B100", "header.heading")
+    page.refusals(422)
+
+
+def test_a_mat_files_variables_are_chosen_from_menus(page, api, tmp_path):
+    speeds, torques = np.arange(1000.0, 4000, 500), np.arange(30.0, 240, 50)
+    bsfc = 210 + np.add.outer(speeds / 200, 3000 / torques)
+    scipy.io.savemat(tmp_path / "ice.mat", {"ICE": {"a": speeds, "b": torques, "c": bsfc}})
+    page.find(".drop input").send_keys(str(tmp_path / "ice.mat"))
+    for position, name in enumerate(HEADER.split(","), 1):
+        page.pick(f"column.{position}", name)
+    page.click("Read the file")
+    assert sorted(bsfc_of(api, page.model(api))) == pytest.approx(sorted(bsfc.flat))
     page.refusals(422)
 
 
@@ -206,3 +222,22 @@ def test_lists_rename_search_and_fit_a_phone(page, api, honda):
     page.click("Delete")
     page.shows("No name or tag holds that")
     api.get(f"/v1/models/{model['id']}").expect(404)
+
+
+def test_what_the_first_release_stored_is_shown_and_corrected(page, new_service, tmp_path):
+    (tmp_path / "backup.sql").write_bytes(gzip.decompress((RELEASES[0] / "backup.sql.gz").read_bytes()))
+    own = new_service().start()
+    api = restore(own, tmp_path)
+    models = api.get("/v1/models").json["items"]
+    old = next(model for model in models if model["method"] == "auto" and len(model["inputs"]) == 2)
+    page = Page(page.browser, own.url, page.downloads)
+    page.open(f"#key={KEY}")
+    page.find(".drop")
+    page.go(f"#/datasets/{old['dataset']}")
+    page.shows("Operating point")
+    page.go(f"#/models/{old['id']}/points")
+    page.click("Correct…")
+    page.type("fuel_density_kg_l", "0,75")
+    page.click("Correct it")
+    new = page.model(api, old)
+    assert new["inputs"] == old["inputs"] and dataset_of(api, new)["fuel_density_kg_l"] == 0.75

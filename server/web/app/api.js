@@ -19,7 +19,9 @@ const REVOKE_AFTER_MS = 60_000;
 export class ApiError extends Error {
   /** @param {Problem} problem */
   constructor(problem) {
-    super(inPlainWords(problem.detail));
+    const { detail, pointer } = problem;
+    // What a pointer blames is a member of our own request, and no text of the user's.
+    super(inPlainWords(pointer ? detail.replace(/^"(\w+)"/, "$1") : detail));
     this.problem = problem;
   }
 }

@@ -247,6 +247,10 @@ export class Panel {
     const { bounds, fixed } = { bounds: {}, fixed: {} };
     for (const name of names) {
       const [from = null, to = null] = ["from", "to"].map((end) => this.number(`${prefix}${end}.${name}`));
+      if (from !== null && to !== null && from > to)
+        throw new Error(
+          `${this.#captions[`${prefix}from.${name}`]} ${from} to ${to}: give the lower end first.`,
+        );
       if (from !== null && from === to) fixed[name] = from;
       else if (from !== null || to !== null) bounds[name] = [from, to];
     }

@@ -68,7 +68,11 @@ function columnsTable(reading, units) {
     const choices = FREE_ROLES.map((role) => [role, ROLES[role]]);
     const look = { name: `role.${column?.name}`, ariaLabel: `Role of ${header}` };
     const role = isFree ? menu(choices, roleOf(column), look) : column && ROLES[roleOf(column)];
-    const values = element("small", {}, samples?.[i]?.join("   "));
+    const values = element(
+      "small",
+      {},
+      samples?.[i]?.join("   ") ?? problem?.choices?.[i]?.replace(header, ""),
+    );
     return { header: box("", element("code", {}, header), box("samples", values)), meaning, role };
   });
   return table(rows, [
@@ -118,6 +122,17 @@ function curveFields(dataset) {
 }
 
 /**
+ * A column goes by its header, as a MAT file's variables must, unless only its number tells it from the others.
+ * @param {string[]} headers
+ * @param {number} position from 1
+ */
+function referenceTo(headers, position) {
+  const header = headers[position - 1];
+  const isTelling = /\p{L}/u.test(header) && headers.filter((other) => other === header).length === 1;
+  return isTelling ? header : String(position);
+}
+
+/**
  * All that the form states. An empty value takes an earlier statement back.
  * @param {Reading} reading
  * @param {FormData} values
@@ -132,7 +147,7 @@ function statedOptions(reading, values) {
     if (value instanceof File) Object.assign(options, value.name && { [name]: value });
     else if (kind === "column" && value) {
       if (options[`col.${value}`]) throw new Error("Two columns are said to hold the same thing.");
-      options[`col.${value}`] = rest;
+      options[`col.${value}`] = referenceTo(headers, Number(rest));
     } else if (kind === "remove") options[rest] = "";
     else if (!rest) options[name] = name in NUMBERS ? (readNumber(value, NUMBERS[name]) ?? "") : value;
   }

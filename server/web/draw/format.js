@@ -4,6 +4,9 @@ import { BSFC, FACTS, FUEL_FLOW, isOperating } from "./names.js";
 
 const ACRONYMS = /\b(bsfc|bmep|imep|ivo|ivc|evo|evc|egr|afr|soi|lhv|co2?|hc|thc|pm)\b/g;
 
+/** An option with its value, a member of a request, a route, curl, or the list that a form shows anyway. */
+const ADVICE = /\w=|"\w+": |\b(with|in) "[a-z_]+"\.$|\/v1\/|\bcurl\b|^The columns found/;
+
 /** @type {Suffix[]} the longest first */
 let suffixes = [];
 
@@ -182,7 +185,7 @@ export function wordsOf(name) {
  * @param {string} message
  */
 export function inPlainWords(message) {
-  const isAdvice = (/** @type {string} */ text) => /\w=|\/v1\/|\bcurl\b|^The columns found/.test(text);
+  const isAdvice = (/** @type {string} */ text) => ADVICE.test(text);
   const sentences = message
     .split(/(?<=\.) (?=[A-Z])/)
     .filter((sentence, i) => i === 0 || !isAdvice(sentence))

@@ -13,7 +13,7 @@ const REPEAT_DISTANCE = 380;
 /** Where contours are closer than this, nobody could tell which one a label is on. */
 const MIN_SPACING = 5;
 /** Cells between a label and the edge of the region. */
-const EDGE_CELLS = 2;
+const EDGE_CELLS = 3;
 
 /**
  * The nearest place on a contour, one Newton step from a cell; null if there is none in that cell.
