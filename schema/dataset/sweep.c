@@ -354,7 +354,14 @@ static bool shows_all_over(const Regression *regression, Scatter without, Scatte
     return !regression->scattered || with.median < MEDIAN_SHARE * without.median;
 }
 
-/* Keeps each label that the other regressors cannot replace, and the settings if together they explain most
+/* Most of the scatter; or, among repeats, more than a bench scatters, however much else is unexplained. */
+static bool explains_much(const Regression *regression, Scatter without, Scatter with)
+{
+    double explained = variance(without) - variance(with);
+    return explained > variance(with) || (!regression->scattered && explained > WIDE_SCATTER * WIDE_SCATTER);
+}
+
+/* Keeps each label that the other regressors cannot replace, and the settings if together they explain much
  * of what is left. Returns how many regressors that is. */
 static size_t select_backward(Regression *regression, const GArray *regressors)
 {
@@ -371,7 +378,7 @@ static size_t select_backward(Regression *regression, const GArray *regressors)
         *(at->levels.count > 0 ? &labels : &settings) += at->chosen;
     }
     Scatter with = refit(regression, regressors, true), without = refit(regression, regressors, false);
-    bool swept = variance(with) < variance(without) / 2 && shows_all_over(regression, without, with) &&
+    bool swept = explains_much(regression, without, with) && shows_all_over(regression, without, with) &&
                  is_significant(regression, without, with, settings, regressors->len);
     for (Regressor *at = first; at < end; at++)
         at->chosen &= swept || at->levels.count > 0;

@@ -92,6 +92,20 @@ def test_the_diesel_experiments(api, reference_data):
         assert not {"nox_g_kwh", "soot_g_kwh"} & set(api.upload(path, inputs="all")["inputs"])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_sweep_shows_through_a_rough_bench(api, seed):
+    speed, torque, share = np.tile(SPEED, 6), np.tile(TORQUE, 6), np.repeat([0, 20, 50], 60)
+    bsfc = engine(speed, torque) * np.random.default_rng(seed).normal(1, 0.05, 180)
+    for gain, settings in (0, None), (0.002, ["bio_pct"]):
+        text = table(speed_rpm=speed, torque_nm=torque, bio_pct=share, bsfc_g_kwh=bsfc * (1 + gain * share))
+        assert api.upload(text)["settings"] == settings
+
+
+def test_blends_of_a_generator_set_are_not_averaged(api, reference_data):
+    dataset = api.upload(reference_data / "calibration" / "yanmar_biodiesel.csv")
+    assert (dataset["inputs"], dataset["settings"]) == (None, ["biodiesel_pct", "fuel_temp_c"])
+
+
 def test_two_fuels_are_a_group(api):
     dataset = api.upload(CASES / "two_fuels_text.csv")
     [group] = [column for column in dataset["columns"] if column["role"] == "group"]
