@@ -15,9 +15,13 @@ static bool is_matrix(const Frame *frame)
     return frame->headings[frame->columns - 1].in_matrix;
 }
 
-static Family family_of(const Heading *heading, const ReadOptions *options)
+/* A heading over nothing has none. */
+static Family family_of(const Frame *frame, const Heading *heading, const ReadOptions *options)
 {
-    return quantities[layout_quantity(heading->text, heading->unit, options)].family;
+    for (size_t row = 0; row < frame->row_count; row++)
+        if (cell_content(frame->pool, heading->cells[row]) != HOLDS_NOTHING)
+            return quantities[layout_quantity(heading->text, heading->unit, options)].family;
+    return FAMILY_NONE;
 }
 
 /* The columns from `left` to before `right`. */
@@ -30,7 +34,7 @@ static size_t find_families(const Frame *frame, ColumnRange range, const Heading
                             const ReadOptions *options)
 {
     for (size_t column = range.right; column-- > range.left;)
-        found[family_of(&frame->headings[column], options)] = &frame->headings[column];
+        found[family_of(frame, &frame->headings[column], options)] = &frame->headings[column];
     return (size_t) !!found[FAMILY_SPEED] + !!found[FAMILY_LOAD] + !!found[FAMILY_FUEL];
 }
 
@@ -144,20 +148,21 @@ static ColumnRange range_until_gap(const Frame *frame, size_t left)
 }
 
 /* Whether a column is, in whatever unit, the speed or the load of a table's points, or their product or
- * quotient. */
+ * quotient. The table may lack a load. */
 static bool follows_from(const Frame *frame, const Heading *column, const Heading *const of[FAMILY_COUNT])
 {
     static const int powers[][2] = {{1, 0}, {0, 1}, {1, 1}, {-1, 1}};
     /* Rounding and correction factors stay within this, but for a few rows at light load. */
     const double tolerance = 0.1;
     enum { EXAMINED_ROWS = 1000 };
-    for (size_t form = 0; form < COUNT_OF(powers); form++) {
+    for (size_t form = 0; form < (of[FAMILY_LOAD] ? COUNT_OF(powers) : 1); form++) {
         double previous = NAN;
         size_t pairs = 0, agreeing = 0;
         for (size_t row = 0; row < MIN(frame->row_count, EXAMINED_ROWS); row++) {
+            double load = of[FAMILY_LOAD] ? cell_estimate(frame->pool, of[FAMILY_LOAD]->cells[row]) : 1;
             double ratio = cell_estimate(frame->pool, column->cells[row]) /
                            pow(cell_estimate(frame->pool, of[FAMILY_SPEED]->cells[row]), powers[form][0]) /
-                           pow(cell_estimate(frame->pool, of[FAMILY_LOAD]->cells[row]), powers[form][1]);
+                           pow(load, powers[form][1]);
             pairs += isnormal(ratio) && isnormal(previous);
             agreeing += fabs(ratio / previous - 1) < tolerance;
             previous = ratio;
@@ -193,11 +198,12 @@ static bool stands_apart(const Frame *frame, ColumnRange range, ColumnRange poin
     const Heading *own[FAMILY_COUNT] = {0}, *of_points[FAMILY_COUNT] = {0};
     find_families(frame, range, own, options);
     find_families(frame, points, of_points, options);
+    if (own[FAMILY_SPEED] && !follows_from(frame, own[FAMILY_SPEED], of_points))
+        return true;
     if (!of_points[FAMILY_LOAD])
         return own[FAMILY_LOAD] && own[FAMILY_NONE] == &frame->headings[range.left] &&
                points.right - points.left > 2 && !layout_stated(own[FAMILY_LOAD]->text, options);
-    return (own[FAMILY_SPEED] && !follows_from(frame, own[FAMILY_SPEED], of_points)) ||
-           (own[FAMILY_LOAD] && !follows_from(frame, own[FAMILY_LOAD], of_points));
+    return own[FAMILY_LOAD] && !follows_from(frame, own[FAMILY_LOAD], of_points);
 }
 
 /* A blank column may part two tables, or only space one out. */

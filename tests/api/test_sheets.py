@@ -356,6 +356,14 @@ def test_another_table_does_not_lend_its_load(api):
     assert_points(api, api.upload(body, **{"col.torque_nm": "Brake"}), RIGHT["side_table.csv"][0])
 
 
+@pytest.mark.parametrize("axis", ["Altitude [ft]", "Speed [rpm]"])
+def test_an_empty_load_is_not_filled_from_another_table(api, axis):
+    header, *rows = case_rows("side_table.csv")
+    body = text([axis, *header[1:]], *([*row[:-1], ""] for row in rows))
+    assert api.post("/v1/datasets", body).refused(422, "second table")["option"] == "block"
+    assert api.upload(body, block=2)["inputs"] == ["speed_rpm"]
+
+
 def test_a_column_after_blocks_belongs_to_each(api):
     name = "blocks_side_by_side.csv"
     rows = [[*row, cell] for row, cell in zip(case_rows(name), ["", "Oil", *[90] * 5])]
