@@ -199,16 +199,27 @@ static bool starts_with_zero_corner(const Sheet *sheet, size_t row)
     return sheet->rows[row].width > MIN_BARE_EDGE;
 }
 
-/* A top edge is nothing but numbers after its corner, and the row under it has a number under that corner. */
+bool layout_is_garbled(const Sheet *sheet, size_t row, size_t column)
+{
+    const char *text = sheet_text(sheet, row, column);
+    return sheet_content(sheet, row, column) != HOLDS_NUMBER && (g_ascii_isdigit(*text) || *text == '#') &&
+           !heading_is_unit(text);
+}
+
+/* A top edge is numbers after its corner, and the row under it has a number under that corner. One cell may
+ * be damaged, so that the refusal can name it. */
 static bool is_top_edge(const Sheet *sheet, size_t row, size_t *edge)
 {
-    size_t width = sheet->rows[row].width, start = width;
-    while (start > 0 && sheet_content(sheet, row, start - 1) == HOLDS_NUMBER)
-        start--;
-    bool numbers_before = sheet_count(sheet, row, HOLDS_NUMBER) > width - start;
+    size_t width = sheet->rows[row].width, start = 0;
+    while (sheet_content(sheet, row, start) != HOLDS_NUMBER)
+        start++;
     start += starts_with_zero_corner(sheet, row);
+    size_t numbers = sheet_count(sheet, row, HOLDS_NUMBER);
+    if (start > 1 && sheet_content(sheet, row + 1, start - 2) == HOLDS_NUMBER &&
+        (layout_is_garbled(sheet, row, start - 1) || strchr(sheet_text(sheet, row, start - 2), '\\')))
+        start--;
     *edge = start - 1;
-    return start > 0 && width - start >= 2 && !numbers_before &&
+    return start > 0 && width - start <= numbers + 1 &&
            sheet_content(sheet, row + 1, start - 1) == HOLDS_NUMBER && !layout_is_comment(sheet, row + 1) &&
            sheet->rows[row + 1].width <= width;
 }

@@ -192,13 +192,46 @@ static bool is_total(const Sheet *sheet, const Layout *layout, size_t row)
     return *label && heading_is_one_of(label, total_words);
 }
 
+/* Whether a row in the midst of a matrix has lost its edge's number, and is not the top of another matrix. */
+static bool is_damaged(const Sheet *sheet, const Layout *layout, size_t row)
+{
+    size_t edge = layout->edge;
+    return row + 1 < sheet->row_count && sheet->rows[row + 1].line == sheet->rows[row - 1].line + 2 &&
+           sheet_content(sheet, row + 1, edge) == HOLDS_NUMBER && sheet_count(sheet, row, HOLDS_NUMBER) > 0 &&
+           (layout_is_garbled(sheet, row, edge) || sheet_content(sheet, row, edge) == HOLDS_NOTHING) &&
+           !cell_equal(sheet->pool, sheet_cell(sheet, row, edge + 1),
+                       sheet_cell(sheet, layout->names, edge + 1));
+}
+
 size_t matrix_end(const Sheet *sheet, const Layout *layout)
 {
     size_t end = layout->first + 1;
-    while (end < sheet->row_count && sheet_content(sheet, end, layout->edge) == HOLDS_NUMBER &&
-           !is_total(sheet, layout, end))
+    while (end < sheet->row_count && !is_total(sheet, layout, end) &&
+           (sheet_content(sheet, end, layout->edge) == HOLDS_NUMBER || is_damaged(sheet, layout, end)))
         end++;
     return end;
+}
+
+static bool check_edge_cell(const Sheet *sheet, size_t row, size_t column, MatrixPart edge, Fault *fault)
+{
+    return sheet_content(sheet, row, column) == HOLDS_NUMBER ||
+           fault_set(
+               fault, FAULT_UNUSABLE,
+               "The matrix's %s edge has \"%.60s\" in line %u, column %zu, which is no number. Correct it, "
+               "or remove its %s.",
+               edge == TOP ? "top" : "left", sheet_text(sheet, row, column), sheet->rows[row].line,
+               column + 1, edge == TOP ? "column" : "line");
+}
+
+static bool check_edges(const Sheet *sheet, const Layout *layout, Fault *fault)
+{
+    for (size_t column = layout->edge + 1; column < sheet->rows[layout->names].width; column++)
+        if (!check_edge_cell(sheet, layout->names, column, TOP, fault))
+            return false;
+    for (size_t row = layout->first; row < sheet->row_count; row++)
+        if (!check_edge_cell(sheet, row, layout->edge, LEFT, fault))
+            return false;
+    return true;
 }
 
 static bool check_rows(const Sheet *sheet, const Layout *layout, Fault *fault)
@@ -220,7 +253,8 @@ static Frame *unfold(const Sheet *sheet, const Layout *layout, Fault *fault)
     static const char *const placeholders[PARTS] = {"left edge", "top edge", "cells"};
     size_t width = sheet->rows[layout->names].width;
     size_t count = (sheet->row_count - layout->first) * (width - layout->edge - 1);
-    if (!check_rows(sheet, layout, fault) || !table_check_size(count, PARTS, fault))
+    if (!check_edges(sheet, layout, fault) || !check_rows(sheet, layout, fault) ||
+        !table_check_size(count, PARTS, fault))
         return NULL;
     Frame *frame = frame_new(sheet->pool, count);
     frame->point_is_usual = sheet->delimiter == ',';

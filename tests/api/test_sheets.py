@@ -328,6 +328,15 @@ def test_matrices_on_the_same_edges_are_joined(api):
     assert warned(dataset, "below the matrix")
 
 
+@pytest.mark.parametrize("cell", ["2OOO", "#REF!", "n/a", ""])
+@pytest.mark.parametrize("line, column", [(2, 2), (2, 4), (5, 1)])
+def test_a_damaged_edge_is_named(api, line, column, cell):
+    rows = matrix([NAMES[2]])
+    rows[line - 1][column - 1] = cell
+    problem = api.post("/v1/datasets", text(*rows)).refused(422, f'"{cell}" in line {line}, column {column}')
+    assert "option" not in problem
+
+
 def test_matrices_may_stand_side_by_side(api):
     blocks = matrix([[NAMES[2], *[""] * 6]]), matrix([["NOx [g/h]"]], 10)
     dataset = api.upload(text(*([*left, "", *right] for left, right in zip(*blocks) if left)))
