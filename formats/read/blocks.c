@@ -108,11 +108,24 @@ static bool are_blocks(const Frame *frame, RepeatedHeadings repeats, const Sheet
     return !shared[FAMILY_FUEL] && (families < 2 || title.words || title.value);
 }
 
+static bool is_hidden(const Frame *frame, ColumnRange range)
+{
+    while (range.left < range.right && frame->headings[range.left].hidden)
+        range.left++;
+    return range.left == range.right;
+}
+
 static Frame *stack_repeats(const Frame *frame, RepeatedHeadings repeats, const Sheet *sheet, size_t header,
-                            Fault *fault)
+                            Report *report)
 {
     g_autoptr(Frame) stack = NULL;
     for (size_t left = repeats.left; left < repeats.right; left += repeats.period) {
+        if (is_hidden(frame, (ColumnRange){left, left + repeats.width}) &&
+            (stack || left + repeats.period < repeats.right)) {
+            report_warn(report, "Left out, as the workbook hides it: the block in columns %zu to %zu.",
+                        left + 1, left + repeats.width);
+            continue;
+        }
         g_autoptr(Frame) block = frame_like(frame);
         add_columns(block, frame, (ColumnRange){0, repeats.left});
         add_columns(block, frame, (ColumnRange){left, left + repeats.width});
@@ -124,7 +137,7 @@ static Frame *stack_repeats(const Frame *frame, RepeatedHeadings repeats, const 
                                       own.value ? own.value : row->labels.value};
         if (!stack)
             stack = g_steal_pointer(&block);
-        else if (!frame_append(stack, block, fault))
+        else if (!frame_append(stack, block, report->fault))
             return NULL;
     }
     return g_steal_pointer(&stack);
@@ -240,7 +253,7 @@ static bool add_lists(GPtrArray *blocks, const Sheet *sheet, const Layout *layou
     RepeatedHeadings repeats = find_repeats(frame);
     size_t count = blocks->len;
     if (options->measurements && are_blocks(frame, repeats, sheet, layout->names, options)) {
-        Frame *stack = stack_repeats(frame, repeats, sheet, layout->names, report->fault);
+        Frame *stack = stack_repeats(frame, repeats, sheet, layout->names, report);
         if (!stack)
             return false;
         g_ptr_array_add(blocks, stack);

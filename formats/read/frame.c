@@ -38,7 +38,7 @@ Frame *frame_of_rows(const Sheet *sheet, const uint32_t *rows, size_t row_count,
     Frame *frame = frame_new(sheet->pool, row_count);
     frame->point_is_usual = sheet->delimiter == ',';
     for (size_t column = 0; column < columns; column++)
-        frame_add(frame, "");
+        frame_add(frame, "")->hidden = sheet->hidden_columns[column];
     for (size_t i = 0; i < row_count; i++) {
         size_t row = rows ? rows[i] : i;
         frame->rows[i] = (FrameRow){.line = sheet->rows[row].line, .hidden = sheet->rows[row].hidden};
@@ -56,6 +56,7 @@ void frame_add_copy(Frame *frame, const Heading *other)
     heading->unit = g_strdup(other->unit);
     heading->unlabelled = other->unlabelled;
     heading->in_matrix = other->in_matrix;
+    heading->hidden = other->hidden;
     memcpy(heading->cells, other->cells, frame->row_count * sizeof(Cell));
 }
 
@@ -70,6 +71,7 @@ bool frame_append(Frame *frame, const Frame *more, Fault *fault)
     memcpy(frame->rows + frame->row_count, more->rows, more->row_count * sizeof(FrameRow));
     for (size_t column = 0; column < frame->columns; column++) {
         Heading *heading = &frame->headings[column];
+        heading->hidden &= more->headings[column].hidden;
         heading->cells = g_renew(Cell, heading->cells, MAX(rows, 1));
         memcpy(heading->cells + frame->row_count, more->headings[column].cells,
                more->row_count * sizeof(Cell));

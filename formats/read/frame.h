@@ -14,6 +14,7 @@ typedef struct {
     bool unlabelled;   /* a part of a matrix that only the user can name */
     bool in_matrix;    /* its cells are those of a matrix, not of an edge */
     bool is_label;     /* its cells are the labels of blocks */
+    bool hidden;       /* by its workbook */
     /* These follow from `frame_name`. */
     Content content; /* numbers if it has any, else words if it has any */
     Meaning meaning; /* unless the format gave it */

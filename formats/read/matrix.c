@@ -226,10 +226,10 @@ static bool check_edge_cell(const Sheet *sheet, size_t row, size_t column, Matri
 static bool check_edges(const Sheet *sheet, const Layout *layout, Fault *fault)
 {
     for (size_t column = layout->edge + 1; column < sheet->rows[layout->names].width; column++)
-        if (!check_edge_cell(sheet, layout->names, column, TOP, fault))
+        if (!sheet->hidden_columns[column] && !check_edge_cell(sheet, layout->names, column, TOP, fault))
             return false;
     for (size_t row = layout->first; row < sheet->row_count; row++)
-        if (!check_edge_cell(sheet, row, layout->edge, LEFT, fault))
+        if (!sheet->rows[row].hidden && !check_edge_cell(sheet, row, layout->edge, LEFT, fault))
             return false;
     return true;
 }
@@ -266,10 +266,23 @@ static Frame *unfold(const Sheet *sheet, const Layout *layout, Fault *fault)
             frame->rows[point] = (FrameRow){sheet->rows[row].line, labels, sheet->rows[row].hidden};
             frame->headings[LEFT].cells[point] = sheet_cell(sheet, row, layout->edge);
             frame->headings[TOP].cells[point] = sheet_cell(sheet, layout->names, column);
-            if (sheet_content(sheet, row, column) != HOLDS_NOTHING)
+            if (!sheet->hidden_columns[column] && sheet_content(sheet, row, column) != HOLDS_NOTHING)
                 frame->headings[CELLS].cells[point] = sheet_cell(sheet, row, column);
         }
     return frame;
+}
+
+static void warn_of_hidden_columns(const Sheet *sheet, const Layout *layout, Report *report)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t column = layout->edge + 1; column < sheet->rows[layout->names].width; column++) {
+        g_autofree char *top = layout_heading(sheet, layout->names, column);
+        if (sheet->hidden_columns[column])
+            g_string_append_printf(list, "%s%s", list->len > 0 ? ", " : "", top);
+    }
+    if (list->len > 0)
+        report_warn(report, "Left out, as the workbook hides them: the matrix's columns under %.600s.",
+                    list->str);
 }
 
 Frame *frame_of_matrix(const Sheet *sheet, const Layout *layout, const char *title, Report *report)
@@ -277,6 +290,7 @@ Frame *frame_of_matrix(const Sheet *sheet, const Layout *layout, const char *tit
     Frame *frame = unfold(sheet, layout, report->fault);
     if (!frame)
         return NULL;
+    warn_of_hidden_columns(sheet, layout, report);
     MatrixLabels labels = {0};
     find_labels(sheet, layout, &labels);
     read_title(&labels, title);

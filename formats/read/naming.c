@@ -265,6 +265,25 @@ static bool award_quantities(Frame *frame, const ReadOptions *options, Report *r
     return true;
 }
 
+/* A hidden column may be stale, or only out of the way. So it holds a quantity only where no visible column
+ * has that family, or where it is stated. */
+static void settle_hidden(Frame *frame, Report *report)
+{
+    bool shown[FAMILY_COUNT] = {0};
+    for (const Heading *heading = frame->headings; heading < frame->headings + frame->columns; heading++)
+        shown[quantities[heading->meaning.quantity].family] |= !heading->hidden && heading->meaning.unit;
+    for (Heading *heading = frame->headings; heading < frame->headings + frame->columns; heading++) {
+        Family family = quantities[heading->meaning.quantity].family;
+        if (!heading->hidden || family == FAMILY_NONE || heading->meaning.claim == CLAIM_STATED)
+            continue;
+        report_warn(report, "The workbook hides the column \"%.60s\". %s", heading->text,
+                    shown[family] ? "A visible one was used in its place; col.NAME overrules that."
+                                  : "It was read, as no visible one can take its place.");
+        if (shown[family])
+            heading->meaning = (Meaning){0};
+    }
+}
+
 /* Any other column keeps its header, numbered if that is taken or would pass for a quantity. */
 static void name_others(Frame *frame)
 {
@@ -384,6 +403,7 @@ bool frame_name(Frame *frame, const ReadOptions *options, Report *report)
     for (size_t i = 0; options->stated && i < options->stated->len; i++)
         if (!apply_stated(frame, &g_array_index(options->stated, StatedColumn, i), report))
             return false;
+    settle_hidden(frame, report);
     if (!name_bare_labels(frame, report) || !check_labelled(frame, report) ||
         !award_quantities(frame, options, report))
         return false;

@@ -136,6 +136,7 @@ Sheet *sheet_crop(const Sheet *sheet, size_t left, size_t right)
 {
     Sheet *crop = sheet_new(sheet->pool, sheet->fault);
     crop->delimiter = sheet->delimiter;
+    memcpy(crop->hidden_columns, sheet->hidden_columns + left, (right - left) * sizeof(bool));
     for (size_t row = 0; row < sheet->row_count; row++) {
         for (size_t column = left; column < MIN(right, sheet->rows[row].width); column++)
             sheet_put(crop, column - left, sheet_cell(sheet, row, column));

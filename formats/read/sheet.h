@@ -36,7 +36,8 @@ typedef struct {
         pool_size;  /* to the budget of memory for the cells and rows; and the pool's, when last charged */
     size_t open;    /* the first cell of the row that is being filled */
     char delimiter; /* of text, where a stray one shifts the cells; else 0 */
-    Fault *fault;   /* set when a limit is passed, after which the sheet stops growing */
+    bool hidden_columns[MAX_TABLE_COLUMNS]; /* in a workbook */
+    Fault *fault; /* set when a limit is passed, after which the sheet stops growing */
 } Sheet;
 
 GString *cell_pool_new(size_t expected_bytes);

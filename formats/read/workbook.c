@@ -61,6 +61,12 @@ static size_t whole_number(const char *text)
     return strtoul(text, NULL, 10);
 }
 
+static bool is_set(const char **attributes, const char *name)
+{
+    const char *value = xml_attribute(attributes, name);
+    return g_str_equal(value, "1") || g_str_equal(value, "true");
+}
+
 static void runs_start(RichText *runs, const char *name)
 {
     runs->in_guide |= g_str_equal(name, "rPh");
@@ -230,8 +236,12 @@ static void on_cell_start(void *data, const char *name, const char **attributes)
         size_t line = whole_number(xml_attribute(attributes, "r"));
         reader->line = line > 0 ? line : reader->line + 1;
         reader->next_column = 0;
-        const char *hidden = xml_attribute(attributes, "hidden");
-        reader->hidden = g_str_equal(hidden, "1") || g_str_equal(hidden, "true");
+        reader->hidden = is_set(attributes, "hidden");
+    } else if (g_str_equal(name, "col") && is_set(attributes, "hidden")) {
+        size_t first = whole_number(xml_attribute(attributes, "min")),
+               last = whole_number(xml_attribute(attributes, "max"));
+        for (size_t column = MAX(first, 1); column <= MIN(last, MAX_TABLE_COLUMNS); column++)
+            reader->sheet->hidden_columns[column - 1] = true;
     } else if (g_str_equal(name, "f") && reader->stored == STORED_NUMBER) {
         reader->content = reader->unsaved;
     } else if (g_str_equal(name, "mergeCell")) {
@@ -328,8 +338,7 @@ static bool read_sheet(Workbook *book, const char *path, Sheet *sheet)
 static void on_tab(void *data, const char *name, const char **attributes)
 {
     Workbook *book = data;
-    const char *epoch = xml_attribute(attributes, "date1904");
-    book->from_1904 |= g_str_equal(epoch, "1") || g_str_equal(epoch, "true");
+    book->from_1904 |= is_set(attributes, "date1904");
     if (!g_str_equal(name, "sheet"))
         return;
     if (book->count == MAX_SHEETS) {

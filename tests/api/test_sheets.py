@@ -240,6 +240,34 @@ def test_a_filter_hides_rows_but_not_the_speed_that_they_head(api):
     assert_points(api, api.upload(as_workbook([NAMES, *rows], change=hide)), base_without((1500, 30)))
 
 
+def hiding(columns, rows):
+    def hide(book):
+        book["Run 1"].column_dimensions.group(columns[0], columns[-1], hidden=True)
+
+    return as_workbook([[row] if isinstance(row, str) else row for row in rows], change=hide)
+
+
+def test_hidden_columns_give_no_points(api):
+    dataset = api.upload(hiding("CD", matrix([NAMES[2]])))
+    assert_points(api, dataset, [point for point in BASE if point[0] not in (1500, 2000)])
+    assert warned(dataset, "hides", "1500, 2000")
+    blocks = case_rows("blocks_side_by_side.csv")
+    for columns, speed in ("AB", 1500), ("EF", 3500):
+        dataset = api.upload(hiding(columns, blocks))
+        assert_points(api, dataset, [point for point in RIGHT["blocks_side_by_side.csv"][0] if point[0] != speed])
+        assert warned(dataset, "hides")
+
+
+def test_a_hidden_column_gives_way_to_a_visible_one(api):
+    rows = [[*NAMES, "BSFC [g/kWh]"], *([*row, 1.1 * bsfc] for row, bsfc in zip(MEASURED, BSFC))]
+    shown = [(speed, torque, 1.1 * bsfc) for speed, torque, bsfc in BASE]
+    assert_points(api, api.upload(hiding("C", rows)), shown)
+    assert_points(api, api.upload(hiding("C", rows), **{"col.fuel_kg_h": 3}), BASE)
+    dataset = api.upload(hiding("B", [NAMES, *MEASURED]))
+    assert_points(api, dataset, BASE)
+    assert warned(dataset, "hides", NAMES[1])
+
+
 def test_a_gap_in_a_log_stays_a_gap(api):
     lines = [re.sub(r"^\d+", "", line) if number in (3, 4, 17) else line for number, line in enumerate(LINES)]
     assert api.upload(text(HEAD, *lines))["rows"] == 27
