@@ -26,6 +26,9 @@ enum {
 enum { MX_CELL = 1, MX_STRUCT, MX_DOUBLE = 6, MX_UINT64 = 15, FLAG_LOGICAL = 0x200, FLAG_COMPLEX = 0x800 };
 /* Structs are seldom nested deeper, and a name must fit a col.NAME option. */
 enum { MAX_DEPTH = 8, LONGEST_NAME = 200 };
+/* Far more than a map has. Empty cells deflate so well that a small file could else hold a core for many
+ * seconds. */
+enum { MAX_ITEMS = 1000000 };
 
 /* A data element's content, or what is still unread of it. */
 typedef struct {
@@ -37,6 +40,7 @@ typedef struct {
 typedef struct {
     MatContents *contents;
     bool swapped;
+    size_t items; /* the variables, cells and fields so far, of any kind */
     Fault *fault;
 } MatReader;
 
@@ -185,6 +189,11 @@ static bool read_array(MatReader *reader, MatElement rest, const char *name, int
 {
     if (rest.type != MI_MATRIX)
         return refuse_damaged(reader);
+    if (++reader->items > MAX_ITEMS)
+        return fault_set(reader->fault, FAULT_UNUSABLE,
+                         "The MAT file has more than %d variables, cells and fields, which is the limit. "
+                         "Save only those of the map.",
+                         MAX_ITEMS);
     MatElement flags = {0}, shape = {0}, own_name = {0};
     if (rest.size == 0 || depth > MAX_DEPTH)
         return true;

@@ -128,3 +128,12 @@ def test_limits(api):
     api.post("/v1/datasets", mat({f"v{number}": 1 for number in range(4097)})).refused(422, "4096")
     wide = {"n": np.arange(1001), "T": np.arange(1000), "m": np.ones((1001, 1000), "u1")}
     api.post("/v1/datasets", mat(wide, do_compression=True), **STATED).refused(422, "1000000 rows")
+
+
+def test_empty_cells_count_towards_a_limit(api):
+    count = 1_000_000
+    head = struct.pack("<8I2H4s", 6, 8, 1, 0, 5, 8, count, 1, 1, 1, b"c")
+    cells = head + struct.pack("<II", 14, 0) * count
+    packed = zlib.compress(struct.pack("<II", 14, len(cells)) + cells, 1)
+    body = mat({}) + struct.pack("<II", 15, len(packed)) + packed
+    api.post("/v1/datasets", body).refused(422, "1000000 variables, cells and fields")
