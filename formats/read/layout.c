@@ -199,7 +199,8 @@ static bool starts_with_zero_corner(const Sheet *sheet, size_t row)
     return sheet->rows[row].width > MIN_BARE_EDGE;
 }
 
-bool layout_is_garbled(const Sheet *sheet, size_t row, size_t column)
+/* Whether a cell is no number, but seems meant as one, such as 2OOO, #REF! or 1000 rpm. */
+static bool is_garbled(const Sheet *sheet, size_t row, size_t column)
 {
     const char *text = sheet_text(sheet, row, column);
     return sheet_content(sheet, row, column) != HOLDS_NUMBER && (g_ascii_isdigit(*text) || *text == '#') &&
@@ -216,12 +217,32 @@ static bool is_top_edge(const Sheet *sheet, size_t row, size_t *edge)
     start += starts_with_zero_corner(sheet, row);
     size_t numbers = sheet_count(sheet, row, HOLDS_NUMBER);
     if (start > 1 && sheet_content(sheet, row + 1, start - 2) == HOLDS_NUMBER &&
-        (layout_is_garbled(sheet, row, start - 1) || strchr(sheet_text(sheet, row, start - 2), '\\')))
+        (is_garbled(sheet, row, start - 1) || strchr(sheet_text(sheet, row, start - 2), '\\')))
         start--;
     *edge = start - 1;
     return start > 0 && width - start <= numbers + 1 &&
-           sheet_content(sheet, row + 1, start - 1) == HOLDS_NUMBER && !layout_is_comment(sheet, row + 1) &&
-           sheet->rows[row + 1].width <= width;
+           (sheet_content(sheet, row + 1, *edge) == HOLDS_NUMBER ||
+            (is_garbled(sheet, row + 1, *edge) && strchr(sheet_text(sheet, row, *edge), '\\'))) &&
+           !layout_is_comment(sheet, row + 1) && sheet->rows[row + 1].width <= width;
+}
+
+/* A top edge with a unit in each cell would else pass for a header, and its columns for speeds. */
+static bool is_garbled_edge(const Sheet *sheet, size_t row)
+{
+    size_t width = sheet->rows[row].width, column = 1;
+    while (column < width && is_garbled(sheet, row, column))
+        column++;
+    return column == width && width > 2 && !is_garbled(sheet, row, 0);
+}
+
+static Layout matrix_layout(size_t top, size_t edge)
+{
+    return (Layout){.names = top,
+                    .units = NO_ROW,
+                    .first = top + 1,
+                    .is_matrix = true,
+                    .edge = edge,
+                    .families = FAMILY_COUNT - 1};
 }
 
 size_t layout_first_numbers(const Sheet *sheet)
@@ -240,18 +261,16 @@ Layout layout_find(const Sheet *sheet, const ReadOptions *options)
         return (Layout){.names = NO_ROW, .units = NO_ROW, .first = NO_ROW};
     bool has_header = list.first != NO_ROW && headed >= sheet_count(sheet, list.first, HOLDS_NUMBER) &&
                       sheet->rows[list.names].width >= sheet->rows[list.first].width;
-    if (list.families == FAMILY_COUNT - 1 || (has_header && list.families > 0))
-        return list;
-    size_t numbers = layout_first_numbers(sheet);
+    size_t numbers = list.families < FAMILY_COUNT - 1 ? layout_first_numbers(sheet) : NO_ROW;
     if (numbers == NO_ROW)
         return list;
+    if (numbers > 0 && list.families < 2 && read_expects_names(options) &&
+        is_garbled_edge(sheet, numbers - 1))
+        return matrix_layout(numbers - 1, 0);
+    if (has_header && list.families > 0)
+        return list;
     if (numbers + 1 < sheet->row_count && is_top_edge(sheet, numbers, &edge) && !(has_header && headed > 1))
-        return (Layout){.names = numbers,
-                        .units = NO_ROW,
-                        .first = numbers + 1,
-                        .is_matrix = true,
-                        .edge = edge,
-                        .families = FAMILY_COUNT - 1};
+        return matrix_layout(numbers, edge);
     if (has_header || headed > 1)
         return list;
     return (Layout){.names = NO_ROW, .units = NO_ROW, .first = numbers};

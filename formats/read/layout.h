@@ -26,8 +26,6 @@ Layout layout_find(const Sheet *sheet, const ReadOptions *options);
 /* A cell as a heading: a new string, on one line and without a comment's mark. */
 char *layout_heading(const Sheet *sheet, size_t row, size_t column);
 bool layout_is_comment(const Sheet *sheet, size_t row);
-/* Whether a cell is no number, but seems meant as one, such as 2OOO or #REF!. */
-bool layout_is_garbled(const Sheet *sheet, size_t row, size_t column);
 /* Adds the words in the rows from `first` to before `end` to the report's notes. */
 void layout_note_rows(const Sheet *sheet, size_t first, size_t end, Report *report);
 /* The quantity that the user states a heading to be, if any. */

@@ -198,7 +198,7 @@ static bool is_damaged(const Sheet *sheet, const Layout *layout, size_t row)
     size_t edge = layout->edge;
     return row + 1 < sheet->row_count && sheet->rows[row + 1].line == sheet->rows[row - 1].line + 2 &&
            sheet_content(sheet, row + 1, edge) == HOLDS_NUMBER && sheet_count(sheet, row, HOLDS_NUMBER) > 0 &&
-           (layout_is_garbled(sheet, row, edge) || sheet_content(sheet, row, edge) == HOLDS_NOTHING) &&
+           !strchr(sheet_text(sheet, row, edge), '\\') &&
            !cell_equal(sheet->pool, sheet_cell(sheet, row, edge + 1),
                        sheet_cell(sheet, layout->names, edge + 1));
 }
@@ -215,12 +215,11 @@ size_t matrix_end(const Sheet *sheet, const Layout *layout)
 static bool check_edge_cell(const Sheet *sheet, size_t row, size_t column, MatrixPart edge, Fault *fault)
 {
     return sheet_content(sheet, row, column) == HOLDS_NUMBER ||
-           fault_set(
-               fault, FAULT_UNUSABLE,
-               "The matrix's %s edge has \"%.60s\" in line %u, column %zu, which is no number. Correct it, "
-               "or remove its %s.",
-               edge == TOP ? "top" : "left", sheet_text(sheet, row, column), sheet->rows[row].line,
-               column + 1, edge == TOP ? "column" : "line");
+           fault_set(fault, FAULT_UNUSABLE,
+                     "The matrix's %s edge has \"%.60s\" in line %u, column %zu, which is no number. Correct "
+                     "it, with any unit in the corner, or remove its %s.",
+                     edge == TOP ? "top" : "left", sheet_text(sheet, row, column), sheet->rows[row].line,
+                     column + 1, edge == TOP ? "column" : "line");
 }
 
 static bool check_edges(const Sheet *sheet, const Layout *layout, Fault *fault)

@@ -38,3 +38,9 @@ ReadOptions read_options_inherit(const ReadOptions *options);
 bool read_is_option(const char *name);
 void read_options_clear(ReadOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReadOptions, read_options_clear)
+
+/* Whether the file's own headings must say what its speed, load and fuel are. */
+static inline bool read_expects_names(const ReadOptions *options)
+{
+    return options->measurements && !options->inputs && (!options->stated || options->stated->len == 0);
+}

@@ -89,9 +89,8 @@ static Frame *text_frame(const char *bytes, size_t size, GString *pool, const Re
     if ((!guessed && !check_lines(text, size, report->fault)) || !delimited_split(text, size, sheet, report))
         return NULL;
     Layout layout = layout_find(sheet, options);
-    bool expects_names = options->measurements && !options->inputs && options->stated->len == 0;
-    if (guessed &&
-        (layout.first == NO_ROW || (layout.families == 0 && layout.names != NO_ROW && expects_names)))
+    if (guessed && (layout.first == NO_ROW ||
+                    (layout.families == 0 && layout.names != NO_ROW && read_expects_names(options))))
         return refuse_guess(report);
     bool is_plain =
         !layout.is_matrix && layout.families == FAMILY_COUNT - 1 && !layout_is_comment(sheet, layout.names);

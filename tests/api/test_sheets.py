@@ -365,6 +365,18 @@ def test_a_damaged_edge_is_named(api, line, column, cell):
     assert "option" not in problem
 
 
+@pytest.mark.parametrize(
+    "rows, cell",
+    [
+        (["Torque [Nm],1000 rpm,2000 rpm", "20,400,410", "70,300,310"], "1000 rpm"),
+        (["Nm \\ rpm,1000,2000", "20 Nm,400,410", "70 Nm,300,310"], "20 Nm"),
+        (["Nm \\ rpm,1000,2000", "20,400,410", "about 70,300,310", "120,250,260"], "about 70"),
+    ],
+)
+def test_words_in_an_edge_are_named(api, rows, cell):
+    api.post("/v1/datasets", text("BSFC [g/kWh]", *rows)).refused(422, "edge", cell)
+
+
 def test_matrices_may_stand_side_by_side(api):
     blocks = matrix([[NAMES[2], *[""] * 6]]), matrix([["NOx [g/h]"]], 10)
     dataset = api.upload(text(*([*left, "", *right] for left, right in zip(*blocks) if left)))
