@@ -9,7 +9,8 @@
 #include <yajl/yajl_parse.h>
 
 /* No request is nested a quarter as deep. */
-enum { MAX_JSON_BYTES = 16 << 20, MAX_DEPTH = 32 };
+#define MAX_DEPTH 32
+enum { MAX_JSON_BYTES = 16 << 20 };
 /* Bytes of memory for each byte of JSON: real points take 2 in a sheet and 10 in a tree; "[{},{},…]"
  * takes 80. */
 enum { SHEET_PER_BYTE = 2, TREE_PER_BYTE = 10, BUDGET_PER_BYTE = 24, MIN_BUDGET = 8 << 20 };
@@ -226,7 +227,7 @@ static int on_key(void *data, const unsigned char *bytes, size_t length)
 static bool open_container(JsonReader *reader, bool is_object)
 {
     if (reader->depth == MAX_DEPTH)
-        return reject(reader, "it is nested too deeply");
+        return reject(reader, "it is nested more than " G_STRINGIFY(MAX_DEPTH) " deep, which is the limit");
     if (reader->points_depth) {
         bool fits = open_in_points(reader, is_object);
         reader->depth++;

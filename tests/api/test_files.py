@@ -458,3 +458,7 @@ def test_a_name_may_start_like_a_quantity(api):
         assert points(api, api.upload(text, **{f"col.{name}": "p"}))[0][name] == 900
     for name in "fuel_gal_h", "fuel_kg_hr", "torque_oz_in":
         api.post("/v1/datasets", text, **{f"col.{name}": "p"}).refused(422, "no known unit")
+
+
+def test_the_limit_on_nesting_is_named(api):
+    api.post("/v1/datasets", '{"tags":' + "[" * 32 + "]" * 32 + "}").refused(400, "more than 32 deep")
