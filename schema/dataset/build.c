@@ -242,7 +242,8 @@ static void warn_of_roles(const Dataset *dataset, Report *report)
                     dataset_default_target(dataset));
     for (size_t i = 0; i < table->columns->len; i++) {
         const Column *column = table_column(table, i);
-        if (column->role == ROLE_GROUP && column->texts && !role_is_stated(dataset, column))
+        if (column->role == ROLE_GROUP && column != column_of(table, QUANTITY_HEATING_VALUE) &&
+            !role_is_stated(dataset, column))
             report_warn(report,
                         "The measurements differ with %s, so a model is trained on one of its levels. Choose "
                         "it with \"where\".",

@@ -104,6 +104,8 @@ const Column *first_in_role(const Table *table, ColumnRole role);
 const Column *given_load(const Dataset *dataset);
 /* Whether it is a label that the data may show to be a group. */
 bool may_be_group(const Column *column);
+/* Whether it may be one all the same, though by its name or its numbers it is not. */
+bool may_hide_group(const Column *column, size_t rows);
 
 /* sweep.c */
 

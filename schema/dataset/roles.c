@@ -90,6 +90,15 @@ bool may_be_group(const Column *column)
            !heading_has_word(column->name, remarks, false);
 }
 
+bool may_hide_group(const Column *column, size_t rows)
+{
+    bool numbers_fuels = heading_mentions(column->name, QUANTITY_FUEL) && !*column_unit(column);
+    /* Of "Diesel" and 20 in one column, a blank and a number are left. */
+    return !role_is_fixed(column) && !name_is_prediction(column->name) &&
+           (column->role == ROLE_NOTE || numbers_fuels ||
+            (column->role == ROLE_SETTING && !column_varies(column, rows)));
+}
+
 GStrv dataset_all_inputs(const Dataset *dataset)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();

@@ -423,6 +423,32 @@ static GStrv explain(Regression *regression, const Dataset *dataset)
     return swept ? g_strv_builder_end(names) : NULL;
 }
 
+/* The last resort among repeats: a column such as Test, Date or a numbered Fuel, which as a rule is only
+ * bookkeeping. So it must move BSFC far, and in most rows. */
+static void promote_note(Regression *regression, const Dataset *dataset)
+{
+    const double min_variance = 0.03 * 0.03; /* more than a bench drifts from day to day */
+    const Table *table = dataset->table;
+    g_autoptr(GArray) one = g_array_sized_new(FALSE, TRUE, sizeof(Regressor), 1);
+    const Scatter without = refit(regression, one, true);
+    Regressor *label = (Regressor *)g_array_set_size(one, 1)->data;
+    for (size_t i = 0; i < table->columns->len && variance(without) > min_variance; i++) {
+        Column *column = table_column(table, i);
+        if (role_is_stated(dataset, column) || !may_hide_group(column, table->rows))
+            continue;
+        *label = (Regressor){column, column_levels(column, table->rows, dataset->excluded), .chosen = true};
+        if (!has_two_levels(regression, label))
+            continue;
+        Scatter with = refit(regression, one, true);
+        if (variance(without) - variance(with) > min_variance &&
+            with.median < MEDIAN_SHARE * without.median &&
+            is_significant(regression, without, with, 1, table->columns->len)) {
+            column->role = ROLE_GROUP;
+            return;
+        }
+    }
+}
+
 GStrv sweep_find(Dataset *dataset)
 {
     g_autofree Regression *regression = g_new0(Regression, 1);
@@ -436,6 +462,8 @@ GStrv sweep_find(Dataset *dataset)
         GStrv settings = explain(regression, dataset);
         if (settings)
             return settings;
+        if (!first_in_role(dataset->table, ROLE_GROUP))
+            promote_note(regression, dataset);
         drop_repeats(regression);
     }
     memset(regression->point, 0, sizeof regression->point);

@@ -139,6 +139,34 @@ def test_two_fuels_are_a_group(api):
     assert min(row for split in splits for row in split["test_rows"]) > 30
 
 
+@pytest.mark.parametrize(
+    "name, levels",
+    [("test", [1, 2]), ("fuel", [95, 98]), ("remark", ["Diesel", "B100"]), ("blend", ["Diesel", 20])],
+)
+def test_bookkeeping_is_a_group_only_where_it_makes_much_difference(api, name, levels):
+    speed, torque = np.tile(SPEED, 2), np.tile(TORQUE, 2)
+    bsfc = engine(speed, torque) * np.random.default_rng(0).normal(1, 0.005, 60)
+
+    def upload(gain):
+        fuel = bsfc * np.repeat([1, gain], 30) * speed * torque * np.pi / 30000
+        return api.upload(
+            table(speed_rpm=speed, torque_nm=torque, fuel_g_h=fuel, **{name: np.repeat(levels, 30)})
+        )
+
+    assert "group" not in roles(upload(1.02)).values()
+    dataset = upload(1.14)
+    api.post("/v1/models", {"dataset": dataset["id"]}).refused(422, name)
+    [point] = api.predict(api.train(dataset, **QUICK, where={name: levels[1]}), AT)
+    assert point["bsfc_g_kwh"] == pytest.approx(1.14 * engine(2000, 130), rel=0.02)
+
+
+def test_a_remark_on_a_few_bad_points_is_no_group(api):
+    speed, torque, bad = np.tile(SPEED, 2), np.tile(TORQUE, 2), np.arange(60) < 3
+    bsfc = engine(speed, torque) * np.random.default_rng(0).normal(1 + 0.2 * bad, 0.005)
+    text = table(speed_rpm=speed, torque_nm=torque, bsfc_g_kwh=bsfc, remark=np.where(bad, "misfire", "ok"))
+    assert roles(api.upload(text))["remark"] == "note"
+
+
 def test_a_fuel_may_be_named_once_for_its_rows(api):
     lines = (CASES / "two_fuels_text.csv").read_text().splitlines()
     text = "\n".join(

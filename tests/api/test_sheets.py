@@ -254,7 +254,9 @@ def test_hidden_columns_give_no_points(api):
     blocks = case_rows("blocks_side_by_side.csv")
     for columns, speed in ("AB", 1500), ("EF", 3500):
         dataset = api.upload(hiding(columns, blocks))
-        assert_points(api, dataset, [point for point in RIGHT["blocks_side_by_side.csv"][0] if point[0] != speed])
+        assert_points(
+            api, dataset, [point for point in RIGHT["blocks_side_by_side.csv"][0] if point[0] != speed]
+        )
         assert warned(dataset, "hides")
 
 
