@@ -6,19 +6,12 @@
 /* How far rounding may carry a converted load beyond its limit, in proportion. */
 static const double ROUNDING = 1e-12;
 
-bool input_matches(const Input *a, const Input *b)
-{
-    return (kind_is_load(a->kind) && kind_is_load(b->kind)) || strcmp(a->name, b->name) == 0;
-}
-
 size_t variable_find(const Domain *domain, const Input *like)
 {
     if (like->kind != INPUT_OTHER)
         return like->kind <= INPUT_TORQUE || domain->load_input != NO_INPUT ? like->kind : NO_VARIABLE;
-    for (size_t input = 0; input < domain->inputs; input++)
-        if (input_matches(&domain->input[input], like))
-            return variable_of_input(domain, input);
-    return NO_VARIABLE;
+    int input = domain_find_input(domain, like);
+    return input == NO_INPUT ? NO_VARIABLE : variable_of_input(domain, (size_t)input);
 }
 
 size_t variable_of_input(const Domain *domain, size_t input)

@@ -19,8 +19,6 @@ static inline bool variable_is_load(size_t variable)
     return variable > INPUT_SPEED && variable < FIRST_SETTING;
 }
 
-/* Whether two inputs are one quantity, as all forms of the load are. */
-bool input_matches(const Input *a, const Input *b);
 /* The variable that has the kind of `like`, or for a setting its name; else NO_VARIABLE. */
 size_t variable_find(const Domain *domain, const Input *like);
 size_t variable_of_input(const Domain *domain, size_t input);

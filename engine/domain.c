@@ -66,6 +66,19 @@ void domain_set_ranges(Domain *domain, const Query *points, const RowSet *rows)
     }
 }
 
+bool input_matches(const Input *a, const Input *b)
+{
+    return (kind_is_load(a->kind) && kind_is_load(b->kind)) || strcmp(a->name, b->name) == 0;
+}
+
+int domain_find_input(const Domain *domain, const Input *like)
+{
+    for (size_t input = 0; input < domain->inputs; input++)
+        if (input_matches(&domain->input[input], like))
+            return (int)input;
+    return NO_INPUT;
+}
+
 bool domain_has_column(const Domain *domain, const char *name)
 {
     for (size_t i = 0; i < domain->columns; i++)

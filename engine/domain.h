@@ -50,6 +50,10 @@ typedef struct {
 bool domain_init(Domain *domain, const Input *input, size_t inputs, const Engine *engine, Fault *fault);
 /* Sets the ranges to those of some points: the measurements, or the corners of a plan. */
 void domain_set_ranges(Domain *domain, const Query *points, const RowSet *rows);
+/* Whether two inputs are one quantity, as all forms of the load are. */
+bool input_matches(const Input *a, const Input *b);
+/* The input of that name, or the load in any form; else NO_INPUT. */
+int domain_find_input(const Domain *domain, const Input *like);
 bool domain_has_column(const Domain *domain, const char *name);
 /* The form of the load that is an input, or INPUT_OTHER. */
 InputKind domain_load_form(const Domain *domain);

@@ -1,6 +1,7 @@
 #include "schema/training.h"
 
 #include "schema/measurements.h"
+#include "schema/quantity.h"
 #include "schema/recipe.h"
 
 #include <math.h>
@@ -62,20 +63,57 @@ static bool read_plan(TrainingRequest *request, Fields *fields)
     return true;
 }
 
-/* A few points do not show which columns are inputs. NULL if the data set lacks one of the prior's, or varies
- * another. */
-static GStrv inputs_of_prior(const TrainingRequest *request)
+/* Whether the data set is known to vary something that is no input of the domain. */
+static bool varies_other_input(const Dataset *dataset, const Domain *domain)
+{
+    for (char **name = dataset->inputs ? dataset->inputs : dataset->settings; name && *name; name++) {
+        Input input = {.kind = input_kind_of(*name)};
+        g_strlcpy(input.name, *name, sizeof input.name);
+        if (domain_find_input(domain, &input) == NO_INPUT)
+            return true;
+    }
+    return false;
+}
+
+/* A few points do not show which columns are inputs, so the prior's are taken. */
+static GStrv inputs_of_prior(const TrainingRequest *request, Fields *fields)
 {
     const Domain *domain = model_domain(request->prior);
     const Dataset *dataset = request->dataset;
+    InputKind given = dataset_load_form(dataset);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (size_t input = 0; input < domain->inputs; input++) {
-        if (!table_numbers(dataset->table, domain->input[input].name))
+    for (const Input *input = domain->input; input < domain->input + domain->inputs; input++) {
+        bool in_other_form =
+            kind_is_load(input->kind) && kind_is_load(given) && !table_numbers(dataset->table, input->name);
+        const char *name = in_other_form ? input_kind_name(given) : input->name;
+        if (!table_numbers(dataset->table, name)) {
+            fields_refuse(
+                fields, "prior",
+                "has other inputs: it needs %s, which the data set lacks. Name a model without that input.",
+                name);
             return NULL;
-        g_strv_builder_add(names, domain->input[input].name);
+        }
+        g_strv_builder_add(names, name);
     }
-    return dataset->inputs && g_strv_length(dataset->inputs) > domain->inputs ? NULL
-                                                                              : g_strv_builder_end(names);
+    return g_strv_builder_end(names);
+}
+
+/* With a prior, a response need not vary, as it cannot at a single point. */
+static GStrv all_targets(const TrainingRequest *request)
+{
+    g_auto(GStrv) varying = dataset_targets(request->dataset, request->inputs);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_strv_builder_addv(names, (const char **)varying);
+    for (size_t i = 0; request->prior && request->inputs && i < model_response_count(request->prior); i++) {
+        const char *name = model_response(request->prior, i)->name;
+        const Column *column = table_find(request->dataset->table, name);
+        if (column && column->role == ROLE_RESPONSE &&
+            quantities[quantity_named(name).quantity].family != FAMILY_FUEL &&
+            !g_strv_contains((const char *const *)varying, name) &&
+            !g_strv_contains((const char *const *)request->inputs, name))
+            g_strv_builder_add(names, name);
+    }
+    return g_strv_builder_end(names);
 }
 
 static bool read_targets_and_inputs(TrainingRequest *request, Fields *fields)
@@ -88,11 +126,11 @@ static bool read_targets_and_inputs(TrainingRequest *request, Fields *fields)
     if (!named)
         named =
             g_strdupv((char *[]){(char *)(target ? target : dataset_default_target(request->dataset)), NULL});
-    request->inputs =
-        request->prior && !json_object_get(fields->object, "inputs") ? inputs_of_prior(request) : NULL;
-    if (!request->inputs)
-        request->inputs = inputs_read(fields, request->dataset, all ? NULL : named);
-    request->targets = all ? dataset_targets(request->dataset, request->inputs) : g_steal_pointer(&named);
+    bool as_prior = request->prior && !json_object_get(fields->object, "inputs") &&
+                    !varies_other_input(request->dataset, model_domain(request->prior));
+    request->inputs = as_prior ? inputs_of_prior(request, fields)
+                               : inputs_read(fields, request->dataset, all ? NULL : named);
+    request->targets = all ? all_targets(request) : g_steal_pointer(&named);
     return request->inputs && targets_check(fields, request->targets);
 }
 

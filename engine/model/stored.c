@@ -111,10 +111,10 @@ static void archive_former(Predictor *predictor, size_t generation, Archive *arc
             load_generation(archive_part(archive, size), generation + 1, &(Fault){0});
         former->source = former->model ? former->model->predictor[0] : NULL;
     }
-    if (!archive_require(archive, former->model && former->model->domain.inputs == domain->inputs) ||
+    if (!archive_require(archive, former->model && former->model->domain.inputs <= domain->inputs) ||
         !former->model)
         return;
-    for (size_t input = 0; input < domain->inputs; input++) {
+    for (size_t input = 0; input < former->model->domain.inputs; input++) {
         archive_count(archive, &former->input[input], 0, domain->inputs - 1);
         for (size_t earlier = 0; earlier < input; earlier++)
             archive_require(archive, former->input[earlier] != former->input[input]);

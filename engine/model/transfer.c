@@ -17,20 +17,6 @@ const Predictor *transfer_source(const Model *prior, const char *name)
     return NULL;
 }
 
-static bool is_same_input(const Input *a, const Input *b)
-{
-    return kind_is_load(a->kind) ? kind_is_load(b->kind) : strcmp(a->name, b->name) == 0;
-}
-
-/* The index of `input` among a domain's, or its count of inputs. */
-static size_t find_input(const Domain *domain, const Input *input)
-{
-    size_t index = 0;
-    while (index < domain->inputs && !is_same_input(input, &domain->input[index]))
-        index++;
-    return index;
-}
-
 /* Engines of different sizes are alike at the same BMEP, or else at the same share of their peak torque. */
 static bool match_load(Former *former, const Domain *domain, const Domain *old, Fault *fault)
 {
@@ -59,19 +45,20 @@ bool transfer_match(Former *former, const Domain *domain, const Model *prior, co
     const Domain *old = &prior->domain;
     *former = (Former){prior, source, .load_factor = 1, .value_factor = 1};
     for (size_t input = 0; input < old->inputs; input++) {
-        former->input[input] = find_input(domain, &old->input[input]);
-        if (former->input[input] == domain->inputs)
+        int ours = domain_find_input(domain, &old->input[input]);
+        if (ours == NO_INPUT)
             return fault_in_member(fault, "/prior",
-                                   "The prior has other inputs: it needs %s, which is no input here. Name a "
-                                   "model of the same inputs.",
+                                   "The prior has other inputs: it needs %s, which is no input here. List it "
+                                   "in \"inputs\", or name a "
+                                   "model without it.",
                                    old->input[input].name);
+        former->input[input] = (size_t)ours;
     }
     for (const Input *input = domain->input; input < domain->input + domain->inputs; input++)
-        if (find_input(old, input) == old->inputs)
-            return fault_in_member(fault, "/prior",
-                                   "The prior has other inputs: it knows nothing of %s. Name a model of the "
-                                   "same inputs.",
-                                   input->name);
+        if (input->kind != INPUT_OTHER && domain_find_input(old, input) == NO_INPUT)
+            return fault_in_member(
+                fault, "/prior",
+                "The prior has other inputs: it knows nothing of %s. Name a model that has it.", input->name);
     if (source->training.at.rows == 0)
         return fault_in_member(fault, "/prior",
                                "The prior does not say where it was measured. Train it again.");
@@ -128,6 +115,13 @@ bool transfer_points(const Former *former, const Domain *domain, Arena *arena, Q
                     domain_load_form(domain));
         }
         points->x[former->input[input]] = x;
+    }
+    /* In the middle of a setting that the former model lacks, its points widen the region least. */
+    for (size_t input = 0; input < domain->inputs; input++) {
+        double *x = points->x[input] ? NULL : ARENA_UNSET(arena, double, points->rows);
+        for (size_t row = 0; x && row < points->rows; row++)
+            x[row] = (domain->min[input] + domain->max[input]) / 2;
+        points->x[input] = x ? x : points->x[input];
     }
     return !arena->failed;
 }

@@ -6,7 +6,8 @@
 
 /* The prior's response of that name, or NULL. */
 const Predictor *transfer_source(const Model *prior, const char *name);
-/* How a domain's points are put to one of the prior's responses, which is borrowed. Refuses other inputs. */
+/* How a domain's points are put to one of the prior's responses, which is borrowed. The domain must have each
+ * of the prior's inputs, and may have further settings. */
 bool transfer_match(Former *former, const Domain *domain, const Model *prior, const Predictor *source,
                     Fault *fault);
 /* Replaces the borrowed model with a copy of that one response. */

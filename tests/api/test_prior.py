@@ -22,8 +22,17 @@ def error_pct(api, model, rows=TEST):
     return errors_pct(predict(api, model, rows), rows[:, 2]).mean()
 
 
+def swept(rows, penalty=0.04):
+    """Each point at a spark advance of its own, which costs fuel away from 20°."""
+    sparks = np.random.default_rng(1).uniform(10, 30, len(rows))
+    return [
+        at(speed, torque, spark_deg=spark, bsfc_g_kwh=bsfc * (1 + penalty * ((spark - 20) / 10) ** 2))
+        for (speed, torque, bsfc), spark in zip(rows, sparks)
+    ]
+
+
 def refuse(api, rows, *words, **request):
-    dataset = api.upload(rows, inputs="all")
+    dataset = api.upload(rows)
     api.post("/v1/models", {"dataset": dataset["id"], **request}).refused(422, *words)
 
 
@@ -93,6 +102,22 @@ def test_a_wrong_or_outgrown_prior_gives_way(api, former, rows, reason):
     assert predict(api, helped, TEST) == predict(api, afresh, TEST)
 
 
+def test_a_setting_that_the_prior_lacks_is_learnt_beside_it(api, former):
+    dataset, test = api.upload(swept(NEW[:16]), inputs="all"), swept(TEST)
+    helped, afresh = api.train(dataset, prior=former["id"]), api.train(dataset)
+    assert helped["fitted"]["prior"] == "used" and helped["inputs"] == afresh["inputs"]
+    answers, truth = api.predict(helped, test), column(test, "bsfc_g_kwh")
+    assert errors_pct(answers, truth).mean() < errors_pct(api.predict(afresh, test), truth).mean()
+    assert covered(answers, truth).mean() > 0.85
+    api.post(f"/v1/models/{helped['id']}/suggest", {"count": 2}).expect(200)
+    assert api.train(swept(NEW[16:17]), prior=helped["id"])["inputs"] == helped["inputs"]
+
+
+def test_a_prior_does_not_hide_a_sweep_of_settings(api, former):
+    dataset = api.upload(swept(np.repeat(NEW[:10], 6, axis=0), penalty=0.2))
+    api.post("/v1/models", {"dataset": dataset["id"], "prior": former["id"]}).refused(422, "sweep")
+
+
 def test_each_shared_target_has_its_prior(api):
     def measure(rows, factor):
         nox = factor * (2 + np.sin(rows[:, 0] / 500) * np.cos(rows[:, 1] / 40))
@@ -104,16 +129,22 @@ def test_each_shared_target_has_its_prior(api):
     assert [r["fitted"]["prior"] for r in model["responses"]] == ["used", "used", "lacks this target"]
     nox = column(predict(api, model, TEST), "nox_g_kwh")
     assert np.abs(nox / measure(TEST, 1.2)[:, 3] - 1).mean() < 0.03
+    single = api.train(as_csv(measure(NEW[:1], 1.2), names), targets="all", prior=prior["id"])
+    assert [response["name"] for response in single["responses"]] == ["bsfc_g_kwh", "nox_g_kwh"]
 
 
 def test_a_prior_that_does_not_fit_the_request_is_refused(api, former):
     prior = former["id"]
-    swept = [{**point, "spark_deg": index % 7} for index, point in enumerate(points(NEW))]
-    refuse(api, swept, "other inputs", "spark_deg", prior=prior)
+    of_spark = api.train(api.upload(swept(OLD), inputs="all"), method="polynomial")["id"]
+    for rows in NEW, NEW[:1]:
+        refuse(api, points(rows), "other inputs", "spark_deg", prior=of_spark)
+    of_load = api.train(points(OLD), inputs=["torque_nm"], method="polynomial")["id"]
+    refuse(api, points(NEW), "other inputs", "speed_rpm", prior=of_load)
     refuse(api, points(NEW), "other inputs", "speed_rpm", prior=prior, inputs=["torque_nm"])
     refuse(api, points(NEW), "auto and gp", prior=prior, method="rf")
     refuse(api, points(NEW), "bsfc_g_kwh", prior=prior, target="fuel_g_h")
-    refuse(api, points(NEW, ("speed_rpm", "bmep_bar", "bsfc_g_kwh")), "displacement", prior=prior)
+    for rows in NEW, NEW[:1]:
+        refuse(api, points(rows, ("speed_rpm", "bmep_bar", "bsfc_g_kwh")), "displacement", prior=prior)
 
 
 def test_a_plan_with_a_prior_expects_the_error_that_it_gets(api, former):
