@@ -118,12 +118,18 @@ static void archive_former(Predictor *predictor, size_t generation, Archive *arc
         archive_count(archive, &former->input[input], 0, domain->inputs - 1);
         for (size_t earlier = 0; earlier < input; earlier++)
             archive_require(archive, former->input[earlier] != former->input[input]);
+        archive_require(archive, input_matches(&former->model->domain.input[input],
+                                               &domain->input[former->input[input]]));
     }
     archive_count(archive, &form, INPUT_OTHER, INPUT_BMEP);
     if (archive->loading)
         former->load_form = (InputKind)form;
     ARCHIVE_VALUE(archive, former->load_factor);
     ARCHIVE_VALUE(archive, former->value_factor);
+    archive_require(archive, isfinite(former->load_factor + former->value_factor) &&
+                                 former->load_factor > 0 && former->source->training.at.rows > 0 &&
+                                 (domain->load_input == NO_INPUT ||
+                                  !isnan(domain->max_load[form] + former->model->domain.max_load[form])));
 }
 
 static void archive_predictor(Predictor *predictor, size_t generation, Archive *archive)

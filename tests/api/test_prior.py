@@ -6,6 +6,7 @@ from harness import HONDA
 from modelling import at, column
 from synthetic_engine import FULL_LOAD
 from test_accuracy import FORD, NAMES, as_csv, covered, errors_pct, points, predict, read
+from test_model_file import download, sealed, sections_of
 
 ROWS = np.random.default_rng(0).permutation(read(HONDA))
 OLD, NEW, TEST = ROWS[:90], ROWS[90:130].copy(), ROWS[130:].copy()
@@ -58,6 +59,14 @@ def test_the_prior_is_not_needed_afterwards(api):
     model = api.train(points(NEW[:8]), prior=prior["id"])
     api.delete(f"/v1/models/{prior['id']}").expect(204)
     assert error_pct(api, model) < 1.8
+
+
+def test_a_file_whose_prior_is_of_other_inputs_is_damaged(api, former):
+    document, stored, residuals = sections_of(download(api, api.train(points(NEW[:3]), prior=former["id"])))
+    inner = stored.index(b"BSFM", 4)
+    renamed = stored[:inner] + stored[inner:].replace(b"speed_rpm", b"spark_deg", 1)
+    api.post("/v1/models", sealed([document, stored, residuals])).expect(201)
+    api.post("/v1/models", sealed([document, renamed, residuals])).refused(422, "damaged")
 
 
 def test_fuel_is_continuous_at_zero_torque(api, former):
