@@ -1368,8 +1368,8 @@ components:
         exclude: {type: array, maxItems: 100000, items: {$ref: "#/components/schemas/Row"}}
         prior:
           description: >-
-            A model of this engine before a change, or of a relative, with the same inputs. `auto` and `gp` then learn only
-            the difference, from one point upwards. The new model keeps a copy of it.
+            A model of this engine before a change, or of a relative. The new model needs each of its inputs, and may have
+            further settings. `auto` and `gp` then learn only the difference, from one point upwards. The new model keeps a copy of it.
           type: string
         validate:
           description: Errors are always measured on points that the fit did not see. By default true.

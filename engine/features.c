@@ -186,8 +186,14 @@ static void describe_change(BasisBuilder *b)
     add_trend(b, change->gain, former);
     add_trend(b, change->offset, one);
     add_trend(b, change->curvature, times(b, former, former));
-    for (size_t input = 0; input < basis->inputs; input++)
-        add_trend(b, change->slope, times(b, is_fuel ? former : one, feature[first_feature(input) + TILT]));
+    /* A new setting may do as much as on an unknown engine, and usually has a best value. */
+    double of_setting = is_fuel ? b->constants->setting_on_slope : b->constants->plain_deviation;
+    for (size_t input = 0; input < basis->inputs; input++) {
+        const TermId *own = feature + first_feature(input), factor = is_fuel ? former : one;
+        add_trend(b, b->is_new[input] ? of_setting : change->slope, times(b, factor, own[TILT]));
+        if (b->is_new[input])
+            add_trend(b, of_setting, times(b, factor, own[BOW]));
+    }
 }
 
 /* Models of version 1 are loaded through this too, so a change to a formula needs a new constant that undoes

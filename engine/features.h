@@ -44,6 +44,7 @@ typedef struct {
     const BasisConstants *constants;
     int speed, load; /* the inputs, where y is fuel; else NO_INPUT */
     PriorOrigin origin;
+    const bool *is_new; /* [input], from a former model: it lacks that setting */
     double top_speed, top_load;
     Normal trend[ENGINE_TRENDS];
 } BasisBuilder;

@@ -191,7 +191,8 @@ static void allow_for_linearity(Prior *prior, const Samples *samples)
 }
 
 /* The samples may lack y. */
-static Prior *prior_new(const Samples *samples, const EnginePriors *table, PriorOrigin origin, Arena *arena)
+static Prior *prior_new(const Samples *samples, const EnginePriors *table, PriorOrigin origin,
+                        const bool *is_new, Arena *arena)
 {
     Prior *prior = ARENA_NEW(arena, Prior, 1);
     if (!prior)
@@ -211,6 +212,7 @@ static Prior *prior_new(const Samples *samples, const EnginePriors *table, Prior
                       samples->per_input,
                       samples->linear_input,
                       origin,
+                      is_new,
                       .top_speed = highest(&samples->points, samples->per_input),
                       .top_load = highest(&samples->points, samples->linear_input)};
     if (samples->y && !find_scale(&b, samples, arena))
@@ -251,17 +253,17 @@ static bool has_four_loads(const Points *points, int load_axis)
 
 const Prior *priors_for(const Samples *samples, const EnginePriors *table, Arena *arena)
 {
-    Prior *prior = prior_new(samples, table, FROM_ENGINES, arena);
+    Prior *prior = prior_new(samples, table, FROM_ENGINES, NULL, arena);
     if (!prior ||
         (samples->linear_input != NO_INPUT && !has_four_loads(&samples->points, samples->linear_input)))
         return prior;
-    prior->alternative = prior_new(samples, table, FROM_NOTHING, arena);
+    prior->alternative = prior_new(samples, table, FROM_NOTHING, NULL, arena);
     return prior->alternative ? prior : NULL;
 }
 
-const Prior *priors_of_change(const Samples *space, Arena *arena)
+const Prior *priors_of_change(const Samples *space, const bool *is_new, Arena *arena)
 {
-    return prior_new(space, NULL, FROM_FORMER, arena);
+    return prior_new(space, NULL, FROM_FORMER, is_new, arena);
 }
 
 const void *priors_unmeasured(const Prior *prior, Arena *arena)

@@ -19,8 +19,8 @@ extern const EnginePriors FITTED_PRIORS;
  * `per_input` is the speed. This and the next fail only when the arena does. */
 const Prior *priors_for(const Samples *samples, const EnginePriors *table, Arena *arena);
 /* For an engine that differs somewhat from a former model. The samples span the space, with that model's y.
- */
-const Prior *priors_of_change(const Samples *space, Arena *arena);
+ * `is_new` says of each of their inputs whether it is a setting that the former model lacks. */
+const Prior *priors_of_change(const Samples *space, const bool *is_new, Arena *arena);
 /* The state of an `auto` model without a measurement, for its `predict` and `covariance`. NULL stays. If the
  * prior's samples had no y, fuel is in an arbitrary unit, and only a deviation over the value means anything.
  */

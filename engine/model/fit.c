@@ -210,7 +210,7 @@ static bool prepare_change(Preparation *preparation, const Former *former, size_
     Predictor *predictor = preparation->model->predictor[0];
     Samples *samples = &preparation->samples;
     predictor->former = *former;
-    preparation->prior = priors_of_change(samples, &preparation->arena);
+    preparation->prior = transfer_prior(predictor, samples, &preparation->arena);
     size_t rows = 0;
     for (samples->groups = 0; rows < samples->points.rows && preparation->chosen.row[rows] < measured; rows++)
         samples->groups += samples->group[rows] == samples->groups;

@@ -73,6 +73,15 @@ bool transfer_match(Former *former, const Domain *domain, const Model *prior, co
     return old->load_input == NO_INPUT || match_load(former, domain, old, fault);
 }
 
+const Prior *transfer_prior(const Predictor *predictor, const Samples *space, Arena *arena)
+{
+    bool is_new[MAX_INPUTS];
+    for (size_t a = 0; a < predictor->axis_count; a++)
+        is_new[a] = domain_find_input(&predictor->former.model->domain,
+                                      &predictor->domain->input[predictor->axes[a].input]) == NO_INPUT;
+    return priors_of_change(space, is_new, arena);
+}
+
 static void *save_response(const Model *model, const Predictor *predictor, size_t *size, Fault *fault)
 {
     Model one = *model;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/model/predictor.h"
+#include "engine/priors.h"
 
 /* The prior's response of that name, or NULL. */
 const Predictor *transfer_source(const Model *prior, const char *name);
@@ -10,6 +11,8 @@ const Predictor *transfer_source(const Model *prior, const char *name);
  * of the prior's inputs, and may have further settings. */
 bool transfer_match(Former *former, const Domain *domain, const Model *prior, const Predictor *source,
                     Fault *fault);
+/* `priors_of_change` for a predictor that has its former model and its axes. */
+const Prior *transfer_prior(const Predictor *predictor, const Samples *space, Arena *arena);
 /* Replaces the borrowed model with a copy of that one response. */
 bool transfer_own(Former *former, Fault *fault);
 /* Where the former model was measured, as points of the domain. False without memory. */

@@ -1,7 +1,6 @@
 /* A model without a measurement, which knows only what `auto` assumes of any engine, or of a change from a
  * former model. Plans are made from it. */
 #include "engine/model/transfer.h"
-#include "engine/priors.h"
 
 #include <stdlib.h>
 
@@ -18,7 +17,7 @@ static const Prior *prior_of_change(Predictor *predictor, Samples *space, Arena 
         !predictor_points(&space->points, predictor, &known, NULL, 0, known.rows, false, arena))
         return NULL;
     space->y = space->points.covariate[COVARIATE_FORMER];
-    return priors_of_change(space, arena);
+    return transfer_prior(predictor, space, arena);
 }
 
 static const void *unmeasured_state(Predictor *predictor)
