@@ -16,7 +16,7 @@ static const double LOG_OFFSET = 0.01;
 static const double BYTES_PER_CELL = 20, SECONDS_PER_CELL = 3e-8;
 static const double COPIES_OF_PRIOR = 3; /* as bytes, within the model, and within the model's bytes */
 /* In log probability. That the user names a prior is some evidence for it. */
-static const double BENEFIT_OF_DOUBT = 1;
+static const double PRIOR_LOG_ODDS = 1;
 
 typedef struct {
     Arena arena;
@@ -368,7 +368,7 @@ Model *model_fit_holding_out(const Measurements *data, const RowSet *rows, const
     FitCandidate chosen = {data, rows, .former = NULL},
                  change = {&extended.data, &extended.rows, &former, data->rows};
     if (former.model &&
-        evidence_for(&change, recipe, context) + BENEFIT_OF_DOUBT >= evidence_for(&chosen, recipe, context))
+        evidence_for(&change, recipe, context) + PRIOR_LOG_ODDS >= evidence_for(&chosen, recipe, context))
         chosen = change;
     if (recipe->prior)
         notes_text(notes, "prior", "%s",
