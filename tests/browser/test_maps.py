@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from driver import Page, csv_text
 from firefox import start_firefox
-from harness import HONDA, KEY, eventually
+from harness import EXAMPLES, HONDA, KEY, eventually
 from selenium.webdriver import ActionChains, Keys
 
 
@@ -186,3 +186,10 @@ def test_of_many_points_a_sample_is_drawn(page, api):
     page.go(f"#/models/{model['id']}")
     page.shows("of 20,000 points", "figcaption")
     assert 1000 < len(page.traces("Measured")["Measured"]["x"]) < 10_000
+
+
+def test_a_data_set_that_tests_anothers_model_is_drawn(page, api, honda):
+    test_set = api.upload(EXAMPLES / "epa_ford_2p7t_ecoboost.csv")
+    api.train(honda, validate={"dataset": test_set["id"]})
+    page.go(f"#/datasets/{test_set['id']}")
+    assert len(page.traces("Measured")["Measured"]["x"]) == test_set["rows"]

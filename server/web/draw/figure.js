@@ -127,11 +127,12 @@ export class Figure {
     let timer = 0;
     const observer = new ResizeObserver(() => {
       clearTimeout(timer);
-      if (!this.plot.isConnected) {
+      if (!this.plot.dataset.drawn) this.draw();
+      else if (this.plot.isConnected) timer = setTimeout(() => this.draw(), RESIZE_DELAY_MS);
+      else {
         observer.disconnect();
         this.plotly.purge(this.plot);
-      } else if (this.plot.dataset.drawn) timer = setTimeout(() => this.draw(), RESIZE_DELAY_MS);
-      else this.draw();
+      }
     });
     observer.observe(this.plot);
   }
