@@ -26,20 +26,27 @@ const settingRows = (panel) =>
   Array.from({ length: Number(panel.query.settings) || 0 }, (_, i) => `${i + 1}`);
 
 /**
- * "Rail pressure (bar)" goes by `rail_pressure_bar`.
+ * Each setting's name and range. "Rail pressure (bar)" goes by `rail_pressure_bar`.
  * @param {Panel} panel
  */
-function settingBounds(panel) {
-  const { bounds } = panel.ranges(settingRows(panel));
-  return Object.entries(bounds).map(([row, ends]) => {
+function settingRanges(panel) {
+  const rows = settingRows(panel);
+  const { bounds, fixed } = panel.ranges(rows);
+  const settings = rows.flatMap((row) => {
     const words = (panel.query[`name.${row}`] ?? "")
       .toLowerCase()
       .replace("%", " pct")
       .replace(/°(?!\p{L})/u, " deg")
       .match(/[\p{L}\d]+/gu);
+    const ends = row in fixed ? [fixed[row], fixed[row]] : bounds[row];
+    if (!words && !ends) return [];
     if (!words) throw new Error(`Setting ${row} needs a name.`);
-    return [words.join("_"), ends];
+    if (!ends || ends.includes(null)) throw new Error(`Setting ${row} needs both ends of its range.`);
+    return [{ name: words.join("_"), ends }];
   });
+  if (new Set(settings.map(({ name }) => name)).size < settings.length)
+    throw new Error("Two settings have the same name.");
+  return Object.fromEntries(settings.map(({ name, ends }) => [name, ends]));
 }
 
 /** @param {Panel} panel */
@@ -64,7 +71,7 @@ async function planRequest(panel) {
     count: panel.number("count") ?? USUAL_COUNT,
     full_load: curve,
     idle_rpm: curve ? panel.number("idle") : null,
-    bounds: { ...bounds, ...Object.fromEntries(settingBounds(panel)) },
+    bounds: { ...bounds, ...settingRanges(panel) },
     fixed,
     prior,
   };

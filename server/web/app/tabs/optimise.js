@@ -122,9 +122,10 @@ function modesOf(space) {
 
 /** @param {Workspace} space */
 function limitsOf(space) {
+  const { bounds, fixed } = space.ranges(space.targets, "limit.");
   const constraints = space.targets.flatMap((response) => {
-    const [min, max] = ["from", "to"].map((end) => space.number(`limit.${end}.${response}`));
-    return min === undefined && max === undefined ? [] : [{ response, min, max }];
+    const [min, max] = bounds[response] ?? [fixed[response], fixed[response]];
+    return min === undefined ? [] : [{ response, min, max }];
   });
   return { ...space.ranges(space.model.inputs, "best."), constraints };
 }
@@ -159,8 +160,9 @@ const chosenColumn = (name) => ({
 /**
  * @param {Workspace} space
  * @param {Optimum[]} points
+ * @param {string | null} [said] a reason that stands above the table already
  */
-function optimaTable(space, points) {
+function optimaTable(space, points, said) {
   const names = [...operatingNames(space), ...space.operating, ...space.settings].filter(
     (name) => name in points[0],
   );
@@ -176,7 +178,9 @@ function optimaTable(space, points) {
     },
     numeric: true,
   }));
-  const misses = points.flatMap(({ reason }, i) => (reason ? [`No. ${i + 1}: ${inPlainWords(reason)}`] : []));
+  const misses = points.flatMap(({ reason }, i) =>
+    reason && reason !== said ? [`No. ${i + 1}: ${inPlainWords(reason)}`] : [],
+  );
   const edges = points.some((point) => point.at_bound?.length)
     ? " * At the end of its range: a better point may lie beyond."
     : "";
@@ -236,7 +240,7 @@ export const optimum = {
       above: [
         warningList(reason ? [reason] : []),
         figures.some(Boolean) && stats(...figures),
-        optimaTable(space, points),
+        optimaTable(space, points, reason),
       ],
     };
   },
@@ -316,7 +320,7 @@ export const tables = {
         gaps,
         warningList(missed ? [missed] : []),
         totals && stats(...cycleStats(space, totals)),
-        box("pair", ...sections),
+        ...sections,
       ],
     };
   },
@@ -353,7 +357,9 @@ export const tradeOff = {
   ],
   async answer(space) {
     /** @type {Optima} */
-    const { front = [] } = await space.ask("optimize", { body: frontRequest(space) });
+    const { front = [], points, reason } = await space.ask("optimize", { body: frontRequest(space) });
+    const miss = reason ?? points.find((point) => point.reason)?.reason;
+    if (miss) return { above: [warningList([miss])] };
     const rows = front.map((entry) => entry.totals ?? /** @type {Point} */ (entry));
     const chosen = Math.min(rows.length, Math.max(1, Number(space.query.chosen) || rows.length)) - 1;
     const modes = front[chosen]?.points;
