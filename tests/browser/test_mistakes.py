@@ -36,3 +36,20 @@ def test_a_limit_that_cannot_be_met_is_said_once(page, diesel_model, view, messa
     page.go(f"#/models/{diesel_model['id']}/{view}")
     page.shows(message, ".answer")
     assert page.text(".answer").count(message) == 1
+
+
+@pytest.mark.parametrize(
+    "view, message",
+    [
+        ("files?count.x=1", "The number of columns must be a whole number"),
+        ("files?spacing=best&count.x=100", "Lower the number of columns and the number of rows."),
+        ("files?spacing=own&values.speed_rpm=3000+2000", "The columns’ breakpoints must rise"),
+        ("uncertainty?next.from.speed_rpm=9000", "meets the ranges and the fixed values."),
+        ("optimum?mode.weight=0", "The list of operating points needs"),
+    ],
+)
+def test_a_refusal_names_no_member_of_the_request(page, diesel_model, view, message):
+    page.go(f"#/models/{diesel_model['id']}/{view}")
+    page.shows(message, ".notice.error")
+    assert '"' not in page.text(".notice.error")
+    page.refusals(422)

@@ -1,7 +1,7 @@
 // The client of the public API. Paths are relative, so the page works behind any prefix.
 
 import { save } from "../draw/dom.js";
-import { inPlainWords } from "../draw/format.js";
+import { reasonOf } from "../draw/messages.js";
 import { storedKey } from "./key.js";
 
 /**
@@ -19,9 +19,7 @@ const REVOKE_AFTER_MS = 60_000;
 export class ApiError extends Error {
   /** @param {Problem} problem */
   constructor(problem) {
-    const { detail, pointer } = problem;
-    // What a pointer blames is a member of our own request, and no text of the user's.
-    super(inPlainWords(pointer ? detail.replace(/^"(\w+)"/, "$1") : detail));
+    super(reasonOf(problem));
     this.problem = problem;
   }
 }

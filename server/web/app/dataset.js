@@ -2,7 +2,8 @@
 
 import { box, card, heading, table, warningList } from "../draw/dom.js";
 import { Figure } from "../draw/figure.js";
-import { capitalised, counted, moment, nameOf, wordsOf } from "../draw/format.js";
+import { capitalised, counted, moment, nameOf } from "../draw/format.js";
+import { wordsOf } from "../draw/messages.js";
 import { coveragePainter } from "../draw/points.js";
 import { ROLES, engineFacts, readingCard, revisionName, sampleCaption } from "../draw/summary.js";
 import { api, download } from "./api.js";

@@ -1,7 +1,8 @@
 // What models and benchmarks share as jobs: they are started, and then awaited.
 
 import { box, element, heading } from "../draw/dom.js";
-import { inPlainWords, nameOf } from "../draw/format.js";
+import { nameOf } from "../draw/format.js";
+import { inPlainWords } from "../draw/messages.js";
 import { api, create, isRefusal, remove } from "./api.js";
 import { action, errorNotice, link } from "./controls.js";
 

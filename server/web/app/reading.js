@@ -1,7 +1,8 @@
 // The form that says how to read a file: what each column holds, and what is known of the engine.
 
 import { box, element, field, fill, menu, table } from "../draw/dom.js";
-import { capitalised, inPlainWords, titleOf } from "../draw/format.js";
+import { capitalised, titleOf } from "../draw/format.js";
+import { inPlainWords, reasonOf } from "../draw/messages.js";
 import { FACTS, SPEED, roleOf } from "../draw/names.js";
 import { ROLES } from "../draw/summary.js";
 import { isRefusal, listed } from "./api.js";
@@ -202,7 +203,7 @@ export async function openReadingForm(first, send) {
     ? { title: "Correct this data set", verb: "Correct it" }
     : { title: "How should this file be read?", verb: "Read the file" };
   openForm(
-    { ...look, refusal: first.problem && inPlainWords(first.problem.detail) },
+    { ...look, refusal: first.problem && reasonOf(first.problem) },
     [content],
     async (values, cancelled) => {
       const options = statedOptions(reading, values);

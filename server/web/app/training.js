@@ -1,7 +1,8 @@
 // What a model is trained with, and the form that changes it. Methods and their parameters come from the service.
 
 import { box, element, field, fill, menu } from "../draw/dom.js";
-import { capitalised, inPlainWords, nameOf, quantityOf, splitName, titleOf } from "../draw/format.js";
+import { capitalised, nameOf, quantityOf, splitName, titleOf } from "../draw/format.js";
+import { inPlainWords } from "../draw/messages.js";
 import { BSFC, EFFICIENCY, FUEL_FLOW, LOADS, SPEED, isLoad, roleOf, targetsOf } from "../draw/names.js";
 import { modelLabel } from "../draw/summary.js";
 import { listed } from "./api.js";

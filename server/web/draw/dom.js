@@ -1,6 +1,6 @@
 // Builds elements. A string always becomes a text node, so users' text is never read as markup.
 
-import { inPlainWords } from "./format.js";
+import { inPlainWords } from "./messages.js";
 
 /** @typedef {Node | string | null | undefined | false} Child */
 

@@ -1,11 +1,8 @@
 // Names, units and numbers as an engineer writes them. A column's name carries its unit: `torque_nm`.
 
-import { BSFC, FACTS, FUEL_FLOW, isOperating } from "./names.js";
+import { BSFC, FUEL_FLOW, isOperating } from "./names.js";
 
 const ACRONYMS = /\b(bsfc|bmep|imep|ivo|ivc|evo|evc|egr|afr|soi|lhv|co2?|hc|thc|pm)\b/g;
-
-/** An option with its value, a member of a request, a route, curl, or the list that a form shows anyway. */
-const ADVICE = /\w=|"\w+": |\b(with|in) "[a-z_]+"\.$|\/v1\/|\bcurl\b|^The columns found/;
 
 /** @type {Suffix[]} the longest first */
 let suffixes = [];
@@ -167,33 +164,4 @@ export function withInterval(holder, name) {
  */
 export function intervalText({ low, high }, write = number) {
   return low == null ? "" : `95 % interval: ${write(low)} to ${write(high)}`;
-}
-
-/**
- * An option or a quantity, within a sentence.
- * @param {string} name
- */
-export function wordsOf(name) {
-  return Object.hasOwn(FACTS, name)
-    ? FACTS[/** @type {Fact} */ (name)].split(" (")[0].toLowerCase()
-    : splitName(name).words;
-}
-
-/**
- * A message of the service for someone who has forms in place of options. After the sentence that names the cause,
- * advice on options, routes and curl is dropped. Names become words, unless they are quoted from the user's file.
- * @param {string} message
- */
-export function inPlainWords(message) {
-  const isAdvice = (/** @type {string} */ text) => ADVICE.test(text);
-  const sentences = message
-    .split(/(?<=\.) (?=[A-Z])/)
-    .filter((sentence, i) => i === 0 || !isAdvice(sentence))
-    .map((sentence) => sentence.replace(/[;:] [^;:]*$/, (clause) => (isAdvice(clause) ? "." : clause)));
-  const words = sentences
-    .join(" ")
-    .replace(/"[^"]*"|\b(?:params\.)?([a-z][a-z0-9]*(?:_[a-z0-9]+)+)\b/g, (quoted, name) =>
-      name ? wordsOf(name) : quoted,
-    );
-  return capitalised(words);
 }

@@ -1,16 +1,9 @@
 // The best point or settings under limits: at chosen points, as tables, and along a trade-off.
 
 import { box, element, stat, stats, table, warningList } from "../../draw/dom.js";
-import {
-  amount,
-  inPlainWords,
-  intervalText,
-  number,
-  quantityOf,
-  titleOf,
-  withInterval,
-} from "../../draw/format.js";
+import { amount, intervalText, number, quantityOf, titleOf, withInterval } from "../../draw/format.js";
 import { evenLevels } from "../../draw/levels.js";
+import { inPlainWords } from "../../draw/messages.js";
 import { isLoad } from "../../draw/names.js";
 import { linePainter } from "../../draw/points.js";
 import { matrixTable, orderColumn, quantityColumns } from "../../draw/summary.js";
