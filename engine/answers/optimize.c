@@ -26,8 +26,10 @@ enum {
 _Static_assert(2 * (MAX_STATED_CONSTRAINTS + 1) <= MAX_CAPACITIES, "each end of a limit is a capacity");
 
 /* Pricing ends when a round gains less than this share of the objective: far below any model's error. A draft
- * only has to show how much the limits must be held back. */
-static const double CONVERGED = 1e-4, DRAFTED = 2e-3;
+ * only has to show how much the limits must be held back. A larger gain than the last says nothing more. */
+static const double CONVERGED = 3e-4, DRAFTED = 2e-3, FAR_OFF = 0.1;
+/* A total's margin moves with the optima by up to this share, which would call for one plan more. */
+static const double MARGIN_DRIFT = 0.05;
 /* A limit is held back by this share of its value more than was missed, and by twice as much each time. */
 static const double FIRST_RESERVE = 2e-4;
 /* A limit that was held back too far by this share of its value is loosened: less costs next to nothing. */
@@ -199,11 +201,11 @@ static bool plan(Planner *planner, Fault *fault)
     Optimizer *optimizer = &planner->optimizer;
     set_capacities(planner);
     knapsack_solve(&planner->knapsack, &planner->packing, planner->trial);
-    double gain = INFINITY, enough = is_draft ? DRAFTED : CONVERGED;
+    double enough = is_draft ? DRAFTED : CONVERGED, gain = planner->packing.excess > 0 ? INFINITY : enough;
     bool settled = planner->knapsack.capacities == 0;
     for (size_t round = 0; round < MAX_ROUNDS && !settled; round++) {
         /* While the prices are still far off, so may the searches be. Only a close search can end it. */
-        optimizer->tolerance = (round == 0 ? enough : clamp(gain, enough, DRAFTED)) / 10;
+        optimizer->tolerance = clamp(gain, enough, FAR_OFF) / 10;
         if (!add_priced_options(planner, &gain, fault))
             return false;
         knapsack_solve(&planner->knapsack, &planner->packing, planner->trial);
@@ -252,7 +254,8 @@ static bool check_totals(const Planner *planner, TotalCheck *checks, Fault *faul
 /* Holds a limit back by what a plan left out of its total. True if that calls for another plan. */
 static bool hold_back(Planner *planner, size_t index, const TotalCheck *check, double planned, int plans)
 {
-    double needed = fmax(check->margin, 0) + ldexp(FIRST_RESERVE * fabs(check->value), plans);
+    double drift = isnan(planner->problem->constraint[index].margin) ? MARGIN_DRIFT : 0;
+    double needed = (1 + drift) * fmax(check->margin, 0) + ldexp(FIRST_RESERVE * fabs(check->value), plans);
     Limit *held = &planner->held_back[index], limit = planner->limit[index];
     Limit wanted = {needed + planned - check->value, needed + check->value - planned};
     double spare =
@@ -317,7 +320,8 @@ static bool planner_start(Planner *planner, const Optimization *problem, const C
         totals += constraint->is_total;
         planner->is_draft |= !limit_is_open(planner->limit[index]);
     }
-    if (!optimizer_start(&planner->optimizer, problem, context, arena, fault))
+    double tolerance = planner->is_draft ? DRAFTED / 10 : 0;
+    if (!optimizer_start(&planner->optimizer, problem, tolerance, context, arena, fault))
         return false;
     if (totals == 0)
         return true;

@@ -343,11 +343,12 @@ bool optimizer_search(Optimizer *optimizer, Fault *fault)
     return parallel_for(optimizer->context, optimizer->problem->entries, search_entry, optimizer, fault);
 }
 
-bool optimizer_start(Optimizer *optimizer, const Optimization *problem, const Context *context, Arena *arena,
+bool optimizer_start(Optimizer *optimizer, const Optimization *problem, double tolerance, const Context *context, Arena *arena,
                      Fault *fault)
 {
     *optimizer = (Optimizer){.problem = problem,
                              .context = context,
+                             .tolerance = tolerance,
                              .goals = ARENA_UNSET(arena, Goal, problem->entries),
                              .optima = ARENA_UNSET(arena, Optimum, problem->entries)};
     if (arena->failed)

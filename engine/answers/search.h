@@ -31,7 +31,7 @@ typedef struct {
 /* An estimate of the points that a round of searches evaluates: the first, or a later one. */
 double optimizer_evaluations(const Optimization *problem, bool first);
 /* Finds each entry's optimum under its own constraints. */
-bool optimizer_start(Optimizer *optimizer, const Optimization *problem, const Context *context, Arena *arena,
+bool optimizer_start(Optimizer *optimizer, const Optimization *problem, double tolerance, const Context *context, Arena *arena,
                      Fault *fault);
 /* Searches again where a goal is pending. An optimum stays unless an allowed point is found. */
 bool optimizer_search(Optimizer *optimizer, Fault *fault);
