@@ -1,5 +1,6 @@
 /* The dual function is concave, with kinks, in few dimensions: the ellipsoid method maximises it with no step
- * size to tune. Each set of prices that it tries gives a choice, of which the best is then improved. */
+ * size to tune. Each set of prices that it tries gives a choice. Near the best prices, though, each choice
+ * may exceed one capacity or another, so that choice is also led to the capacities by a rising penalty. */
 #include "estimators/knapsack.h"
 
 #include <math.h>
@@ -10,6 +11,10 @@
 static const double MAX_PRICE = 1e3;
 /* The ellipsoid's mean radius falls by e in 2n(n + 1) steps; this takes it from MAX_PRICE to 10⁻⁶. */
 enum { E_FOLDS = 21 };
+/* The penalty starts well below a usual price and grows fourfold in each stage, until an excess of 10⁻⁶
+ * outweighs the whole cost. */
+static const double FIRST_STIFFNESS = 0.01;
+enum { STAGES = 24, MAX_SWEEPS = 8 };
 
 static const double *option_row(const Knapsack *problem, size_t group, size_t option)
 {
@@ -50,17 +55,18 @@ static void add_up(const Knapsack *problem, const size_t *option, double *sum)
             sum[k] += option_row(problem, group, option[group])[k];
 }
 
-/* Takes over the cost and the excess of such a sum, if they are better. */
-static bool improves(const Knapsack *problem, const double *sum, Packing *best)
+/* Adds up a choice, and takes it over if it is better. */
+static void offer(const Knapsack *problem, const size_t *trial, double *sum, Packing *best)
 {
+    add_up(problem, trial, sum);
     double excess = 0;
     for (size_t k = 0; k < problem->capacities; k++)
         excess += fmax(sum[1 + k], 0);
     if (excess > best->excess || (excess == best->excess && sum[0] >= best->cost))
-        return false;
+        return;
     best->cost = sum[0];
     best->excess = excess;
-    return true;
+    memcpy(best->option, trial, problem->groups * sizeof *trial);
 }
 
 /* Returns the dual function's value, and its subgradient in `slope`. */
@@ -70,9 +76,7 @@ static double try_prices(const Knapsack *problem, const double *price, double *s
     for (size_t group = 0; group < problem->groups; group++)
         trial[group] = knapsack_cheapest(problem, price, group);
     double sum[1 + MAX_CAPACITIES];
-    add_up(problem, trial, sum);
-    if (improves(problem, sum, best))
-        memcpy(best->option, trial, problem->groups * sizeof *trial);
+    offer(problem, trial, sum, best);
     double dual = sum[0];
     for (size_t k = 0; k < problem->capacities; k++) {
         slope[k] = sum[1 + k];
@@ -132,34 +136,58 @@ static void maximise_dual(const Knapsack *problem, double highest, Packing *best
     }
 }
 
-/* Makes the best change of one group's option. False if none helps. */
-static bool exchange(const Knapsack *problem, Packing *best)
+/* The augmented Lagrangian of a sum. It has no kink at a capacity, where changes of one group would stall. */
+static double merit(const Knapsack *problem, const double *sum, const double *price, double stiffness)
+{
+    double merit = sum[0];
+    for (size_t k = 0; k < problem->capacities; k++) {
+        double over = fmax(sum[1 + k], -price[k] / stiffness);
+        merit += over * (price[k] + stiffness / 2 * over);
+    }
+    return merit;
+}
+
+/* Gives each group in turn the option of least merit. False if none changed. */
+static bool sweep(const Knapsack *problem, double stiffness, Packing *best, size_t *trial)
 {
     double now[1 + MAX_CAPACITIES], sum[1 + MAX_CAPACITIES];
-    add_up(problem, best->option, now);
-    size_t changed = problem->groups, to = 0;
+    add_up(problem, trial, now);
+    double least = merit(problem, now, best->price, stiffness), before = least;
     for (size_t group = 0; group < problem->groups; group++)
         for (size_t option = 0; option < problem->options[group]; option++) {
             for (size_t k = 0; k <= problem->capacities; k++)
                 sum[k] = now[k] + (option_row(problem, group, option)[k] -
-                                   option_row(problem, group, best->option[group])[k]);
-            if (option != best->option[group] && improves(problem, sum, best)) {
-                changed = group;
-                to = option;
-            }
+                                   option_row(problem, group, trial[group])[k]);
+            double changed = merit(problem, sum, best->price, stiffness);
+            if (changed >= least)
+                continue;
+            least = changed;
+            trial[group] = option;
+            memcpy(now, sum, (1 + problem->capacities) * sizeof *sum);
         }
-    if (changed < problem->groups)
-        best->option[changed] = to;
-    return changed < problem->groups;
+    offer(problem, trial, sum, best);
+    return least < before;
+}
+
+static void descend(const Knapsack *problem, double stiffness, Packing *best, size_t *trial)
+{
+    for (size_t sweeps = 0; sweeps < MAX_SWEEPS && sweep(problem, stiffness, best, trial); sweeps++)
+        continue;
 }
 
 void knapsack_solve(const Knapsack *problem, Packing *best, size_t *trial)
 {
+    double sum[1 + MAX_CAPACITIES], slope[MAX_CAPACITIES];
+    memcpy(trial, best->option, problem->groups * sizeof *trial);
     *best = (Packing){.option = best->option, .cost = INFINITY, .excess = INFINITY};
-    double slope[MAX_CAPACITIES], unpriced = try_prices(problem, best->price, slope, best, trial);
-    if (best->excess == 0)
+    offer(problem, trial, sum, best);
+    double unpriced = try_prices(problem, best->price, slope, best, trial);
+    if (best->excess == 0 && best->cost <= unpriced)
         return;
     maximise_dual(problem, unpriced, best, trial);
-    for (size_t changes = 0; changes < problem->groups && exchange(problem, best); changes++)
-        continue;
+    try_prices(problem, best->price, slope, best, trial);
+    for (int stage = 0; stage < STAGES; stage++)
+        descend(problem, ldexp(FIRST_STIFFNESS, 2 * stage), best, trial);
+    memcpy(trial, best->option, problem->groups * sizeof *trial);
+    descend(problem, ldexp(FIRST_STIFFNESS, 2 * STAGES), best, trial);
 }

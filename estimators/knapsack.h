@@ -21,7 +21,7 @@ typedef struct {
     double price[MAX_CAPACITIES]; /* what a further unit of each capacity would save */
 } Packing;
 
-/* `trial` is work space, [group]. */
+/* `best` comes with a choice, and leaves with none worse. `trial` is work space, [group]. */
 void knapsack_solve(const Knapsack *problem, Packing *best, size_t *trial);
 /* An option's cost, with its uses paid for. */
 double knapsack_priced(const Knapsack *problem, const double *price, size_t group, size_t option);
