@@ -200,7 +200,6 @@ static bool is_answer_member(const Model *model, const char *name)
                                           "reachable",
                                           "gain_pct",
                                           "expected_mape_pct",
-                                          "expected_mape_pct",
                                           "efficiency_pct",
                                           "feasible",
                                           "at_bound",
