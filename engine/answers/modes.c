@@ -33,12 +33,13 @@ static double feasible_share(const Stencil *stencil, const Optimum *optima)
     return share;
 }
 
-/* In proportion only, so it takes neither a displacement nor a speed that is no input. */
+/* In kW or, for lack of a displacement or a speed, in proportion only. Fuel flow is then unknown too. */
 static double relative_power(const Domain *domain, const Query *query, size_t row)
 {
     if (domain->load_input == NO_INPUT)
         return 1;
-    InputKind form = domain_load_form(domain);
+    bool is_known = !isnan(query_load(domain, query, row, INPUT_POWER));
+    InputKind form = is_known ? INPUT_POWER : domain_load_form(domain);
     bool by_speed = form != INPUT_POWER && domain->speed_input != NO_INPUT;
     return fmax(query_load(domain, query, row, form), 0) *
            (by_speed ? query->x[domain->speed_input][row] : 1);
@@ -76,13 +77,15 @@ static Query look_up_modes(const Optimization *problem, const Optimum *optima, A
     return at;
 }
 
-static void normalise(double *shares, size_t count)
+/* Returns what they added up to. */
+static double normalise(double *shares, size_t count)
 {
     double sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += shares[i];
     for (size_t i = 0; sum > 0 && i < count; i++)
         shares[i] /= sum;
+    return sum;
 }
 
 bool modes_place(ModePoints *points, const Optimization *problem, const Optimum *optima, Arena *arena,
@@ -91,7 +94,8 @@ bool modes_place(ModePoints *points, const Optimization *problem, const Optimum 
     const Modes *modes = &problem->modes;
     *points = (ModePoints){.at = (modes->x ? look_up_modes : optima_query)(problem, optima, arena),
                            .time = ARENA_UNSET(arena, double, modes->count),
-                           .work = ARENA_UNSET(arena, double, modes->count)};
+                           .work = ARENA_UNSET(arena, double, modes->count),
+                           .hours_per_kwh = ARENA_UNSET(arena, double, modes->count)};
     if (arena->failed)
         return fault_no_memory(fault);
     /* A grid's own cells make a cycle as far as they are feasible. Stated modes must all be. */
@@ -101,21 +105,27 @@ bool modes_place(ModePoints *points, const Optimization *problem, const Optimum 
         points->time[mode] = feasible_share(&stencil, optima) > 0 ? modes->weight[mode] : 0;
         points->work[mode] =
             points->time[mode] * relative_power(model_domain(problem->objective.model), &points->at, mode);
-        any_placed |= points->time[mode] > 0;
+        any_placed |= points->work[mode] > 0;
+        points->idles |= points->time[mode] > 0 && points->work[mode] == 0;
         any_lost |= points->time[mode] < modes->weight[mode];
     }
     points->complete = any_placed && !(all_count && any_lost);
+    double work = normalise(points->work, modes->count);
+    for (size_t mode = 0; mode < modes->count; mode++)
+        points->hours_per_kwh[mode] = points->time[mode] / work;
     normalise(points->time, modes->count);
-    normalise(points->work, modes->count);
     return true;
 }
 
 LinearSum modes_mean(const ModePoints *points, const Optimization *problem, Output output)
 {
+    bool of_fuel_flow = points->idles && output_response(output)->is_bsfc;
+    const double *shares = output.per_work ? points->work : points->time;
     return (LinearSum){
         .output = output,
+        .of_fuel_flow = of_fuel_flow,
         .at = query_rebind(&points->at, model_domain(problem->objective.model), model_domain(output.model)),
-        .weight = output.per_work ? points->work : points->time};
+        .weight = of_fuel_flow ? points->hours_per_kwh : shares};
 }
 
 bool entries_weigh(const Optimization *problem, const Optimum *optima, double *time, double *power,
@@ -139,8 +149,8 @@ bool entries_weigh(const Optimization *problem, const Optimum *optima, double *t
         power[entry] = relative_power(model_domain(problem->objective.model), &at, entry);
         mean += time[entry] * power[entry];
     }
-    /* An entry without power would cost nothing and use nothing; it is treated as a usual one. */
+    /* One without power counts as 1 kW: see `entry_idles`. */
     for (size_t entry = 0; entry < problem->entries; entry++)
-        power[entry] = power[entry] > 0 && mean > 0 ? power[entry] / mean : 1;
+        power[entry] = mean > 0 ? (power[entry] > 0 ? power[entry] : 1) / mean : 1;
     return true;
 }

@@ -33,10 +33,19 @@ typedef struct {
     const Limits *limits;
     Goal *goal;
     Box box;
+    bool idles;
     Candidate aim;
     QueryBuffer batch;
     size_t source[EVOLUTION_BATCH]; /* [row of the batch]: its candidate */
 } Search;
+
+bool entry_idles(const Optimization *problem, size_t entry)
+{
+    const Domain *domain = model_domain(problem->objective.model);
+    Box box = limits_box(&problem->limits[entry], domain);
+    return problem->modes.count > 0 && domain->load_input != NO_INPUT &&
+           box.range[domain->load_input].max <= 0;
+}
 
 static size_t samples_per_entry(const Optimization *problem, bool first)
 {
@@ -81,6 +90,26 @@ static const Query *gather(Search *search, const Candidate *candidates, size_t c
     return &search->batch.query;
 }
 
+static bool is_void(const Search *search, Output output)
+{
+    return search->idles && output.per_work && !output_response(output)->is_bsfc;
+}
+
+/* A response at the batch. Either array may be NULL. */
+static bool predict_output(const Search *search, Output output, double *value, double *inside, Fault *fault)
+{
+    const Query same = query_rebind(&search->batch.query, search->domain, model_domain(output.model));
+    Predictions out = {.response = output.response, .inside = inside};
+    *(search->idles && output_response(output)->is_bsfc ? &out.fuel_g_h : &out.value) = value;
+    if (!is_void(search, output))
+        return model_predict(output.model, &same, &out, &(Context){0}, fault);
+    for (size_t row = 0; value && row < same.rows; row++)
+        value[row] = 0;
+    for (size_t row = 0; inside && row < same.rows; row++)
+        inside[row] = 1;
+    return true;
+}
+
 /* Tells the allowed candidates from the others, which costs no prediction of a value. */
 static bool admit(Search *search, Candidate *candidates, size_t count, Fault *fault)
 {
@@ -90,9 +119,11 @@ static bool admit(Search *search, Candidate *candidates, size_t count, Fault *fa
     }
     double beyond[EVOLUTION_BATCH], reachable[EVOLUTION_BATCH];
     const Query *batch = gather(search, candidates, count);
-    const Predictions out = {
-        .response = search->problem->objective.response, .beyond = beyond, .reachable = reachable};
-    if (!model_predict(search->problem->objective.model, batch, &out, &(Context){0}, fault))
+    Output objective = search->problem->objective;
+    const Predictions out = {.response = is_void(search, objective) ? 0 : objective.response,
+                             .beyond = beyond,
+                             .reachable = reachable};
+    if (!model_predict(objective.model, batch, &out, &(Context){0}, fault))
         return false;
     for (size_t row = 0; row < count; row++) {
         bool limited = !limits_admit(search->limits, search->domain, batch, row);
@@ -108,12 +139,10 @@ static bool admit(Search *search, Candidate *candidates, size_t count, Fault *fa
 static bool predict_limited(const Search *search, size_t index, bool needed, double *value, Fault *fault)
 {
     Output output = search->problem->constraint[index].output;
-    const Query same = query_rebind(&search->batch.query, search->domain, model_domain(output.model));
     double inside[EVOLUTION_BATCH];
-    const Predictions out = {.response = output.response, .value = needed ? value : NULL, .inside = inside};
-    if (!model_predict(output.model, &same, &out, &(Context){0}, fault))
+    if (!predict_output(search, output, needed ? value : NULL, inside, fault))
         return false;
-    for (size_t row = 0; row < same.rows; row++)
+    for (size_t row = 0; row < search->batch.query.rows; row++)
         value[row] = inside[row] == 0 ? NAN : needed ? value[row] : 0;
     return true;
 }
@@ -168,15 +197,13 @@ static double distance_to_aim(const Search *search, const Candidate *candidate)
 /* The objective at the batch, with the constraints' responses at their prices. */
 static bool predict_priced(const Search *search, double *score, Fault *fault)
 {
-    Output objective = search->problem->objective;
-    const Predictions out = {.response = objective.response, .value = score};
-    if (!model_predict(objective.model, &search->batch.query, &out, &(Context){0}, fault))
+    if (!predict_output(search, search->problem->objective, score, NULL, fault))
         return false;
     for (size_t index = 0; index < search->problem->constraint_count; index++) {
         double value[EVOLUTION_BATCH] = {0}, price = search->goal->price[index];
         if (price == 0)
             continue;
-        if (!predict_limited(search, index, true, value, fault))
+        if (!predict_output(search, search->problem->constraint[index].output, value, NULL, fault))
             return false;
         for (size_t row = 0; row < search->batch.query.rows; row++)
             score[row] += price * value[row];
@@ -249,10 +276,10 @@ static bool examine(Search *search, const Candidate *best, Optimum *optimum, Fau
     const Query *point = &search->batch.query;
     for (size_t input = 0; input < search->domain->inputs; input++)
         optimum->x[input] = query_value(search->domain, point, variable_of_input(search->domain, input), 0);
-    double value, low, high, penalty;
-    const Predictions out = {.response = problem->objective.response, .value = &value};
-    if (!model_predict(problem->objective.model, point, &out, &(Context){0}, fault) ||
-        !support_penalties(&search->optimizer->support, point, &penalty, fault))
+    double value, low, high, penalty = 0;
+    if (!predict_output(search, problem->objective, &value, NULL, fault) ||
+        (!(search->idles && problem->objective.per_work) &&
+         !support_penalties(&search->optimizer->support, point, &penalty, fault)))
         return false;
     optimum->score = value + penalty;
     goal->pending = penalty > 0 && !goal->cautious && !goal->has_aim && search->box.free_count > 0;
@@ -262,7 +289,7 @@ static bool examine(Search *search, const Candidate *best, Optimum *optimum, Fau
         Limit stated = constraint->limit, *limit = &goal->limit[index];
         if (!predict_limited(search, index, true, &optimum->value[index], fault))
             return false;
-        if (!constraint->is_total && isnan(constraint->margin)) {
+        if (!constraint->is_total && isnan(constraint->margin) && !limit_is_open(*limit)) {
             Query same = query_rebind(point, search->domain, model_domain(constraint->output.model));
             if (!output_predict(constraint->output, &same, &value, &low, &high, fault))
                 return false;
@@ -328,7 +355,8 @@ static bool search_entry(void *argument, size_t entry, Fault *fault)
                      .domain = domain,
                      .limits = &problem->limits[entry],
                      .goal = &optimizer->goals[entry],
-                     .box = limits_box(&problem->limits[entry], domain)};
+                     .box = limits_box(&problem->limits[entry], domain),
+                     .idles = entry_idles(problem, entry)};
     search.batch = query_buffer_new(domain, search.box.load_form, EVOLUTION_BATCH, &scratch);
     if (scratch.failed)
         return fault_no_memory(fault);
@@ -343,8 +371,8 @@ bool optimizer_search(Optimizer *optimizer, Fault *fault)
     return parallel_for(optimizer->context, optimizer->problem->entries, search_entry, optimizer, fault);
 }
 
-bool optimizer_start(Optimizer *optimizer, const Optimization *problem, double tolerance, const Context *context, Arena *arena,
-                     Fault *fault)
+bool optimizer_start(Optimizer *optimizer, const Optimization *problem, double tolerance,
+                     const Context *context, Arena *arena, Fault *fault)
 {
     *optimizer = (Optimizer){.problem = problem,
                              .context = context,
@@ -360,8 +388,12 @@ bool optimizer_start(Optimizer *optimizer, const Optimization *problem, double t
         goal.limit[index] = (Limit){constraint->limit.min + margin, constraint->limit.max - margin};
         optimizer->spread[index] = output_spread(constraint->output);
     }
-    for (size_t entry = 0; entry < problem->entries; entry++)
+    for (size_t entry = 0; entry < problem->entries; entry++) {
         optimizer->goals[entry] = goal;
+        for (size_t index = 0; index < problem->constraint_count; index++)
+            if (problem->constraint[index].output.per_work && entry_idles(problem, entry))
+                optimizer->goals[entry].limit[index] = (Limit){-INFINITY, INFINITY};
+    }
     if (!support_init(&optimizer->support, problem->objective, arena, fault) ||
         !optimizer_search(optimizer, fault))
         return false;

@@ -28,11 +28,14 @@ typedef struct {
     bool started;                   /* the optima are found, and later searches start from them */
 } Optimizer;
 
+/* Whether an entry is a cycle's mode without load. It does no work, so its BSFC stands for its fuel flow, as
+ * if it gave 1 kW, and any other response per kWh is 0 and has no limit there. */
+bool entry_idles(const Optimization *problem, size_t entry);
 /* An estimate of the points that a round of searches evaluates: the first, or a later one. */
 double optimizer_evaluations(const Optimization *problem, bool first);
 /* Finds each entry's optimum under its own constraints. */
-bool optimizer_start(Optimizer *optimizer, const Optimization *problem, double tolerance, const Context *context, Arena *arena,
-                     Fault *fault);
+bool optimizer_start(Optimizer *optimizer, const Optimization *problem, double tolerance,
+                     const Context *context, Arena *arena, Fault *fault);
 /* Searches again where a goal is pending. An optimum stays unless an allowed point is found. */
 bool optimizer_search(Optimizer *optimizer, Fault *fault);
 /* Moves a grid's optima to the allowed points that are nearest to its smoothed tables. */

@@ -34,7 +34,7 @@ static void front_append(GString *out, const OptimizeAnswer *answer)
     g_string_append_c(out, ']');
 }
 
-GString *optimize_json(const OptimizeRequest *request, const OptimizeAnswer *answer)
+GString *optimize_json(const OptimizeRequest *request, const OptimizeAnswer *answer, const json_t *warnings)
 {
     GString *out = g_string_new("{");
     const Grid *grid = request->problem.grid;
@@ -50,6 +50,8 @@ GString *optimize_json(const OptimizeRequest *request, const OptimizeAnswer *ans
         points_append_json(json_key(out, "modes"), answer->modes, 0, answer->modes->rows);
     if (request->problem.front > 0)
         front_append(json_key(out, "front"), answer);
+    if (answer->totals)
+        json_append(json_key(out, "warnings"), warnings);
     return g_string_append_c(out, '}');
 }
 

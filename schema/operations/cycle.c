@@ -253,9 +253,8 @@ bool cycle_answer(const CycleRequest *request, CycleAnswer *answer, const Contex
         else
             add_total(answer->totals, &cycle, response, sum);
         has_fuel |= is_fuel;
-        if (!is_fuel && rate.per_work && cycle.no_load_h > 0)
-            report_warn(report, "%s is given per kWh, so its total lacks what is emitted without load.",
-                        response->name);
+        if (cycle.no_load_h > 0)
+            warn_of_idling(report, output_of(cycle.model, index));
     }
     if (!has_fuel)
         add_fuel(answer->summary, &cycle, NULL, (CycleSum){.value = NAN, .margin = NAN}, 1);

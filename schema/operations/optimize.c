@@ -16,6 +16,7 @@ typedef struct {
     const Calibration *calibrations;
     const Context *context;
     OptimizeAnswer *answer;
+    Report *report;
     size_t variables; /* the first columns of the points */
 } Presenter;
 
@@ -132,6 +133,10 @@ static char *reason_of_point(const Presenter *presenter, size_t row)
 {
     const Optimum *optimum = optimum_at(presenter, row);
     const Table *verdicts = presenter->answer->verdicts;
+    if (optimum->outcome == OUTCOME_OUTSIDE &&
+        entry_idles(presenter->problem, row % presenter->problem->entries))
+        return g_strdup("This mode has no load, and its fuel flow with these values and bounds was not "
+                        "measured. Measure the engine there, or leave the mode out.");
     if (optimum->outcome == OUTCOME_OUTSIDE)
         return g_strdup("No loaded point with these values and bounds lies within the measured region and "
                         "under full load.");
@@ -192,7 +197,7 @@ static void make_limits(const Presenter *presenter)
 static char *reason_of_totals(const Optimization *problem, const Calibration *calibration, bool complete)
 {
     if (!complete)
-        return g_strdup("A mode has no feasible point, so the cycle has no totals.");
+        return g_strdup("A mode has no feasible point, or none has a load, so the cycle has no totals.");
     double excess[MAX_CONSTRAINTS], sum = 0;
     for (size_t index = 0; index < stated_constraints(problem); index++)
         sum += excess[index] = calibration->total[index].excess;
@@ -217,6 +222,8 @@ static bool add_totals(const Presenter *presenter, size_t row, Fault *fault)
         Output output = index < own ? output_of(model, index) : problem->constraint[index - own].output;
         LinearSum mean = modes_mean(&modes, problem, output);
         double *totals = table_numbers(answer->totals, output_response(output)->name);
+        if (row == 0 && modes.idles && isnan(totals[row]))
+            warn_of_idling(presenter->report, output);
         if (modes.complete && !sum_value(&mean, &totals[row], presenter->context, fault))
             return false;
     }
@@ -275,15 +282,16 @@ static void make_tables(const Presenter *presenter, const GPtrArray *responses)
 }
 
 bool optimize_answer(const OptimizeRequest *request, OptimizeAnswer *answer, const Context *context,
-                     Fault *fault)
+                     Report *report)
 {
+    Fault *fault = report->fault;
     const Optimization *problem = &request->problem;
     const Model *model = problem->objective.model;
     SCRATCH(scratch);
     *answer = (OptimizeAnswer){.calibrations = MAX(problem->front, 1)};
     Presenter presenter = {
-        request, problem, model_domain(model), optimize(problem, context, &scratch, fault), context,
-        answer,  0};
+        request, problem, model_domain(model), optimize(problem, context, &scratch, fault), context, answer,
+        report,  0};
     if (!presenter.calibrations || !make_points(&presenter, fault) ||
         (request->has_totals && !make_totals(&presenter, fault)))
         return false;

@@ -34,6 +34,6 @@ typedef struct {
 } OptimizeAnswer;
 
 bool optimize_answer(const OptimizeRequest *request, OptimizeAnswer *answer, const Context *context,
-                     Fault *fault);
+                     Report *report);
 void optimize_answer_clear(OptimizeAnswer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OptimizeAnswer, optimize_answer_clear)

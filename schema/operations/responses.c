@@ -53,6 +53,13 @@ bool output_read(Fields *fields, const char *name, const Model *model, Output *o
                          wanted, known->str);
 }
 
+void warn_of_idling(Report *report, Output output)
+{
+    if (output.per_work && !output_response(output)->is_bsfc)
+        report_warn(report, "%s is given per kWh, so its total lacks what is emitted without load.",
+                    output_response(output)->name);
+}
+
 bool baseline_check(Fields *fields, const Model *baseline, const Response *response)
 {
     return output_find(baseline, response->name, &(Output){0}) ||

@@ -3,6 +3,7 @@
 
 #include "engine/answers/uncertainty.h"
 #include "schema/fields.h"
+#include "schema/report.h"
 #include "schema/table.h"
 
 /* Finds a further model that a request names, and keeps it for as long as the request. */
@@ -25,6 +26,8 @@ bool output_find(const Model *model, const char *name, Output *output);
 /* The response that the member `name` names; the first if it is absent. */
 bool output_read(Fields *fields, const char *name, const Model *model, Output *output);
 
+/* For a cycle that runs without load: warns if this response's total cannot count that. */
+void warn_of_idling(Report *report, Output output);
 /* Refuses a baseline that lacks the response. */
 bool baseline_check(Fields *fields, const Model *baseline, const Response *response);
 /* The heating value of a model's fuel over that of its baseline's; 1 if either is unknown. */

@@ -185,11 +185,12 @@ bool optimize_points(Request *request)
                              "cannot be %s without a \"grid\", or with \"trade_off\".", formats[format]);
 
     g_auto(OptimizeAnswer) answer = {0};
+    g_auto(Report) report = report_new(&request->fault);
     if (!request_afford(request, optimize_seconds(&asked.problem), "Ask for fewer entries at a time.") ||
-        !optimize_answer(&asked, &answer, &request->context, &request->fault))
+        !optimize_answer(&asked, &answer, &request->context, &report))
         return false;
     if (format == FORMAT_JSON)
-        return reply_text(request, TYPE_JSON, optimize_json(&asked, &answer));
+        return reply_text(request, TYPE_JSON, optimize_json(&asked, &answer, report.warnings));
     if (format == FORMAT_CSV)
         return reply_points_csv(request, "calibration", answer.points);
     return reply_with_tables(request, map_format_named(formats[format]), model, &answer,

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import sys
 
 import numpy as np
@@ -11,6 +12,7 @@ from harness import EXAMPLES, HONDA, PROJECT
 from modelling import QUICK, at, column, train_quickly
 from pytest import approx
 from scipy.interpolate import RegularGridInterpolator
+from scipy.optimize import minimize
 
 sys.path.append(str(PROJECT / "tools"))
 from calibration_accuracy import SETTINGS, achieved, front_gaps, true_optimum, true_totals  # noqa: E402
@@ -172,3 +174,67 @@ def test_a_response_is_never_varied(api, diesel_data):
 )
 def test_a_bad_request_names_its_cause(api, diesel, body, word):
     optimize(api, diesel, body).refused(422, word)
+
+
+IDLE = {"speed_rpm": 1000, "bmep_bar": 0, "weight": 0.4}
+
+
+def flows(speed, bmep, soi, egr):
+    """Fuel and NOx in g/h of a synthetic 2 l engine, which was measured at idle too."""
+    indicated_kw = (bmep + 1.5) * speed / 600
+    fuel = 180 * indicated_kw * (1 + 0.001 * (soi - 10) ** 2 + 0.0001 * egr**2)
+    return fuel, 5 * indicated_kw * np.exp(0.07 * (soi - 6) - 0.06 * egr)
+
+
+@pytest.fixture(scope="module")
+def idling(api):
+    rows, draw = [], np.random.default_rng(1)
+    for speed, bmep in 10 * list(itertools.product((1000, 2000, 3000), (0, 3, 8, 15))):
+        point = (speed, bmep, draw.uniform(0, 12), draw.uniform(0, 40))
+        (fuel, nox), kw = flows(*point), point[0] * point[1] / 600
+        rows.append(
+            {**dict(zip(RANGES, point)), "fuel_g_h": fuel, "nox_g_h": nox, NOX: nox / kw if kw else None}
+        )
+    data = api.upload(rows, displacement_l=2)
+    return api.train(data, method="gp", inputs=list(RANGES)[:4], targets=["bsfc_g_kwh", "nox_g_h", NOX])
+
+
+def test_an_idle_mode_counts_with_its_flows(api, idling):
+    modes = [IDLE, {**MIDDLE, "weight": 0.4}, {"speed_rpm": 1500, "bmep_bar": 3, "weight": 0.2}]
+    answer = solve(api, idling, at=modes, totals=[{"response": "nox_g_h", "max": 20, "margin": 0}])
+    assert answer["feasible"] and answer["totals"]["nox_g_h"] == approx(20, rel=0.002)
+    time, speed, bmep = (column(modes, name) for name in ("weight", "speed_rpm", "bmep_bar"))
+
+    def mean_flows(settings):
+        return np.array(flows(speed, bmep, *np.reshape(settings, (2, -1)))) @ time
+
+    found = [column(answer["points"], name) for name in SETTINGS[:2]]
+    fuel, nox = mean_flows(found)
+    limit = {"type": "ineq", "fun": lambda settings: nox - mean_flows(settings)[1]}
+    best = minimize(lambda settings: mean_flows(settings)[0], np.ravel(found), constraints=limit)
+    assert fuel == approx(best.fun, rel=0.003) and found[1][0] == approx(best.x[3], abs=3)
+    points = [{**point, "weight": weight} for point, weight in zip(answer["points"], time)]
+    cycle = api.post(f"/v1/models/{idling['id']}/cycle", {"points": points}).expect(200).json
+    assert answer["totals"]["bsfc_g_kwh"] == approx(cycle["bsfc_g_kwh"])
+    loaded = np.average(column(points[1:], NOX), weights=(time * speed * bmep)[1:])
+    assert answer["totals"][NOX] == approx(loaded) and answer["warnings"] == cycle["warnings"] != []
+
+
+def test_an_idle_mode_joins_fronts_and_tables(api, idling):
+    modes = [IDLE, {**MIDDLE, "weight": 0.6}]
+    front = solve(api, idling, at=modes, trade_off={"response": NOX, "count": 3})["front"]
+    assert np.all(np.diff([optimum["totals"][NOX] for optimum in front]) > 0)
+    grid = {"speed_rpm": [1000, 2500], "bmep_bar": [0, 5, 10]}
+    limits = {
+        "totals": [{"response": NOX, "max": 2}],
+        "constraints": [{"response": "bsfc_g_kwh", "max": 400}],
+    }
+    tables = solve(api, idling, at=modes, grid=grid, smoothing=1, **limits)
+    assert tables["feasible"] and all(point["feasible"] for point in tables["points"])
+
+
+def test_a_cycle_needs_work_and_a_measured_idle(api, diesel, idling):
+    alone = solve(api, idling, at=[IDLE], totals=[{"response": "nox_g_h", "max": 20}])
+    assert not alone["feasible"] and alone["totals"]["bsfc_g_kwh"] is None
+    unmeasured = solve(api, diesel, at=[IDLE, *ENTRIES])
+    assert not unmeasured["feasible"] and "Measure the engine there" in unmeasured["points"][0]["reason"]

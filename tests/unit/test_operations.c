@@ -91,8 +91,9 @@ static void an_optimum_beats_its_neighbours(void **state)
     SCRATCH(scratch);
     OptimizeRequest request;
     g_auto(OptimizeAnswer) answer = {0};
+    g_auto(Report) report = report_new(&fault);
     assert_true(optimize_request_read(&request, &body, *state, (ModelFinder){0}, &scratch));
-    assert_true(optimize_answer(&request, &answer, &(Context){0}, &fault));
+    assert_true(optimize_answer(&request, &answer, &(Context){0}, &report));
     double faster = 1.05 * cell(answer.tables, "speed_rpm", 0);
     assert_true(cell(answer.tables, "bsfc_g_kwh", 0) < ASK(*state, faster, 20 / power_kw(faster, 1)).bsfc);
     assert_true(cell(answer.tables, "feasible", 0) == 1 && cell(answer.tables, "feasible", 1) == 0);
