@@ -1720,6 +1720,7 @@ components:
           type: array
           items: {anyOf: [{$ref: "#/components/schemas/Optimum"}, {$ref: "#/components/schemas/Calibration"}]}
         modes: {type: array, items: {$ref: "#/components/schemas/Prediction"}, description: As looked up in the tables.}
+        warnings: {$ref: "#/components/schemas/Warnings"}
         x: {$ref: "#/components/schemas/Axis"}
         "y": {oneOf: [{$ref: "#/components/schemas/Axis"}, {type: "null"}]}
         tables:

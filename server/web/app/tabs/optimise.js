@@ -216,7 +216,8 @@ export const optimum = {
   questions: (space) => [modeFields(space), objectiveMenu(space), ...limitFields(space)],
   async answer(space) {
     /** @type {Optima} */
-    const { points, totals, reason } = await space.ask("optimize", { body: optimumRequest(space) });
+    const answer = await space.ask("optimize", { body: optimumRequest(space) });
+    const { points, totals, reason, warnings = [] } = answer;
     const figures = totals
       ? cycleStats(space, totals)
       : space.targets.map(
@@ -231,7 +232,7 @@ export const optimum = {
         );
     return {
       above: [
-        warningList(reason ? [reason] : []),
+        warningList(reason ? [reason] : warnings),
         figures.some(Boolean) && stats(...figures),
         optimaTable(space, points, reason),
       ],
@@ -293,6 +294,7 @@ export const tables = {
       points,
       totals,
       reason: missed,
+      warnings = [],
     } = await space.ask("optimize", { body: tablesRequest(space) });
     const reasons = points.flatMap(({ reason }) => (reason ? [reason] : []));
     const sections = [...space.settings, ...space.targets]
@@ -311,7 +313,7 @@ export const tables = {
     return {
       above: [
         gaps,
-        warningList(missed ? [missed] : []),
+        warningList(missed ? [missed] : warnings),
         totals && stats(...cycleStats(space, totals)),
         ...sections,
       ],
