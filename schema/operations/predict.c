@@ -192,19 +192,10 @@ double *efficiency_add(Table *table, const char *name, const Model *model, const
 /* The members of this service's own points, so that those can be sent back. */
 static bool is_answer_member(const Model *model, const char *name)
 {
-    static const char *const members[] = {"row",
-                                          "source_line",
-                                          "time_s",
-                                          "fuel_g_h",
-                                          "inside",
-                                          "reachable",
-                                          "gain_pct",
-                                          "expected_mape_pct",
-                                          "efficiency_pct",
-                                          "feasible",
-                                          "at_bound",
-                                          "reason",
-                                          NULL};
+    static const char *const members[] = {
+        "row",      "source_line",       "time_s",         "fuel_g_h", "inside",   "reachable",
+        "gain_pct", "expected_mape_pct", "efficiency_pct", "feasible", "at_bound", "reason",
+        NULL};
     for (size_t response = 0; model && response < model_response_count(model); response++)
         for (IntervalPart part = PART_VALUE; part < PART_COUNT; part++) {
             g_autofree char *own = part_name(model_response(model, response), part);
