@@ -79,6 +79,8 @@ bool predict_batch(Request *request)
 
 /* Enough for smooth contours on a screen, and in a report that is printed. */
 enum { BREAKPOINTS = 50, REPORT_BREAKPOINTS = 100 };
+/* To write the layers of a cell, which takes longer than a simple model needs to predict it. */
+#define CELL_WRITING_SECONDS 5e-7
 
 bool map_show(Request *request)
 {
@@ -106,7 +108,9 @@ bool map_show(Request *request)
     size_t breakpoints = format->is_report && !table_asked.best ? REPORT_BREAKPOINTS : BREAKPOINTS;
     if (!map_request_read(&asked, query, format->span, breakpoints, &scratch) ||
         (format->adapt_grid && !format->adapt_grid(&asked.grid, asked.model, &scratch, fault)) ||
-        !request_afford(request, map_seconds(&asked) + map_table_seconds(&asked, &table_asked),
+        !request_afford(request,
+                        map_seconds(&asked) + map_table_seconds(&asked, &table_asked) +
+                            (double)grid_cells(&asked.grid) * CELL_WRITING_SECONDS,
                         "Ask for fewer cells, or for no intervals or baseline.") ||
         !map_table_answer(&asked, &table_asked, &answer, &table, &scratch, &request->context, fault))
         return false;

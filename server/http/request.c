@@ -6,8 +6,8 @@
 
 enum { MAX_PARAMETERS = 256, LONGEST_WAIT_SECONDS = 60, LONGEST_IDEMPOTENCY_KEY = 255 };
 
-/* With all quick places taken, the next request then waits for under a second on two cores. */
-#define LONGEST_QUICK_SECONDS 0.1
+/* Behind 200 such requests, the next one waits for three seconds on two cores. */
+#define LONGEST_QUICK_SECONDS 0.03
 
 const char *request_header(const Request *request, const char *name)
 {
