@@ -90,7 +90,8 @@ static bool change_lane(Turn *turn, Lane lane, bool refusable)
         client_limit_work(turn->client, capacity->max_seconds);
     }
     quota_release(&capacity->queued, &queued);
-    return turn->lane == lane;
+    /* A client that left during the wait needs no answer. */
+    return turn->lane == lane && !(refusable && *turn->budget.cancelled);
 }
 
 static bool admit_growth(Budget *budget, size_t bytes, bool refusable)

@@ -255,13 +255,17 @@ static void handle(Exchange *exchange)
         reply_clear(&request->reply);
         g_clear_pointer(&request->fault_members, json_decref);
     }
-    if (request->reply.status == 0 && client_is_overdue(exchange->client)) {
-        request->fault = (Fault){0};
+    if (request->reply.status != 0 || !context_cancelled(&request->context))
+        return;
+    request->fault = (Fault){0};
+    request->refusal = 0;
+    if (client_is_overdue(exchange->client))
         fault_set(&request->fault, FAULT_UNUSABLE,
                   "This was stopped at the limit of %.0f s of computing (--max-request-s). Ask for fewer "
                   "points, or use a quicker method.",
                   exchange->transport->capacity.max_seconds);
-    }
+    else
+        context_proceed(&request->context, &request->fault);
 }
 
 enum MHD_Result exchange_advance(void *transport, struct MHD_Connection *connection, const char *path,

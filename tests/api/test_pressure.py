@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 
 from harness import HONDA, KEY, eventually
 from operations import (
+    AT,
     ENDLESS,
     MIB,
     QUICK,
@@ -141,6 +142,21 @@ def test_small_requests_pass_long_ones(service, honda_model, replica):
         own.api.get(f"/v1/models/{honda_model['id']}/map", nx=2, ny=2).expect(200)
         own.api.upload(HONDA)
         assert own.log.count("/map") == 1
+
+
+def test_a_client_that_leaves_the_queue_causes_no_work(service, replica):
+    path = f"/v1/datasets/{service.api.upload(noisy_table(100_000, 12))['id']}/points"
+    own, headers = replica("--memory-mib=512"), f"HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\n\r\n"
+    own.api.get(path, limit=1).expect(200)
+    model = slow_model(service.api)
+    own.api.get(model + "/predict", **AT).expect(200)
+    slow = f"GET {model}{SLOW_MAP} {headers}"
+    with raw_connection(own, slow), raw_connection(own, slow):
+        eventually(lambda: reserved(own.api) > 16 * MIB)
+        with raw_connection(own, f"GET {path}?format=csv {headers}"):
+            pass
+        time.sleep(0.5)  # so that it is seen to leave before those that hold both places
+    eventually(lambda: f'"path":"{path}","status":499' in own.log)
 
 
 def test_sparse_columns_give_short_pages_and_a_small_report(api):
