@@ -85,28 +85,34 @@ static double try_prices(const Knapsack *problem, const double *price, double *s
     return dual;
 }
 
+/* The image of the unit ball under `axes`. The usual form, their square, soon stops being positive definite
+ * by rounding. */
 typedef struct {
     size_t dimensions;
-    double centre[MAX_CAPACITIES], shape[MAX_CAPACITIES][MAX_CAPACITIES];
+    double centre[MAX_CAPACITIES], axes[MAX_CAPACITIES][MAX_CAPACITIES];
 } Ellipsoid;
 
 /* Encloses the half that `slope` points into. False once nothing is left of it. */
 static bool cut(Ellipsoid *ellipsoid, const double *slope)
 {
     size_t size = ellipsoid->dimensions;
-    double step[MAX_CAPACITIES] = {0}, length = 0, n = fmax((double)size, 2); /* those of 2 hold for 1 */
-    for (size_t i = 0; i < size; i++) {
-        for (size_t j = 0; j < size; j++)
-            step[i] += ellipsoid->shape[i][j] * slope[j];
-        length += slope[i] * step[i];
+    double normal[MAX_CAPACITIES] = {0}, squares = 0, n = fmax((double)size, 2); /* those of 2 hold for 1 */
+    for (size_t j = 0; j < size; j++) {
+        for (size_t i = 0; i < size; i++)
+            normal[j] += ellipsoid->axes[i][j] * slope[i];
+        squares += normal[j] * normal[j];
     }
-    for (size_t i = 0; length > 0 && i < size; i++) {
-        ellipsoid->centre[i] += step[i] / sqrt(length) / (n + 1);
+    double along = n / (n + 1), across = n / sqrt(n * n - 1);
+    for (size_t i = 0; squares > 0 && i < size; i++) {
+        double *row = ellipsoid->axes[i], step = 0;
         for (size_t j = 0; j < size; j++)
-            ellipsoid->shape[i][j] =
-                n * n / (n * n - 1) * (ellipsoid->shape[i][j] - 2 / (n + 1) * step[i] * step[j] / length);
+            step += row[j] * normal[j];
+        ellipsoid->centre[i] += step / sqrt(squares) / (n + 1);
+        double shrink = (along - across) * step / squares;
+        for (size_t j = 0; j < size; j++)
+            row[j] = across * row[j] + shrink * normal[j];
     }
-    return length > 0;
+    return squares > 0;
 }
 
 static void maximise_dual(const Knapsack *problem, double highest, Packing *best, size_t *trial)
@@ -115,7 +121,7 @@ static void maximise_dual(const Knapsack *problem, double highest, Packing *best
     Ellipsoid ellipsoid = {.dimensions = size};
     for (size_t k = 0; k < size; k++) {
         ellipsoid.centre[k] = 1;
-        ellipsoid.shape[k][k] = (double)size * MAX_PRICE * MAX_PRICE;
+        ellipsoid.axes[k][k] = sqrt((double)size) * MAX_PRICE;
     }
     for (size_t step = 0; step < 2 * size * (size + 1) * E_FOLDS; step++) {
         const double *price = ellipsoid.centre;

@@ -94,6 +94,13 @@ def test_two_totals_a_lower_limit_and_a_constraint_hold_together(api, diesel):
     assert column(answer["points"], "soot_g_kwh_high").max() <= 0.1
 
 
+def test_limits_that_do_not_bind_cost_nothing(api, diesel):
+    limits = [{"response": NOX, "min": 1 - step / 10, "max": 2 + step} for step in range(8)]
+    answer = solve(api, diesel, at=ENTRIES, totals=limits)
+    bsfc, nox, _ = achieved(MODES, answer["points"])
+    assert answer["feasible"] and 1.9 < nox <= 2 and bsfc < 1.003 * true_optimum(MODES, nox)
+
+
 def test_limits_that_cannot_be_met_are_named_with_their_excess(api, diesel):
     limits = [
         {"response": NOX, "max": 0.5},
