@@ -52,6 +52,14 @@ void report_warn(Report *report, const char *format, ...)
         json_array_append_new(report->warnings, json_text_or_null(text));
 }
 
+void report_suggest(Report *report, const char *option)
+{
+    report->help = json_pack("{sOsOso}", "columns", report->headers, "samples", report->samples, "option",
+                             json_text_or_null(option));
+    if (g_str_equal(option, "decimal"))
+        json_object_set_new(report->help, "choices", json_pack("[ss]", "point", "comma"));
+}
+
 bool report_refuse(Report *report, const char *option, const char *format, ...)
 {
     if (report->fault->kind != FAULT_NONE)
@@ -72,10 +80,7 @@ bool report_refuse(Report *report, const char *option, const char *format, ...)
                                "encoding=gb18030 for Chinese.",
                                encoding);
 
-    report->help = json_pack("{sOsOso}", "columns", report->headers, "samples", report->samples, "option",
-                             json_text_or_null(option));
-    if (g_str_equal(option, "decimal"))
-        json_object_set_new(report->help, "choices", json_pack("[ss]", "point", "comma"));
+    report_suggest(report, option);
     return fault_set(report->fault, FAULT_UNUSABLE, "%s%s", text, found->str);
 }
 

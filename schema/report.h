@@ -23,6 +23,8 @@ void report_dialect(Report *report, const char *name, const char *value);
 void report_note(Report *report, const char *text);
 PRINTF_LIKE(2) void report_warn(Report *report, const char *format, ...);
 
+/* Sets the `help` of a refusal: the file's columns, and the option that would settle it. */
+void report_suggest(Report *report, const char *option);
 /* Refuses the file, lists its columns, and names the option that would settle it. Returns false. */
 PRINTF_LIKE(3) bool report_refuse(Report *report, const char *option, const char *format, ...);
 /* Names the column that a refusal is about. Returns false. */

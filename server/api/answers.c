@@ -211,9 +211,10 @@ bool cycle_run(Request *request)
     g_auto(HeldModels) held = {.request = request};
     g_auto(CycleRequest) asked = {.model = model->model};
     g_auto(CycleAnswer) answer = {0};
-    return cycle_request_read(&asked, &upload.options, upload.table, (ModelFinder){hold_model, &held},
-                              &scratch) &&
-           request_afford(request, cycle_seconds(&asked), "Send the cycle in parts.") &&
+    if (!cycle_request_read(&asked, &upload.options, upload.table, (ModelFinder){hold_model, &held},
+                            &scratch))
+        return upload_refuse_table(request, &upload);
+    return request_afford(request, cycle_seconds(&asked), "Send the cycle in parts.") &&
            cycle_answer(&asked, &answer, &request->context, &upload.report) &&
            reply_text(request, TYPE_JSON, cycle_json(&asked, &answer, upload.report.warnings));
 }

@@ -13,6 +13,16 @@ bool upload_refuse(Request *request, const Report *report)
     return false;
 }
 
+bool upload_refuse_table(Request *request, TableUpload *upload)
+{
+    const char *needed = request->fault.column;
+    if (upload->file && *needed && !column_called(upload->table, needed)) {
+        g_autofree char *option = g_strconcat("col.", needed, NULL);
+        report_suggest(&upload->report, option);
+    }
+    return upload_refuse(request, &upload->report);
+}
+
 static bool merge_body(json_t *body, json_t *options, Fault *fault)
 {
     if (json_is_array(body))

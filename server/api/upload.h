@@ -28,6 +28,8 @@ bool upload_open(Request *request, const Upload *body, TableUpload *upload);
 bool upload_read_table(Request *request, TableUpload *upload);
 /* Gives the error the members `columns`, `option` and `choices`, if the report has them. Returns false. */
 bool upload_refuse(Request *request, const Report *report);
+/* The same after the table was read: a column that the error misses may be there under another header. */
+bool upload_refuse_table(Request *request, TableUpload *upload);
 
 /* Sets the full-load or the motoring curve, if `file` or the option of that name gives it. `file` may be
  * NULL, and `decimal` is the mark to assume where the curve leaves it open, or 0. */

@@ -147,6 +147,20 @@ def test_fuel_over_a_dropped_cycle(page, api, honda_model, thirstier):
     page.refusals(422)
 
 
+def test_a_cycles_unknown_headers_are_settled_from_menus(page, api, honda_model):
+    rows = [(0, 1500, 40), (60, 2500, 120), (90, 2000, 30)]
+    page.go(f"#/models/{honda_model['id']}/cycle")
+    page.shows("Drop a cycle")
+    page.drop(("lap.csv", csv_text("Kanal A,Kanal B,torque_nm", rows)))
+    page.click("Say how to read it")
+    page.pick("column.1", "time_s")
+    page.pick("column.2", "speed_rpm")
+    page.click("Read the file")
+    totals = ask(api, honda_model, "cycle", csv_text("time_s,speed_rpm,torque_nm", rows))
+    assert page.figure("Fuel")[0] == pytest.approx(totals["fuel_g"], rel=1e-3)
+    page.refusals(422)
+
+
 def test_a_standard_cycle(page, api, honda_model):
     page.go(f"#/models/{honda_model['id']}/cycle?standard=iso8178_d2")
     page.enter({"cycle.rated_power_kw": 40, "cycle.rated_speed_rpm": 3000})
