@@ -182,6 +182,7 @@ interface Optima {
   points: Optimum[];
   totals?: Point;
   reason?: string | null;
+  warnings?: string[];
   front?: (Point & { totals?: Point; points?: Optimum[] })[];
   x?: MapAxis;
   y?: MapAxis | null;
