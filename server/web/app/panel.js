@@ -68,6 +68,7 @@ export class Panel {
     this.#topic = topic;
     this.#figure = null;
     this.node.classList.toggle("asks-first", topic.asksFirst ?? false);
+    this.#main.ariaBusy = "true";
     for (const part of [this.#questions, this.#beside, this.#above, this.#below, this.#downloads]) fill(part);
     fill(this.#stage, element("p", { className: "empty" }, "Working…"));
     await this.#ask();
