@@ -120,8 +120,11 @@ def test_the_service_serves_this_document_and_has_its_version_and_methods(api):
 @pytest.mark.parametrize("verb, path, schema, body", body_examples())
 def test_example_bodies_work(api, ids, honda, verb, path, schema, body):
     jsonschema.Draft202012Validator({**schema, "components": SPEC["components"]}).validate(body)
+    before = api.get(ids(path)).json if verb == "PATCH" else None
     reply = api.request(verb, ids(path), with_dataset(body, honda))
     assert reply.status in (200, 201, 202), reply.text
+    if before:  # other tests know the resource by its name
+        api.request(verb, ids(path), {name: before[name] for name in body}).expect(200)
     if reply.status == 202:
         api.delete(reply.headers["Location"]).expect(204)
 
