@@ -107,6 +107,9 @@ bool report_refuse_row(Report *report, size_t row, size_t line, const char *head
 
 void mentions_add(Mentions *mentions, size_t line, size_t row)
 {
+    size_t last = mentions->count - 1;
+    if (last < MAX_NAMED_ROWS && mentions->line[last] == line && mentions->row[last] == row)
+        return; /* another cell of the same line */
     if (mentions->count < MAX_NAMED_ROWS) {
         mentions->line[mentions->count] = line;
         mentions->row[mentions->count] = row;

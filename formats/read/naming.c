@@ -146,6 +146,18 @@ static Claimants find_claimants(Frame *frame, QuantityId id)
     return found;
 }
 
+/* A heading that names its fuel is one of several, whether or not the others' fuels are known words. */
+static Heading *find_other_fuel(Frame *frame, const Heading *flow)
+{
+    if (flow->meaning.claim == CLAIM_STATED || !heading_has_word(flow->text, "diesel gasoline petrol", false))
+        return NULL;
+    for (Heading *heading = frame->headings; heading < frame->headings + frame->columns; heading++)
+        if (heading != flow && heading_mentions(heading->text, flow->meaning.quantity) &&
+            heading_unit(unit_text(heading), flow->meaning.quantity) == flow->meaning.unit)
+            return heading;
+    return NULL;
+}
+
 static bool refuse_unit(const Heading *heading, QuantityId id, Report *report)
 {
     const Quantity *quantity = &quantities[id];
@@ -242,6 +254,8 @@ static bool award_quantities(Frame *frame, const ReadOptions *options, Report *r
             doubtful[family] = best;
         if (!best || !best->meaning.unit)
             continue;
+        if (!claimants.rival && (id == QUANTITY_FUEL || id == QUANTITY_FUEL_VOLUME))
+            claimants.rival = find_other_fuel(frame, best);
         if (id == QUANTITY_FUEL && claimants.rival && best->meaning.claim != CLAIM_STATED && has_bsfc(frame))
             continue;
         best->needed = !found[family] && (family != FAMILY_FUEL || options->measurements);

@@ -145,3 +145,11 @@ def test_an_input_keeps_a_name_that_looks_like_a_load(api):
     point, path = {"speed_rpm": 2000, "load_w": 3}, f"/v1/models/{model['id']}"
     assert api.predict(model, [point])[0]["bsfc_g_kwh"] == pytest.approx(253)
     assert api.get(f"{path}/predict", **point).json["bsfc_g_kwh"] == pytest.approx(253)
+
+
+@pytest.mark.parametrize("unit", ["kg/h", "L/h"])
+def test_the_flows_of_two_named_fuels_are_a_choice(api, unit):
+    text = f"rpm,Nm,Fuel flow Diesel [{unit}],Fuel flow B100 [{unit}]\n2000,100,5,5.7\n3000,100,8,9.1\n"
+    problem = api.post("/v1/datasets", text, fuel_density_kg_l=1).refused(422, "Diesel", "B100")
+    chosen = api.upload(text, fuel_density_kg_l=1, **{problem["option"]: 4})
+    assert column(api, chosen, "fuel_g_h") == pytest.approx([5700, 9100])
