@@ -129,6 +129,11 @@ static void feed(Package *package, zip_file_t *file, XML_Parser parser)
     }
 }
 
+bool package_has(const Package *package, const char *path)
+{
+    return zip_name_locate(package->zip, path + 1, ZIP_FL_NOCASE) >= 0;
+}
+
 bool package_visit(Package *package, const char *path, XmlVisitor visitor)
 {
     zip_stat_t entry;

@@ -20,7 +20,9 @@ typedef struct {
     void *data;
 } XmlVisitor;
 
-/* A part's path starts with a slash. Stops at the first fault, also at one that the visitor sets. */
+/* A part's path starts with a slash. */
+bool package_has(const Package *package, const char *path);
+/* Stops at the first fault, also at one that the visitor sets. */
 bool package_visit(Package *package, const char *path, XmlVisitor visitor);
 /* "" if it is absent. */
 const char *xml_attribute(const char **attributes, const char *name);

@@ -378,7 +378,9 @@ static void on_relationship(void *data, G_GNUC_UNUSED const char *name, const ch
 static bool read_contents(Workbook *book)
 {
     const XmlVisitor relationships = {on_relationship, NULL, book};
-    if (!package_visit(book->package, "/_rels/.rels", relationships))
+    if (!package_has(book->package, "/_rels/.rels"))
+        book->path = g_strdup("/xl/workbook.xml"); /* where Excel puts it */
+    else if (!package_visit(book->package, "/_rels/.rels", relationships))
         return false;
     if (!book->path)
         return fault_set(book->report->fault, FAULT_UNREADABLE,
