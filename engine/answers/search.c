@@ -139,7 +139,7 @@ static bool admit(Search *search, Candidate *candidates, size_t count, Fault *fa
 static bool predict_limited(const Search *search, size_t index, bool needed, double *value, Fault *fault)
 {
     Output output = search->problem->constraint[index].output;
-    double inside[EVOLUTION_BATCH];
+    double inside[EVOLUTION_BATCH] = {0};
     if (!predict_output(search, output, needed ? value : NULL, inside, fault))
         return false;
     for (size_t row = 0; row < search->batch.query.rows; row++)
@@ -276,7 +276,7 @@ static bool examine(Search *search, const Candidate *best, Optimum *optimum, Fau
     const Query *point = &search->batch.query;
     for (size_t input = 0; input < search->domain->inputs; input++)
         optimum->x[input] = query_value(search->domain, point, variable_of_input(search->domain, input), 0);
-    double value, low, high, penalty = 0;
+    double value = NAN, low = NAN, high = NAN, penalty = 0;
     if (!predict_output(search, problem->objective, &value, NULL, fault) ||
         (!(search->idles && problem->objective.per_work) &&
          !support_penalties(&search->optimizer->support, point, &penalty, fault)))

@@ -232,7 +232,7 @@ double plan_seconds(const PlanRequest *request)
 bool plan_choose(const PlanRequest *request, Plan *plan, const Context *context, Arena *arena, Fault *fault)
 {
     SCRATCH(scratch);
-    WeightedPoints points;
+    WeightedPoints points = {0};
     if (!find_points(request, &scratch, &points, fault))
         return false;
     const Model *model = request->model;
