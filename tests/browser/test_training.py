@@ -43,7 +43,12 @@ def test_a_failed_job_gives_its_reason_and_the_form_again(page, api, honda):
 def test_changing_the_method_keeps_the_other_choices(page, api, honda):
     inputs = ["speed_rpm", "power_kw"]
     first = api.train(
-        honda, method="psnn", params={"epochs": 30}, inputs=inputs, validate={"by": "speed_rpm"}, seed=7
+        honda,
+        method="psnn",
+        params={"epochs": 30, "head_epochs": 30},
+        inputs=inputs,
+        validate={"by": "speed_rpm"},
+        seed=7,
     )
     page.go(f"#/models/{first['id']}")
     page.click("Change method")
