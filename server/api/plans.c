@@ -61,7 +61,7 @@ bool plans_suggest(Request *request)
     g_autoptr(Table) focus = read_list(&body, "focus");
     SCRATCH(scratch);
     PlanRequest asked;
-    return request->fault.kind == FAULT_NONE &&
+    return model && request->fault.kind == FAULT_NONE &&
            suggest_request_read(&asked, &body, &(PlanTables){candidates, focus}, model->model, &scratch) &&
            reply_plan(request, &asked, format, "suggestions");
 }
