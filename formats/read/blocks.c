@@ -211,6 +211,8 @@ static bool stands_apart(const Frame *frame, ColumnRange range, ColumnRange poin
     const Heading *own[FAMILY_COUNT] = {0}, *of_points[FAMILY_COUNT] = {0};
     find_families(frame, range, own, options);
     find_families(frame, points, of_points, options);
+    if (!of_points[FAMILY_SPEED])
+        return false;
     if (own[FAMILY_SPEED] && !follows_from(frame, own[FAMILY_SPEED], of_points))
         return true;
     if (!of_points[FAMILY_LOAD])

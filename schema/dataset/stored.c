@@ -268,6 +268,15 @@ static bool derive_again(Dataset *dataset)
     return derive_dataset(dataset, tables, &fault);
 }
 
+static bool has_lines(const Table *table)
+{
+    const double *lines = table_numbers(table, "source_line");
+    for (size_t row = 0; lines && row < table->rows; row++)
+        if (!(lines[row] >= 0 && lines[row] <= UINT32_MAX))
+            return false;
+    return lines != NULL;
+}
+
 static void dataset_archive(Dataset *dataset, Archive *archive)
 {
     statements_archive(dataset, archive);
@@ -281,7 +290,7 @@ static void dataset_archive(Dataset *dataset, Archive *archive)
         json_archive(&part->options, archive);
         json_archive(&part->reading, archive);
         table_archive(part->measured, NULL, archive);
-        archive_require(archive, archive->failed || table_numbers(part->measured, "source_line"));
+        archive_require(archive, archive->failed || has_lines(part->measured));
     }
     if (archive->failed || (archive->loading && !archive_require(archive, derive_again(dataset))))
         return;
