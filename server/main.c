@@ -152,6 +152,9 @@ static bool run(const Settings *settings, Fault *fault)
 int main(int count, char **arguments)
 {
     (void)count;
+    /* Without TZ, each date in a ZIP archive has libc look for the local zone again, from any thread. */
+    setenv("TZ", "UTC0", 1);
+    tzset();
     Settings settings;
     Fault fault = {0};
     bool succeeded = settings_read(&settings, arguments, &fault);

@@ -8,7 +8,7 @@
 enum {
     SURPLUS_CONNECTIONS = 200, /* past the limit, to be told so */
     CONNECTION_BUFFER_BYTES = 64 << 10,
-    STACK_BYTES = 512 << 10, /* the default of 8 MiB would soon use up a limited address space */
+    STACK_BYTES = 1 << 20, /* the default of 8 MiB would soon use up a limited address space */
 };
 
 struct HttpServer {
