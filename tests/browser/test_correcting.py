@@ -224,7 +224,7 @@ def test_lists_rename_search_and_fit_a_phone(page, api, honda):
     api.get(f"/v1/models/{model['id']}").expect(404)
 
 
-def test_what_the_first_release_stored_is_shown_and_corrected(page, new_service, tmp_path):
+def test_what_the_first_release_stored_is_shown_and_corrected(new_service, page, tmp_path):
     (tmp_path / "backup.sql").write_bytes(gzip.decompress((RELEASES[0] / "backup.sql.gz").read_bytes()))
     own = new_service().start()
     api = restore(own, tmp_path)

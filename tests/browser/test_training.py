@@ -79,7 +79,7 @@ def test_a_former_map_makes_a_map_of_three_points(page, api, honda):
     page.traces("contour")
 
 
-def test_progress_resumes_after_a_restart(page, new_service):
+def test_progress_resumes_after_a_restart(new_service, page):  # the service outlives the page's last check
     own = new_service().start()
     request = {"dataset": own.api.upload(HONDA)["id"], "method": "mlp", "params": {"epochs": 500000}}
     job = own.api.post("/v1/models", request).expect(202).json
@@ -95,4 +95,5 @@ def test_progress_resumes_after_a_restart(page, new_service):
     page.shows("% done")
     page.click("Cancel")
     page.shown_id("datasets")
+    page.browser.get("about:blank")
     page.refusals("ERR_", 503)
