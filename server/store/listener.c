@@ -16,6 +16,8 @@ struct Listener {
     EventHandler *handler;
     void *argument;
     int stop; /* an eventfd */
+    PGconn *connection;
+    bool away; /* which is logged once */
     pthread_t thread;
 };
 
@@ -52,11 +54,36 @@ static bool subscribe(PGconn *connection, Fault *fault)
     return statement.fault.kind == FAULT_NONE || fault_no_database(fault);
 }
 
-/* Returns when the connection fails or the listener is to stop. */
-static void relay(const Listener *listener, PGconn *connection)
+static void disconnect(Listener *listener)
 {
+    g_clear_pointer(&listener->connection, PQfinish);
+    tell(listener, EVENT_DISCONNECTED);
+}
+
+static void try_to_connect(Listener *listener)
+{
+    Fault fault = {0};
+    g_autoptr(PGconn) connection = database_connect(listener->url, &fault);
+    if (connection && subscribe(connection, &fault)) {
+        if (listener->away)
+            log_info("The database is back");
+        listener->away = false;
+        listener->connection = g_steal_pointer(&connection);
+        if (!tell(listener, EVENT_CONNECTED))
+            disconnect(listener);
+    } else if (!listener->away) {
+        log_error("%s", fault.detail);
+        listener->away = true;
+        tell(listener, EVENT_UNREACHABLE);
+    }
+}
+
+/* Returns when the connection fails or the listener is to stop. */
+static void relay(Listener *listener)
+{
+    PGconn *connection = listener->connection;
     double ping_at = clock_seconds() + PING_SECONDS;
-    for (bool valid = tell(listener, EVENT_CONNECTED); valid;) {
+    for (bool valid = true; valid;) {
         for (PGnotify *notice; (notice = PQnotifies(connection)); PQfreemem(notice))
             dispatch(listener, notice->extra);
         if (clock_seconds() < ping_at) {
@@ -66,28 +93,18 @@ static void relay(const Listener *listener, PGconn *connection)
             ping_at = clock_seconds() + PING_SECONDS;
         }
     }
-    tell(listener, EVENT_DISCONNECTED);
+    disconnect(listener);
 }
 
 static void *run(void *argument)
 {
-    const Listener *listener = argument;
-    bool away = false;
-    do {
-        Fault fault = {0};
-        g_autoptr(PGconn) connection = database_connect(listener->url, &fault);
-        if (connection && subscribe(connection, &fault)) {
-            if (away)
-                log_info("The database is back");
-            away = false;
-            relay(listener, connection);
-        } else if (!away) {
-            log_error("%s", fault.detail);
-            away = true;
-            tell(listener, EVENT_UNREACHABLE);
-        }
-    } while (await(listener, -1, RECONNECT_MS));
-    return NULL;
+    Listener *listener = argument;
+    for (;; try_to_connect(listener)) {
+        if (listener->connection)
+            relay(listener);
+        if (!await(listener, -1, RECONNECT_MS))
+            return NULL;
+    }
 }
 
 Listener *listener_start(const char *url, EventHandler *handler, void *argument)
@@ -95,6 +112,7 @@ Listener *listener_start(const char *url, EventHandler *handler, void *argument)
     Listener *listener = g_new(Listener, 1);
     *listener = (Listener){
         .url = g_strdup(url), .handler = handler, .argument = argument, .stop = eventfd(0, EFD_CLOEXEC)};
+    try_to_connect(listener);
     listener->thread = thread_start(run, listener);
     return listener;
 }

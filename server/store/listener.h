@@ -18,5 +18,6 @@ typedef struct Listener Listener;
 /* If it fails on EVENT_CONNECTED, the listener connects again. */
 typedef bool EventHandler(void *argument, Event event, const char *id);
 
+/* Returns after the first attempt to connect, so that what is cached from then on is known to be current. */
 Listener *listener_start(const char *url, EventHandler *handler, void *argument);
 void listener_stop(Listener *listener);

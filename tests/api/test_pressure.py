@@ -100,9 +100,6 @@ def test_a_forest_is_held_once(new_service):
     trained = peak_bytes(service)
     service.stop()
     api = service.start().api
-    # What is loaded before the service hears of changes is not kept.
-    points = f"/v1/datasets/{dataset['id']}/points?limit=1"
-    eventually(lambda: api.get(points).expect(200) and metric(api, "bsfcd_cache_bytes"))
     predict(api, model).expect(200)
     size = metric(api, "bsfcd_cache_bytes")
     assert size > 40 * MIB * trees / 1000
