@@ -5,6 +5,7 @@ dependencies:
   - libblas=*=*openblas
   - scikit-learn
   - pytorch-cpu
+  - gpytorch
   - pandas
   - pyarrow
   - psycopg
