@@ -3,8 +3,24 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/random.h"
 
-#include <stdint.h>
+#include <string.h>
+
+/* The key of a sequence with one more item. An empty sequence has the key 0. */
+static inline uint64_t key_extend(uint64_t key, uint64_t item)
+{
+    return random_stream(key, item).state;
+}
+
+/* Equal numbers give equal keys, so the sign of a zero does not count. */
+static inline uint64_t key_extend_by_number(uint64_t key, double number)
+{
+    uint64_t bits = 0;
+    if (number != 0)
+        memcpy(&bits, &number, sizeof bits);
+    return key_extend(key, bits);
+}
 
 typedef struct {
     size_t count, mask;

@@ -5,7 +5,6 @@
 
 #include "base/key_index.h"
 #include "base/numeric.h"
-#include "base/random.h"
 
 enum {
     BINS = 2048,       /* a bench repeats a set point to about 0.1 % of the range, which is two of these */
@@ -61,7 +60,7 @@ static void mix_in_levels(const double *x, size_t rows, uint64_t *key)
         binning.used[bin_of(&binning, x[row])] = true;
     join_bins(&binning);
     for (size_t row = 0; row < rows; row++)
-        key[row] = random_stream(key[row], binning.level[bin_of(&binning, x[row])]).state;
+        key[row] = key_extend(key[row], binning.level[bin_of(&binning, x[row])]);
 }
 
 size_t repeats_group(const double *const *x, size_t inputs, size_t rows, size_t *group)

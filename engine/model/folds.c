@@ -64,12 +64,9 @@ static bool plan_levels(Folds *folds, const Training *training, Fault *fault)
 static uint64_t fingerprint(const Measurements *data, size_t row)
 {
     uint64_t key = 0;
-    for (size_t column = 0; column <= data->inputs; column++) {
-        uint64_t bits;
-        memcpy(&bits, (column < data->inputs ? data->x[column] : data->target) + row, sizeof bits);
-        key = random_stream(key, bits).state;
-    }
-    return key;
+    for (size_t input = 0; input < data->inputs; input++)
+        key = key_extend_by_number(key, data->x[input][row]);
+    return key_extend_by_number(key, data->target[row]);
 }
 
 /* A data set that extends the training data holds those rows too, and they are no test. */

@@ -294,11 +294,9 @@ static void offer(Sampler *sampler, Keep keep)
         (keep >= KEEP_IN_LIMITS && !meets_limits(sampler)) ||
         (keep == KEEP_IN_SPACE && !is_in_space(sampler)))
         return;
-    uint64_t key = 0, bits;
-    for (size_t input = 0; input < domain->inputs; input++) {
-        memcpy(&bits, &point->x[input], sizeof bits);
-        key = random_stream(key, bits).state;
-    }
+    uint64_t key = 0;
+    for (size_t input = 0; input < domain->inputs; input++)
+        key = key_extend_by_number(key, point->x[input]);
     if (key_index_add(&sampler->keys, key) == sampler->found->query.rows)
         query_buffer_append(sampler->found, domain, &point->query, 0);
 }

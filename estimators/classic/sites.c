@@ -1,7 +1,6 @@
 #include "estimators/classic/sites.h"
 
 #include "base/key_index.h"
-#include "base/random.h"
 
 #include <math.h>
 
@@ -51,10 +50,10 @@ Cost sites_cost(size_t rows, size_t groups, size_t inputs, size_t neighbours)
  * row. */
 static uint64_t site_key(const Points *points, size_t row, size_t first_row)
 {
-    uint64_t key = random_stream(0, first_row).state;
+    uint64_t key = key_extend(0, first_row);
     for (size_t input = 0; input < points->inputs; input++) {
         const double *unit = points->unit[input];
-        key = random_stream(key, (uint64_t)llround((unit[row] - unit[first_row]) / SAME_POINT)).state;
+        key = key_extend(key, (uint64_t)llround((unit[row] - unit[first_row]) / SAME_POINT));
     }
     return key;
 }

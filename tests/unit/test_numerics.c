@@ -1,4 +1,5 @@
-/* The neighbour search and least squares, against brute force and closed forms. */
+/* The neighbour search, least squares and keys, against brute force and closed forms. */
+#include "base/key_index.h"
 #include "base/random.h"
 #include "estimators/kdtree.h"
 #include "estimators/least_squares.h"
@@ -77,12 +78,25 @@ TEST(a_line_is_the_closed_form)
     assert_near(least_squares_line((double[]){0.1, 0.1, 0.1}, y, 3).slope, 0, 0);
 }
 
+TEST(points_share_a_key_only_if_they_are_equal)
+{
+    const double points[][2] = {{0, 1}, {1, 0}, {-0.0, 1}, {0, 0}, {0, -1}, {1, -0.0}, {0, 1 + 0x1p-52}};
+    const size_t expected[] = {0, 1, 0, 2, 3, 1, 4};
+    SCRATCH(arena);
+    KeyIndex index = key_index_new(COUNT_OF(points), &arena);
+    for (size_t i = 0; i < COUNT_OF(points); i++) {
+        uint64_t key = key_extend_by_number(key_extend_by_number(0, points[i][0]), points[i][1]);
+        assert_int_equal(key_index_add(&index, key), expected[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(neighbours_are_those_of_a_full_search),
         cmocka_unit_test(least_squares_leaves_out_a_dependent_term_and_a_weightless_row),
         cmocka_unit_test(a_line_is_the_closed_form),
+        cmocka_unit_test(points_share_a_key_only_if_they_are_equal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
