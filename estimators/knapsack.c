@@ -3,8 +3,9 @@
  * may exceed one capacity or another, so that choice is also led to the capacities by a rising penalty. */
 #include "estimators/knapsack.h"
 
+#include "base/arena.h"
+
 #include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
 /* At this price, the cost counts for nothing beside an excess. */
@@ -15,6 +16,13 @@ enum { E_FOLDS = 21 };
  * outweighs the whole cost. */
 static const double FIRST_STIFFNESS = 0.01;
 enum { STAGES = 24, MAX_SWEEPS = 8 };
+
+typedef struct {
+    const Knapsack *problem;
+    const Context *context;
+    Packing *best;
+    size_t *trial; /* [group]: the choice in hand */
+} KnapsackSearch;
 
 static const double *option_row(const Knapsack *problem, size_t group, size_t option)
 {
@@ -55,10 +63,12 @@ static void add_up(const Knapsack *problem, const size_t *option, double *sum)
             sum[k] += option_row(problem, group, option[group])[k];
 }
 
-/* Adds up a choice, and takes it over if it is better. */
-static void offer(const Knapsack *problem, const size_t *trial, double *sum, Packing *best)
+/* Adds up the choice in hand, and keeps it if it is the best so far. */
+static void offer(const KnapsackSearch *search, double *sum)
 {
-    add_up(problem, trial, sum);
+    const Knapsack *problem = search->problem;
+    Packing *best = search->best;
+    add_up(problem, search->trial, sum);
     double excess = 0;
     for (size_t k = 0; k < problem->capacities; k++)
         excess += fmax(sum[1 + k], 0);
@@ -66,17 +76,17 @@ static void offer(const Knapsack *problem, const size_t *trial, double *sum, Pac
         return;
     best->cost = sum[0];
     best->excess = excess;
-    memcpy(best->option, trial, problem->groups * sizeof *trial);
+    memcpy(best->option, search->trial, problem->groups * sizeof *best->option);
 }
 
 /* Returns the dual function's value, and its subgradient in `slope`. */
-static double try_prices(const Knapsack *problem, const double *price, double *slope, Packing *best,
-                         size_t *trial)
+static double try_prices(const KnapsackSearch *search, const double *price, double *slope)
 {
+    const Knapsack *problem = search->problem;
     for (size_t group = 0; group < problem->groups; group++)
-        trial[group] = knapsack_cheapest(problem, price, group);
+        search->trial[group] = knapsack_cheapest(problem, price, group);
     double sum[1 + MAX_CAPACITIES];
-    offer(problem, trial, sum, best);
+    offer(search, sum);
     double dual = sum[0];
     for (size_t k = 0; k < problem->capacities; k++) {
         slope[k] = sum[1 + k];
@@ -115,15 +125,20 @@ static bool cut(Ellipsoid *ellipsoid, const double *slope)
     return squares > 0;
 }
 
-static void maximise_dual(const Knapsack *problem, double highest, Packing *best, size_t *trial)
+static size_t ellipsoid_steps(size_t dimensions)
 {
-    size_t size = problem->capacities;
+    return 2 * dimensions * (dimensions + 1) * E_FOLDS;
+}
+
+static void maximise_dual(const KnapsackSearch *search, double highest)
+{
+    size_t size = search->problem->capacities;
     Ellipsoid ellipsoid = {.dimensions = size};
     for (size_t k = 0; k < size; k++) {
         ellipsoid.centre[k] = 1;
         ellipsoid.axes[k][k] = sqrt((double)size) * MAX_PRICE;
     }
-    for (size_t step = 0; step < 2 * size * (size + 1) * E_FOLDS; step++) {
+    for (size_t step = 0; step < ellipsoid_steps(size) && !context_cancelled(search->context); step++) {
         const double *price = ellipsoid.centre;
         double slope[MAX_CAPACITIES] = {0}, dual = -INFINITY;
         size_t astray = 0;
@@ -132,10 +147,10 @@ static void maximise_dual(const Knapsack *problem, double highest, Packing *best
         if (astray < size)
             slope[astray] = -price[astray];
         else
-            dual = try_prices(problem, price, slope, best, trial);
+            dual = try_prices(search, price, slope);
         if (dual > highest) {
             highest = dual;
-            memcpy(best->price, price, sizeof best->price);
+            memcpy(search->best->price, price, sizeof search->best->price);
         }
         if (!cut(&ellipsoid, slope))
             return;
@@ -154,46 +169,62 @@ static double merit(const Knapsack *problem, const double *sum, const double *pr
 }
 
 /* Gives each group in turn the option of least merit. False if none changed. */
-static bool sweep(const Knapsack *problem, double stiffness, Packing *best, size_t *trial)
+static bool sweep(const KnapsackSearch *search, double stiffness)
 {
+    const Knapsack *problem = search->problem;
+    const double *price = search->best->price;
+    size_t *trial = search->trial;
     double now[1 + MAX_CAPACITIES], sum[1 + MAX_CAPACITIES];
     add_up(problem, trial, now);
-    double least = merit(problem, now, best->price, stiffness), before = least;
+    double min = merit(problem, now, price, stiffness), before = min;
     for (size_t group = 0; group < problem->groups; group++)
         for (size_t option = 0; option < problem->options[group]; option++) {
             for (size_t k = 0; k <= problem->capacities; k++)
                 sum[k] = now[k] + (option_row(problem, group, option)[k] -
                                    option_row(problem, group, trial[group])[k]);
-            double changed = merit(problem, sum, best->price, stiffness);
-            if (changed >= least)
+            double changed = merit(problem, sum, price, stiffness);
+            if (changed >= min)
                 continue;
-            least = changed;
+            min = changed;
             trial[group] = option;
             memcpy(now, sum, (1 + problem->capacities) * sizeof *sum);
         }
-    offer(problem, trial, sum, best);
-    return least < before;
+    offer(search, sum);
+    return min < before;
 }
 
-static void descend(const Knapsack *problem, double stiffness, Packing *best, size_t *trial)
+static void descend(const KnapsackSearch *search, int stage)
 {
-    for (size_t sweeps = 0; sweeps < MAX_SWEEPS && sweep(problem, stiffness, best, trial); sweeps++)
-        continue;
+    for (size_t sweeps = 0; sweeps < MAX_SWEEPS && !context_cancelled(search->context); sweeps++)
+        if (!sweep(search, ldexp(FIRST_STIFFNESS, 2 * stage)))
+            return;
 }
 
-void knapsack_solve(const Knapsack *problem, Packing *best, size_t *trial)
+bool knapsack_solve(const Knapsack *problem, Packing *best, const Context *context, Fault *fault)
 {
+    SCRATCH(scratch);
+    KnapsackSearch search = {problem, context, best, ARENA_UNSET(&scratch, size_t, problem->groups)};
+    if (!search.trial)
+        return fault_no_memory(fault);
     double sum[1 + MAX_CAPACITIES], slope[MAX_CAPACITIES];
-    memcpy(trial, best->option, problem->groups * sizeof *trial);
+    memcpy(search.trial, best->option, problem->groups * sizeof *best->option);
     *best = (Packing){.option = best->option, .cost = INFINITY, .excess = INFINITY};
-    offer(problem, trial, sum, best);
-    double unpriced = try_prices(problem, best->price, slope, best, trial);
+    offer(&search, sum);
+    double unpriced = try_prices(&search, best->price, slope);
     if (best->excess == 0 && best->cost <= unpriced)
-        return;
-    maximise_dual(problem, unpriced, best, trial);
-    try_prices(problem, best->price, slope, best, trial);
+        return true;
+    maximise_dual(&search, unpriced);
+    try_prices(&search, best->price, slope);
     for (int stage = 0; stage < STAGES; stage++)
-        descend(problem, ldexp(FIRST_STIFFNESS, 2 * stage), best, trial);
-    memcpy(trial, best->option, problem->groups * sizeof *trial);
-    descend(problem, ldexp(FIRST_STIFFNESS, 2 * STAGES), best, trial);
+        descend(&search, stage);
+    memcpy(search.trial, best->option, problem->groups * sizeof *best->option);
+    descend(&search, STAGES);
+    return context_proceed(context, fault);
+}
+
+double knapsack_seconds(double options, size_t capacities)
+{
+    /* A step or a sweep visits each option once. */
+    const double visit_seconds = 1e-9 + 4e-10 * (double)capacities;
+    return options * (double)(ellipsoid_steps(capacities) + (size_t)STAGES * MAX_SWEEPS) * visit_seconds;
 }

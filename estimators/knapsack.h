@@ -3,7 +3,7 @@
  * prices at which a caller can look for better options. Totals should be scaled to about 1. */
 #pragma once
 
-#include <stddef.h>
+#include "base/context.h"
 
 enum { MAX_CAPACITIES = 20 };
 
@@ -21,8 +21,10 @@ typedef struct {
     double price[MAX_CAPACITIES]; /* what a further unit of each capacity would save */
 } Packing;
 
-/* `best` comes with a choice, and leaves with none worse. `trial` is work space, [group]. */
-void knapsack_solve(const Knapsack *problem, Packing *best, size_t *trial);
+/* `best` comes with a choice, and leaves with none worse. */
+bool knapsack_solve(const Knapsack *problem, Packing *best, const Context *context, Fault *fault);
+/* A rough estimate of that, with so many options in all groups together. */
+double knapsack_seconds(double options, size_t capacities);
 /* An option's cost, with its uses paid for. */
 double knapsack_priced(const Knapsack *problem, const double *price, size_t group, size_t option);
 /* The option of a group for which that is least. */

@@ -47,7 +47,7 @@ typedef struct {
     Limit held_back[MAX_CONSTRAINTS]; /* from each end */
     double *time, *power;             /* [entry]; see `entries_weigh` */
     size_t groups, *entry;            /* those that have a share, heaviest first */
-    size_t *options, *trial;          /* [group] */
+    size_t *options;                  /* [group] */
     Optimum *option;                  /* [group][MAX_OPTIONS] */
     double *table;                    /* the knapsack's */
     bool is_draft;
@@ -200,15 +200,16 @@ static bool plan(Planner *planner, Fault *fault)
     const Optimization *problem = planner->problem;
     Optimizer *optimizer = &planner->optimizer;
     set_capacities(planner);
-    knapsack_solve(&planner->knapsack, &planner->packing, planner->trial);
+    if (!knapsack_solve(&planner->knapsack, &planner->packing, optimizer->context, fault))
+        return false;
     double enough = is_draft ? DRAFTED : CONVERGED, gain = planner->packing.excess > 0 ? INFINITY : enough;
     bool settled = planner->knapsack.capacities == 0;
     for (size_t round = 0; round < MAX_ROUNDS && !settled; round++) {
         /* While the prices are still far off, so may the searches be. Only a close search can end it. */
         optimizer->tolerance = clamp(gain, enough, FAR_OFF) / 10;
-        if (!add_priced_options(planner, &gain, fault))
+        if (!add_priced_options(planner, &gain, fault) ||
+            !knapsack_solve(&planner->knapsack, &planner->packing, optimizer->context, fault))
             return false;
-        knapsack_solve(&planner->knapsack, &planner->packing, planner->trial);
         settled = gain <= enough && optimizer->tolerance < enough / 5;
     }
     optimizer->tolerance = is_draft ? DRAFTED / 10 : FINE_TOLERANCE;
@@ -330,7 +331,6 @@ static bool planner_start(Planner *planner, const Optimization *problem, const C
     list_groups(planner);
     size_t groups = planner->groups;
     planner->options = ARENA_NEW(arena, size_t, groups);
-    planner->trial = ARENA_UNSET(arena, size_t, groups);
     planner->packing.option = ARENA_NEW(arena, size_t, groups);
     planner->option = ARENA_UNSET(arena, Optimum, groups * MAX_OPTIONS);
     planner->table = ARENA_UNSET(arena, double, groups *MAX_OPTIONS *(1 + 2 * totals));
@@ -367,6 +367,16 @@ static double output_seconds(Output output)
     return model_predict_seconds(output.model, false) / (double)model_response_count(output.model);
 }
 
+/* Each round solves a knapsack, and adds an option to each entry. */
+static double pricing_seconds(const Optimization *problem, double rounds)
+{
+    size_t capacities = problem->front > 0;
+    for (const Constraint *at = problem->constraint; at < problem->constraint + problem->constraint_count;
+         at++)
+        capacities += at->is_total ? !isinf(at->limit.min) + !isinf(at->limit.max) : 0;
+    return rounds * knapsack_seconds((double)problem->entries * fmin(rounds / 2, MAX_OPTIONS), capacities);
+}
+
 double optimize_seconds(const Optimization *problem)
 {
     double seconds = SEARCH_SECONDS + output_seconds(problem->objective);
@@ -378,8 +388,9 @@ double optimize_seconds(const Optimization *problem)
         else
             first = 2;
     }
-    return seconds *
-           (first * optimizer_evaluations(problem, true) + later * optimizer_evaluations(problem, false));
+    return seconds * (first * optimizer_evaluations(problem, true) +
+                      later * optimizer_evaluations(problem, false)) +
+           pricing_seconds(problem, later);
 }
 
 Calibration *optimize(const Optimization *problem, const Context *context, Arena *arena, Fault *fault)
