@@ -97,30 +97,52 @@ bool body_receive(Body *body, const char *bytes, size_t size)
     return body->received <= MAX_DISCARDED_BYTES;
 }
 
-/* gzip ends with the size of what it holds. */
+/* Makes the body `size` bytes long, or as long as it may be. */
+static bool make_room(Body *body, size_t size, size_t packed_size)
+{
+    size = MIN(size, MAX_BODY_BYTES);
+    return hold(body, packed_size + size) && g_string_set_size(body->bytes, size);
+}
+
+/* gzip is one member or several, each ending with the size of what it holds. So the last four bytes tell the
+ * room for a body of one, and for several it is doubled until they fit. */
+static bool inflate_members(Body *body, const GString *packed, struct libdeflate_decompressor *inflater)
+{
+    Fault *fault = &body->request->fault;
+    uint32_t last_size = 0;
+    memcpy(&last_size, packed->str + packed->len - sizeof last_size, sizeof last_size);
+    if (!make_room(body, GUINT32_FROM_LE(last_size), packed->len))
+        return false;
+    size_t size = 0;
+    for (size_t done = 0; done < packed->len;) {
+        size_t read = 0, written = 0, room = body->bytes->len;
+        enum libdeflate_result result =
+            libdeflate_gzip_decompress_ex(inflater, packed->str + done, packed->len - done,
+                                          body->bytes->str + size, room - size, &read, &written);
+        if (result == LIBDEFLATE_SUCCESS) {
+            done += read;
+            size += written;
+        } else if (result != LIBDEFLATE_INSUFFICIENT_SPACE) {
+            return fault_set(fault, FAULT_UNREADABLE, "The gzip body is damaged or cut short.");
+        } else if (!check_size(room + 1, fault) || !make_room(body, 2 * room + packed->len, packed->len)) {
+            return false;
+        }
+    }
+    g_string_truncate(body->bytes, size);
+    return true;
+}
+
 static bool inflate_body(Body *body)
 {
     Fault *fault = &body->request->fault;
     g_autoptr(GString) packed = g_steal_pointer(&body->bytes);
-    uint32_t size = 0;
-    if (packed->len < sizeof size || !g_str_has_prefix(packed->str, "\x1f\x8b"))
+    if (packed->len < sizeof(uint32_t) || !g_str_has_prefix(packed->str, "\x1f\x8b"))
         return fault_set(fault, FAULT_UNREADABLE, "The body is not gzip, as its Content-Encoding says.");
-    memcpy(&size, packed->str + packed->len - sizeof size, sizeof size);
-    size = MIN(GUINT32_FROM_LE(size), MAX_BODY_BYTES);
-    if (!hold(body, packed->len + size))
-        return false;
+    body->bytes = g_string_new(NULL);
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    if (!inflater)
-        return fault_no_memory(fault);
-    body->bytes = g_string_set_size(g_string_new(NULL), size);
-    size_t read = 0;
-    enum libdeflate_result result = libdeflate_gzip_decompress_ex(inflater, packed->str, packed->len,
-                                                                  body->bytes->str, size, &read, NULL);
+    bool inflated = inflater ? inflate_members(body, packed, inflater) : fault_no_memory(fault);
     libdeflate_free_decompressor(inflater);
-    if (result == LIBDEFLATE_INSUFFICIENT_SPACE && size == MAX_BODY_BYTES)
-        return check_size(SIZE_MAX, fault);
-    return (result == LIBDEFLATE_SUCCESS && read == packed->len) ||
-           fault_set(fault, FAULT_UNREADABLE, "The gzip body is damaged, cut short or in several members.");
+    return inflated;
 }
 
 /* The value of `; name=value` in a header's line, with or without quotes; NULL if there is none. */

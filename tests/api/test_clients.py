@@ -59,9 +59,15 @@ def test_compressed_bodies(api):
     packed = gzip.compress(HONDA.read_bytes())
     form, headers = multipart(file=("honda.csv", HONDA.read_bytes()))
     assert post(packed).expect(201).json["rows"] == post(gzip.compress(form), **headers).json["rows"] == 171
-    for damaged in (packed[:-20], packed + packed, HONDA.read_bytes(), b"\x1f"):
+    for damaged in (packed[:-20], packed + packed[:-20], packed + b"more", HONDA.read_bytes(), b"\x1f"):
         post(damaged).refused(400, "gzip")
     post(gzip.compress(bytes(65 << 20), 1)).refused(413, "64 MiB")
+    post(gzip.compress(bytes(1 << 20)) * 65).refused(413, "64 MiB")
+    # As bgzip writes it: members that end anywhere, and an empty one last.
+    plain = HONDA.read_bytes()
+    members = b"".join(gzip.compress(plain[at : at + 500]) for at in range(0, len(plain) + 500, 500))
+    first, second = (api.get(f"/v1/datasets/{post(body).json['id']}/points") for body in (packed, members))
+    assert first.json["points"] == second.expect(200).json["points"]
     assert post(packed, "br").expect(415).headers["Accept-Encoding"] == "gzip"
 
 
