@@ -235,16 +235,27 @@ CONFORMS(it_can_be_cancelled)
     bench_free(bench);
 }
 
-/* A method may refuse odd data, but then before the job is queued. */
+/* Triangles are flat, and psnn needs two levels with two rows each. No other method may refuse any data here.
+ */
+static bool is_past_its_limits(const Method *method, const Measurements *data)
+{
+    return (method == method_find("delaunay") && data->inputs > 2) ||
+           (method == method_find("psnn") && data->rows < 4);
+}
+
+/* A refusal must come before the job is queued. */
 static void fit_or_refuse(const Bench *bench, const Method *method, double tolerance)
 {
     Recipe recipe = quick_recipe(method);
     Cost cost;
     Fault fault = {0};
-    if (!model_check(&bench->data, NULL, &recipe, &cost, &fault)) {
+    bool accepted = model_check(&bench->data, NULL, &recipe, &cost, &fault);
+    if (is_past_its_limits(method, &bench->data)) {
+        assert_false(accepted);
         assert_int_equal(fault.kind, FAULT_UNUSABLE);
         return;
     }
+    assert_succeeds(accepted, fault);
     Model *model = fit_quickly(bench, method, &alone);
     for (size_t row = 0; row < bench->data.rows; row++) {
         double point[MAX_INPUTS];
