@@ -183,6 +183,8 @@ Cost network_train_cost(const Network *network, size_t rows, size_t epochs)
 
 /* In deviations. A query further out is answered as if it were here, so that floats cannot overflow. */
 static const double FURTHEST_INPUT = 1e6;
+/* In a prediction, as measured on networks too large for the cache. */
+static const double SECONDS_PER_WEIGHT = 1e-10;
 
 static const Param mlp_params[] = {MLP_PARAMS};
 
@@ -299,6 +301,12 @@ static bool mlp_predict(const void *state, const Points *at, double *mean, doubl
     return true;
 }
 
+static double mlp_predict_seconds(const void *state, bool margin)
+{
+    (void)margin;
+    return SECONDS_PER_WEIGHT * network_size(&((const Mlp *)state)->network);
+}
+
 static void standardiser_archive(Standardiser *scaling, Archive *archive)
 {
     ARCHIVE_VALUE(archive, scaling->mean);
@@ -324,5 +332,6 @@ const Method mlp_method = {
     .cost = mlp_cost,
     .fit = mlp_fit,
     .predict = mlp_predict,
+    .predict_seconds = mlp_predict_seconds,
     .archive = mlp_archive,
 };

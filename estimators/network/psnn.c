@@ -262,6 +262,13 @@ static bool psnn_predict(const void *state, const Points *at, double *mean, doub
     return true;
 }
 
+/* Near a boundary, two heads answer. */
+static double psnn_predict_seconds(const void *state, bool margin)
+{
+    const Psnn *psnn = state;
+    return (psnn->blend ? 2 : 1) * mlp_method.predict_seconds(&psnn->plain, margin);
+}
+
 static void psnn_archive(void *state, size_t inputs, Archive *archive)
 {
     Psnn *psnn = state;
@@ -288,5 +295,6 @@ const Method psnn_method = {
     .cost = psnn_cost,
     .fit = psnn_fit,
     .predict = psnn_predict,
+    .predict_seconds = psnn_predict_seconds,
     .archive = psnn_archive,
 };

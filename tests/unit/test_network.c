@@ -307,6 +307,15 @@ TEST(each_interval_has_its_head_and_blending_joins_them)
                     (head_at(psnn, 0, 1) + head_at(psnn, 1, 1)) / 2, 1e-3);
 }
 
+TEST(the_estimate_of_a_prediction_grows_with_the_weights)
+{
+    const Psnn small = {.plain.network = {.depth = 2, .units = {2, 50, 50}}},
+               large = {.plain.network = {.depth = 5, .units = {2, 500, 500, 500, 500, 500}}};
+    assert_true(mlp_method.predict_seconds(&small.plain, false) < 1e-6);
+    assert_true(mlp_method.predict_seconds(&large.plain, false) > 5e-5); /* a million weights */
+    assert_true(psnn_method.predict_seconds(&large, false) > 5e-5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -319,6 +328,7 @@ int main(void)
         cmocka_unit_test(a_fine_tuned_layer_moves_at_a_hundredth_of_the_rate),
         cmocka_unit_test(threads_change_no_bit),
         cmocka_unit_test(each_interval_has_its_head_and_blending_joins_them),
+        cmocka_unit_test(the_estimate_of_a_prediction_grows_with_the_weights),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
