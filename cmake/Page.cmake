@@ -53,10 +53,9 @@ endfunction()
 
 fetch_libraries()
 embed_library(plotly.js-cartesian-dist-min/plotly-cartesian.min.js)
-embed_library(plotly.js-gl3d-dist-min/plotly-gl3d.min.js)
 embed_library(swagger-ui-dist/swagger-ui-bundle.js)
 embed_library(swagger-ui-dist/swagger-ui.css)
-embed_licences(plotly.js-cartesian-dist-min/LICENSE plotly.js-gl3d-dist-min/LICENSE swagger-ui-dist/LICENSE
+embed_licences(plotly.js-cartesian-dist-min/LICENSE swagger-ui-dist/LICENSE
                swagger-ui-dist/NOTICE swagger-ui-dist/swagger-ui-bundle.js.LICENSE.txt)
 embed_file(plotly-licence.txt ${vendor}/node_modules/plotly.js-cartesian-dist-min/LICENSE)
 embed_matching("" ${web} *.html)

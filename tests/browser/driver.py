@@ -19,8 +19,7 @@ from selenium.webdriver.common.print_page_options import PrintOptions
 from selenium.webdriver.support.select import Select
 
 FLAGS = """--headless --disable-quic --no-first-run --disable-background-networking --disable-component-update
---disable-sync --disable-dev-shm-usage --disable-gpu --enable-unsafe-swiftshader
---window-size=1400,1000""".split()
+--disable-sync --disable-dev-shm-usage --disable-gpu --window-size=1400,1000""".split()
 
 DROP = """
 const transfer = new DataTransfer();

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from driver import Page, csv_text
+from driver import Page, csv_text, numbers
 from firefox import start_firefox
 from harness import EXAMPLES, HONDA, KEY, eventually
 from selenium.webdriver import ActionChains, Keys
@@ -118,7 +118,7 @@ def test_the_other_views_have_their_own_addresses(page, api, honda, honda_model)
     assert page.traces("Measure next")["Measure next"]["x"] == [point["speed_rpm"] for point in suggested]
 
     page.click("Surface")
-    assert len(page.traces("surface")["scatter3d"]["z"]) == honda["rows"]
+    page.traces("Surface")
     page.browser.back()
     page.traces("Measure next")
 
@@ -129,6 +129,25 @@ def test_the_other_views_have_their_own_addresses(page, api, honda, honda_model)
     cell = [{"speed_rpm": shown["x"][50], "power_kw": shown["y"][30]}]
     own, baseline = (api.predict(model, cell)[0]["bsfc_g_kwh"] for model in (honda_model, other))
     assert shown["z"][30][50] == pytest.approx(own - baseline, abs=0.01)
+
+
+def test_the_surface_gives_the_models_values_and_turns(page, api, honda_model, honda_points):
+    page.go(f"#/models/{honda_model['id']}/surface")
+    traces = page.traces("Surface")
+    vertices = np.array([numbers(text) for text in traces["Surface"]["text"]])
+    places = [{"speed_rpm": speed, "torque_nm": torque} for _, speed, torque in vertices]
+    expected = [point["bsfc_g_kwh"] for point in api.predict(honda_model, places)]
+    assert len(vertices) > 1000 and vertices[:, 0] == pytest.approx(expected, rel=0.01)
+
+    # One parallel projection places both the surface and the measurements that lie under its ceiling.
+    on_screen = np.c_[traces["Surface"]["x"], traces["Surface"]["y"]]
+    projection = np.linalg.lstsq(np.c_[vertices, np.ones(len(vertices))], on_screen, rcond=None)[0]
+    shown = honda_points[honda_points[:, 2] <= 2.2 * min(expected)]
+    dots = np.c_[traces["Measured"]["x"], traces["Measured"]["y"]]
+    assert dots == pytest.approx(np.c_[shown[:, [2, 0, 1]], np.ones(len(shown))] @ projection, abs=0.002)
+
+    ActionChains(page.browser, duration=0).drag_and_drop_by_offset(page.find(".plot"), 60, 0).perform()
+    eventually(lambda: page.traces("Surface")["Surface"]["x"] != traces["Surface"]["x"])
 
 
 def test_a_slider_moves_the_slice(page, sweep_model):

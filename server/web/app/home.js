@@ -5,6 +5,7 @@ import { api } from "./api.js";
 import { action, checkbox, errorNotice, fileButton, link } from "./controls.js";
 import { storeKey } from "./key.js";
 import { modelList } from "./lists.js";
+import { warmUpPlotly } from "./plotly.js";
 import { mapFiles } from "./upload.js";
 
 const RECENT_MODELS = 5;
@@ -59,6 +60,7 @@ export async function homeView({ show, signal, reload }) {
   );
   const examples = [element("h2", {}, "Or try an example"), box("examples", ...EXAMPLES.map(exampleButton))];
   show(box("column stack", drop, ...examples, recent));
+  warmUpPlotly(); // while the user picks a file
 }
 
 /**

@@ -107,4 +107,4 @@ signOut.onclick = () => {
 addEventListener("hashchange", navigate);
 acceptDrops();
 navigate();
-loadPlotly(); // while the user picks a file
+loadPlotly();

@@ -9,13 +9,14 @@ import { readNumber, readNumbers } from "./numbers.js";
 import { loadPlotly } from "./plotly.js";
 
 /** @import {Child} from "../draw/dom.js" */
-/** @import {OnPick, Painter} from "../draw/figure.js" */
+/** @import {OnDrag, OnPick, Painter} from "../draw/figure.js" */
 
 /**
  * @typedef {object} Answer
  * @property {Painter} [painter]
  * @property {string} [caption] of the plot; without one, it says why there is none
  * @property {OnPick} [onPick]
+ * @property {OnDrag} [onDrag]
  * @property {Child[]} [above] the plot
  * @property {Child[]} [below]
  * @property {Child[]} [beside] under the questions
@@ -25,7 +26,6 @@ import { loadPlotly } from "./plotly.js";
  * @template {Panel} Own
  * @typedef {object} Topic
  * @property {string} title
- * @property {"gl3d"} [bundle]
  * @property {boolean} [asksFirst] there is little to see until its fields are filled in
  * @property {(panel: Own) => Child[] | Promise<Child[]>} [questions]
  * @property {(panel: Own) => Promise<Answer>} answer
@@ -111,11 +111,12 @@ export class Panel {
   /** @param {Topic<any>} topic */
   async #answer(topic) {
     /** @type {[Plotly | null, Answer]} */
-    const [plotly, answer] = await Promise.all([loadPlotly(topic.bundle), topic.answer(this)]).catch(
-      (error) => [null, { above: [errorNotice(error)] }],
-    );
+    const [plotly, answer] = await Promise.all([loadPlotly(), topic.answer(this)]).catch((error) => [
+      null,
+      { above: [errorNotice(error)] },
+    ]);
     if (topic !== this.#topic) return;
-    const { painter, caption, onPick, above = [], below = [], beside = [] } = answer;
+    const { painter, caption, onPick, onDrag, above = [], below = [], beside = [] } = answer;
     keepingFocus(() => {
       fill(this.#above, ...above);
       fill(this.#below, ...below);
@@ -128,7 +129,14 @@ export class Panel {
       this.#figure.options.onPick = onPick;
       await this.#figure.repaint(painter, caption);
     } else {
-      const look = { name: topic.title, subject: this.subject, caption, tall: !topic.asksFirst, onPick };
+      const look = {
+        name: topic.title,
+        subject: this.subject,
+        caption,
+        tall: !topic.asksFirst,
+        onPick,
+        onDrag,
+      };
       this.#figure = new Figure(plotly, painter, look);
       fill(this.#stage, this.#figure.node);
     }

@@ -1,13 +1,13 @@
 // Labelled, filled contours of any quantity over a map's plane, cut to the measured region.
 
-import { INK, axis, colourScale, plain } from "./figure.js";
+import { INK, axis, plain } from "./figure.js";
 import { namedAmount, number, titleOf } from "./format.js";
 import { placeLabels } from "./labels.js";
 import { extent, rank } from "./levels.js";
 import { insideOnly, outline } from "./plane.js";
 
 /** @import {Drawing, Size} from "./figure.js" */
-/** @import {PlaneScene} from "./plane.js" */
+/** @import {Plane} from "./plane.js" */
 
 /**
  * @typedef {object} Field
@@ -53,12 +53,13 @@ function colouring({ title, levels, colours }, size) {
     x: 1,
     xpad: 32,
   };
-  return { colorscale: colourScale(colours), colorbar, showscale: !size.narrow };
+  const colorscale = colours.map((colour, i) => [i / (colours.length - 1), colour]);
+  return { colorscale, colorbar, showscale: !size.narrow };
 }
 
 /**
  * Paper over all but the region: a frame around the grid, with the outline as its hole.
- * @param {PlaneScene["map"]} map
+ * @param {Plane} map
  * @param {import("./plane.js").Pair[]} edge
  */
 function maskTraces({ x, y }, edge) {
@@ -81,11 +82,11 @@ function maskTraces({ x, y }, edge) {
 }
 
 /**
- * @param {PlaneScene["map"]} map
+ * @param {Plane} map
  * @param {Matrix} shown
  * @param {Field["describe"]} describe
  */
-export function hoverTexts({ x, y }, shown, describe) {
+function hoverTexts({ x, y }, shown, describe) {
   const [xTexts, yTexts] = [x, y].map(({ name, values }) =>
     values.map((value) => plain(namedAmount(name, value))),
   );
@@ -98,7 +99,7 @@ export function hoverTexts({ x, y }, shown, describe) {
 
 /**
  * An unseen layer that answers the pointer within the region.
- * @param {PlaneScene["map"]} map
+ * @param {Plane} map
  * @param {Field} field
  * @param {Matrix} shown
  */
@@ -110,7 +111,7 @@ function hoverTrace(map, field, shown) {
 }
 
 /**
- * @param {PlaneScene["map"]} map
+ * @param {Plane} map
  * @param {Matrix} ranks null outside the region
  * @param {number[]} levels
  * @param {Marks[]} marks what the labels keep clear of
@@ -135,7 +136,7 @@ function contourLabels({ x, y }, ranks, levels, marks, pixelsPerUnit) {
 }
 
 /**
- * @param {PlaneScene["map"]} map
+ * @param {Plane} map
  * @param {Field} field
  * @param {Overlay} overlay
  * @param {Size} size

@@ -24,6 +24,7 @@ const CAPTION_LINE = /.{1,130}(?:\s|$)/g;
 /** @typedef {{traces: object[], layout: object}} Drawing Plotly's published types lag behind its options. */
 /** @typedef {(size: Size) => Drawing} Painter */
 /** @typedef {(pick: {x: number, y: number, row?: number}) => void} OnPick */
+/** @typedef {(right: number, down: number) => void} OnDrag in pixels; the plot is then drawn again */
 
 /**
  * @typedef {object} FigureOptions
@@ -32,6 +33,7 @@ const CAPTION_LINE = /.{1,130}(?:\s|$)/g;
  * @property {string} [caption]
  * @property {boolean} [tall]
  * @property {OnPick} [onPick]
+ * @property {OnDrag} [onDrag]
  */
 
 /** @type {WeakMap<Element, Figure>} by their plots */
@@ -66,14 +68,6 @@ export function axis(title, more) {
   // Plotly raises an exponent with a style attribute, which the content security policy forbids.
   const grid = { gridcolor: "#edf0f3", zeroline: false, exponentformat: "none" };
   return { title: text, ...frame, ...grid, automargin: true, ...more };
-}
-
-/**
- * Evenly spaced stops.
- * @param {string[]} colours
- */
-export function colourScale(colours) {
-  return colours.map((colour, i) => [i / (colours.length - 1), colour]);
 }
 
 /** @param {Size} size */
@@ -111,6 +105,7 @@ export class Figure {
     this.node = element("figure", {}, this.plot, element("figcaption", {}, this.caption, ...buttons));
     figures.set(this.plot, this);
     this.#followSize();
+    if (options.onDrag) this.#followDrags(options.onDrag);
   }
 
   /**
@@ -135,6 +130,22 @@ export class Figure {
       }
     });
     observer.observe(this.plot);
+  }
+
+  /** @param {OnDrag} onDrag */
+  #followDrags(onDrag) {
+    const { plot } = this;
+    plot.classList.add("draggable");
+    plot.onpointerdown = (down) => {
+      let last = down;
+      plot.setPointerCapture(down.pointerId);
+      plot.onlostpointercapture = () => (plot.onpointermove = null);
+      plot.onpointermove = (move) => {
+        onDrag(move.clientX - last.clientX, move.clientY - last.clientY);
+        last = move;
+        this.draw();
+      };
+    };
   }
 
   async draw() {

@@ -1,27 +1,9 @@
-// The views of a model's map: its values, their uncertainty, the difference from another model, a surface.
+// The views of a model's map: its values, their uncertainty, the difference from another model.
 
-import { UNFRAMED, drawContours, hoverTexts, paddedRange } from "./contours.js";
-import { INK, SERIES, axis, colourScale, plain } from "./figure.js";
-import {
-  amount,
-  counted,
-  intervalText,
-  namedAmount,
-  number,
-  place,
-  quantityOf,
-  titleOf,
-  unitOf,
-} from "./format.js";
-import {
-  evenLevels,
-  extent,
-  growingLevels,
-  islandLevels,
-  quantile,
-  rank,
-  symmetricLevels,
-} from "./levels.js";
+import { UNFRAMED, drawContours, paddedRange } from "./contours.js";
+import { INK, SERIES, axis, plain } from "./figure.js";
+import { counted, intervalText, namedAmount, number, place, quantityOf, titleOf, unitOf } from "./format.js";
+import { evenLevels, extent, growingLevels, islandLevels, quantile, symmetricLevels } from "./levels.js";
 import { BSFC, EFFICIENCY, POWER, excludedRows } from "./names.js";
 import * as overlays from "./overlays.js";
 import { NEAR_SHARE, hasPlane, insideOnly, loadAtPower, matricesOf, nearPoints } from "./plane.js";
@@ -45,9 +27,10 @@ const STIPPLES_ACROSS = 40;
  */
 function describer(map, name) {
   const { value, low, high } = matricesOf(map, name);
+  const unit = plain(unitOf(name) && `\u00a0${unitOf(name)}`);
   return (row, column) => {
     const interval = intervalText({ low: low?.[row][column], high: high?.[row][column] });
-    return `<b>${plain(amount(name, value[row][column]))}</b>${interval && "<br>"}${interval}`;
+    return `<b>${number(value[row][column])}${unit}</b>${interval && "<br>"}${interval}`;
   };
 }
 
@@ -68,12 +51,22 @@ function enclosedPoints({ model, dataset, map, points }) {
 }
 
 /**
- * @param {EngineMap} map
- * @param {Matrix} shown
+ * The map's own quantity.
+ * @param {PlaneScene} scene
+ * @returns {Required<import("./contours.js").Field>}
  */
-function valueLevels(map, shown) {
-  const [min, max] = extent(shown.flat());
-  return map.target === BSFC ? islandLevels(min, max) : evenLevels(min, max);
+export function valueField(scene) {
+  const { map } = scene;
+  const values = matricesOf(map, map.target).value;
+  const [min, max] = extent(insideOnly(map, values).flat());
+  return {
+    title: titleOf(map.target),
+    values,
+    levels: map.target === BSFC ? islandLevels(min, max) : evenLevels(min, max),
+    colours: map.target === EFFICIENCY ? [...VALUE_COLOURS].reverse() : VALUE_COLOURS,
+    describe: describer(map, map.target),
+    enclosed: enclosedPoints(scene),
+  };
 }
 
 /**
@@ -168,20 +161,12 @@ export const valuePainter = (scene, lookedUp) => (size) => {
   if (!hasPlane(scene)) return drawCurve(scene.map, target, marks);
 
   const { map } = scene;
-  const values = matricesOf(map, target).value;
-  const shown = insideOnly(map, values);
+  const field = valueField(scene);
+  const shown = insideOnly(map, field.values);
   const loadAt = loadAtPower(scene);
   const hasCurves = loadAt && map.y.name !== POWER && scene.points.some((point) => point.power_kw > 0);
   const power = hasCurves ? overlays.powerCurves(map, shown, loadAt) : { traces: [] };
   const bestLine = loadAt && target === BSFC ? [overlays.bestLineTrace(map, shown, loadAt)] : [];
-  const field = {
-    title: titleOf(target),
-    values,
-    levels: valueLevels(map, shown),
-    colours: target === EFFICIENCY ? [...VALUE_COLOURS].reverse() : VALUE_COLOURS,
-    describe: describer(map, target),
-    enclosed: enclosedPoints(scene),
-  };
   const traces = [...power.traces, ...overlays.fullLoadTraces(map), ...bestLine, ...marks];
   return drawContours(map, field, { ...power, traces }, size);
 };
@@ -263,46 +248,4 @@ export const differencePainter = (scene, name) => (size) => {
     describe: describer(map, name),
   };
   return drawContours(map, field, { traces: [stippleTrace(map)] }, size);
-};
-
-/**
- * Needs Plotly's 3-D bundle. The wall near no load is cut off, or it would flatten all else.
- * @param {PlaneScene} scene
- * @returns {Painter}
- */
-export const surfacePainter = (scene) => (size) => {
-  const { x, y, target } = scene.map;
-  const z = insideOnly(scene.map, matricesOf(scene.map, target).value);
-  const levels = valueLevels(scene.map, z);
-  const [min, max] = extent(z.flat());
-  const ceiling = target === BSFC ? Math.min(max, 2.2 * min) : max;
-
-  const surface = {
-    type: "surface",
-    x: x.values,
-    y: y.values,
-    z,
-    surfacecolor: z.map((values) => values.map((value) => rank(levels, Math.min(value ?? min, ceiling)))),
-    colorscale: colourScale(VALUE_COLOURS),
-    showscale: false,
-    lighting: { ambient: 0.95, diffuse: 0.15, specular: 0.05 },
-    text: hoverTexts(scene.map, z, describer(scene.map, target)),
-    hoverinfo: "text",
-  };
-  const excluded = excludedRows(scene.model, scene.dataset);
-  const points = nearPoints(scene).filter(({ row }) => !excluded.has(row));
-  const [xs, ys, zs] = [x.name, y.name, target].map((name) => points.map((point) => point[name]));
-  const dots = { type: "scatter3d", x: xs, y: ys, z: zs, mode: "markers", marker: { size: 2, color: INK } };
-  /** @param {string} name */
-  const edge = (name) => ({ title: { text: plain(titleOf(name)) }, gridcolor: "#dde2e8", zeroline: false });
-  const distance = size.narrow ? 2.1 : 1;
-  const view = {
-    xaxis: edge(x.name),
-    yaxis: { ...edge(y.name), autorange: "reversed" }, // the best island faces the reader
-    zaxis: { ...edge(target), range: [min - 0.05 * (ceiling - min), ceiling] },
-    aspectratio: size.narrow ? { x: 1.1, y: 1, z: 1.3 } : { x: 1.45, y: 1.1, z: 0.7 },
-    camera: { eye: { x: 0.75 * distance, y: -1.6 * distance, z: 0.7 * distance }, center: { z: -0.2 } },
-    dragmode: "turntable",
-  };
-  return { traces: [surface, { ...dots, hoverinfo: "skip" }], layout: { scene: view, showlegend: false } };
 };

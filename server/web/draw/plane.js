@@ -5,6 +5,7 @@ import { POWER, SPEED, TORQUE } from "./names.js";
 
 /** @typedef {[x: number, y: number]} Pair */
 /** @typedef {Scene & {map: {y: MapAxis}}} PlaneScene A scene whose map has two axes. */
+/** @typedef {{x: MapAxis, y: MapAxis, inside: boolean[][]}} Plane */
 
 const KW_PER_RPM_NM = Math.PI / 30000;
 const PIECES_PER_EDGE = 12;
@@ -43,7 +44,7 @@ export function withoutFlatAxis(map) {
 export const matricesOf = (map, name) => withInterval(map, name);
 
 /**
- * @param {EngineMap} map
+ * @param {Pick<Plane, "inside">} map
  * @param {Matrix} matrix
  * @returns {Matrix}
  */
@@ -109,7 +110,7 @@ function convexHull(pairs) {
 /**
  * A smooth outline around the cells that have a value, and around the given points. The measured region is convex
  * in speed and torque, so an axis of power is turned into torque and back.
- * @param {PlaneScene["map"]} map
+ * @param {Plane} map
  * @param {Matrix} shown
  * @param {Point[]} points
  * @returns {Pair[]}
@@ -122,9 +123,14 @@ export function outline({ x, y }, shown, points) {
   };
   /** @type {Pair[]} */
   const pairs = points.map((point) => [point[x.name], point[y.name]]);
-  shown.forEach((values, row) =>
-    values.forEach((value, column) => value !== null && pairs.push([x.values[column], y.values[row]])),
-  );
+  /** @type {(row: number, column: number) => boolean} */
+  const has = (row, column) => shown[row]?.[column] != null;
+  for (let row = 0; row < y.values.length; row++)
+    for (let column = 0; column < x.values.length; column++) {
+      const isInner =
+        has(row - 1, column) && has(row + 1, column) && has(row, column - 1) && has(row, column + 1);
+      if (has(row, column) && !isInner) pairs.push([x.values[column], y.values[row]]);
+    }
   const corners = convexHull(pairs.map((pair) => timesSpeed(pair, -1)));
   return corners.flatMap(([x0, y0], i) => {
     const [x1, y1] = corners[(i + 1) % corners.length];

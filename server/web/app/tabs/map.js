@@ -5,6 +5,7 @@ import { amount, intervalText, number, place, quantityOf, titleOf, withInterval 
 import * as maps from "../../draw/map.js";
 import { hasPlane, nearestSettings } from "../../draw/plane.js";
 import { headlineStats, sampleCaption } from "../../draw/summary.js";
+import { surfacePainter, turnSurface } from "../../draw/surface.js";
 import { errorNotice } from "../controls.js";
 import { leaveOut } from "../correcting.js";
 
@@ -90,15 +91,15 @@ export const map = {
 /** @type {Tab} */
 export const surface = {
   title: "Surface",
-  bundle: "gl3d",
   offered: (space) => space.slice().y !== undefined,
   questions: (space) => [space.sliceControls(space.quantities)],
   async answer(space) {
     const scene = await space.scene(space.choice("show", space.quantities));
-    const painter = hasPlane(scene) ? maps.surfacePainter(scene) : undefined;
+    const painter = hasPlane(scene) ? surfacePainter(scene) : undefined;
     return (
       emptySlice(scene) ?? {
         painter,
+        onDrag: turnSurface,
         caption: `Drag to turn it. ${sceneCaption(scene)}`,
         beside: [headlineStats(scene)],
       }
