@@ -6,6 +6,8 @@
 /* A response that passes through zero has no relative error there: this share of its largest size stands in.
  */
 static const double SMALL_VALUE = 0.01;
+/* Samples between two breakpoints, for an average. With twice as many, a cycle's total is no closer. */
+enum { SUBDIVISIONS = 4 };
 
 static Predictions predictions_into(Tabulated what, double *values)
 {
@@ -197,4 +199,57 @@ bool lookup_error(Tabulated what, const Grid *grid, const double *cells, SampleC
 size_t lookup_error_predictions(void)
 {
     return 2 * ERROR_SAMPLES * ERROR_SAMPLES;
+}
+
+/* The middles of even parts of each step, from the breakpoint `first` on. */
+static Axis subdivide(const Axis *axis, size_t first, Arena *arena)
+{
+    size_t count = SUBDIVISIONS * (axis->count - 1 - first);
+    double *values = ARENA_UNSET(arena, double, count);
+    for (size_t i = 0; values && i < count; i++) {
+        const double *low = &axis->values[first + i / SUBDIVISIONS];
+        values[i] = low[0] + (low[1] - low[0]) * ((double)(i % SUBDIVISIONS) + 0.5) / SUBDIVISIONS;
+    }
+    return (Axis){axis->input, count, values};
+}
+
+/* Each cell gains the mean of what the table misses around it, weighted by its part in interpolating there:
+ * a least-squares fit with a lumped mass matrix, which does not ring at a step. */
+double *lookup_average(Tabulated what, const Grid *grid, const double *cells, Arena *arena,
+                       const Context *context, Fault *fault)
+{
+    SCRATCH(scratch);
+    size_t columns = grid->x.count, idle = axis_bracket(&grid->y, 0).low;
+    Reference samples = {.grid = *grid};
+    const Axis across = samples.grid.x = subdivide(&grid->x, 0, &scratch);
+    const Axis up = samples.grid.y = subdivide(&grid->y, idle, &scratch);
+    double *sums = ARENA_NEW(arena, double, grid_cells(grid));
+    double *weights = ARENA_NEW(&scratch, double, grid_cells(grid));
+    if (!(sums ? reference_allocate(&samples, &scratch, fault) : fault_no_memory(fault)) ||
+        !predict_values(&samples, what, true, context, fault))
+        return NULL;
+    for (size_t i = 0; i < across.count * up.count; i++) {
+        Bracket x = axis_bracket(&grid->x, across.values[i % across.count]);
+        Bracket y = axis_bracket(&grid->y, up.values[i / across.count]);
+        double miss = samples.value[i] - lookup_interpolate(cells, columns, x, y);
+        double area = (grid->x.values[x.high] - grid->x.values[x.low]) *
+                      (grid->y.values[y.high] - grid->y.values[y.low]);
+        /* An engine idles at no load exactly, so that row stays as it is. */
+        y.low += y.low == idle;
+        for (size_t corner = 0; corner < 4; corner++) {
+            size_t cell = (corner & 2 ? y.high : y.low) * columns + (corner & 1 ? x.high : x.low);
+            double weight =
+                area * (corner & 2 ? y.share : 1 - y.share) * (corner & 1 ? x.share : 1 - x.share);
+            sums[cell] += weight * miss;
+            weights[cell] += weight;
+        }
+    }
+    for (size_t cell = 0; cell < grid_cells(grid); cell++)
+        sums[cell] = weights[cell] > 0 ? cells[cell] + sums[cell] / weights[cell] : NAN;
+    return sums;
+}
+
+size_t lookup_average_predictions(const Grid *grid)
+{
+    return grid_cells(grid) * SUBDIVISIONS * SUBDIVISIONS;
 }

@@ -52,3 +52,9 @@ bool lookup_error(Tabulated what, const Grid *grid, const double *cells, SampleC
                   TableError *error, const Context *context, Fault *fault);
 /* How many predictions that makes, at most. */
 size_t lookup_error_predictions(void);
+
+/* Cells that make a table over speed and load right on average, where the model has steps or bends between
+ * the breakpoints. Rows without load are NaN. The arena owns the result. */
+double *lookup_average(Tabulated what, const Grid *grid, const double *cells, Arena *arena,
+                       const Context *context, Fault *fault);
+size_t lookup_average_predictions(const Grid *grid);

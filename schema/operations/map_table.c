@@ -13,12 +13,14 @@ static bool gives_fuel(const Model *model)
            domain->max_load[INPUT_POWER] > 0;
 }
 
-TableRequest table_request_read(MapRequest *map, Fields *fields, TableContent content)
+TableRequest table_request_read(MapRequest *map, Fields *fields, TableContent content, Span span)
 {
     static const char *const breakpoints[] = {"even", "best", NULL};
     TableRequest request = {.content = content,
                             .best = fields_choice(fields, "breakpoints", breakpoints, 0) == 1,
                             .movable = {!fields_take(fields, "x_values"), !fields_take(fields, "y_values")}};
+    request.for_cycles = span != SPAN_MEASURED && !request.best && request.movable[0] && request.movable[1] &&
+                         !fields_take(fields, "nx") && !fields_take(fields, "ny");
     map->fill |= request.best; /* cells outside the region are fitted to serve points inside */
     if (content == TABLE_OF_FUEL_FIRST && gives_fuel(map->model))
         map->quantity = FUEL;
@@ -40,10 +42,21 @@ static bool find_tabulated(const MapRequest *map, TableContent content, Tabulate
     return g_str_equal(map->quantity, FUEL) && gives_fuel(map->model);
 }
 
+/* A method that models BSFC gives fuel flow a kink at the lightest measured load, and some give it steps. A
+ * table of its values at the breakpoints misses a cycle of light load by a per cent and more. */
+static bool is_averaged(const MapRequest *map, const TableRequest *request)
+{
+    Tabulated what;
+    return request->for_cycles && !model_method(map->model)->prefers_linear && !map->baseline &&
+           grid_suits_simulators(&map->grid, map->model) && find_tabulated(map, request->content, &what) &&
+           what.is_fuel;
+}
+
 double map_table_seconds(const MapRequest *map, const TableRequest *request)
 {
     size_t predictions = (request->samples ? lookup_error_predictions() : 0) +
-                         (request->best ? lookup_fit_predictions(&map->grid) : 0);
+                         (request->best ? lookup_fit_predictions(&map->grid) : 0) +
+                         (is_averaged(map, request) ? lookup_average_predictions(&map->grid) : 0);
     return model_predict_seconds(map->model, false) * (double)predictions;
 }
 
@@ -86,13 +99,17 @@ bool map_table_answer(MapRequest *map, const TableRequest *request, MapAnswer *a
     const double *fitted = NULL;
     if (request->best && check_fit(map, is_tabulated, fault))
         fitted = lookup_fit(what, &map->grid, request->movable, arena, context, fault);
-    *table = (MapTable){.error = {NAN, NAN}, .is_fitted = request->best};
+    *table = (MapTable){.error = {NAN, NAN}, .is_fitted = request->best || is_averaged(map, request)};
     if ((request->best && !fitted) || !map_answer(map, answer, context, fault))
         return false;
     if (!is_tabulated)
         return true;
     const Response *response = model_response(map->model, what.response);
     table->layer = table_find(answer->layers, what.is_fuel ? FUEL : response->name);
+    if (is_averaged(map, request))
+        fitted = lookup_average(what, &map->grid, table->layer->values, arena, context, fault);
+    if (table->is_fitted && !fitted)
+        return false;
     if (fitted)
         adopt_cells(answer->layers, table->layer, response->is_bsfc, fitted);
     return !request->samples || lookup_error(what, &map->grid, table->layer->values, request->samples,

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     TableContent content;
     bool best, movable[2];
+    bool for_cycles;      /* a simulator's table, whose breakpoints are all left to us */
     SampleCache *samples; /* the model's; NULL if the table's error is not wanted */
 } TableRequest;
 
@@ -25,7 +26,7 @@ typedef struct {
 } MapTable;
 
 /* Reads `breakpoints`, and sets the defaults of the map, which is read afterwards. */
-TableRequest table_request_read(MapRequest *map, Fields *fields, TableContent content);
+TableRequest table_request_read(MapRequest *map, Fields *fields, TableContent content, Span span);
 /* What `map_table_answer` adds to `map_seconds`. */
 double map_table_seconds(const MapRequest *map, const TableRequest *request);
 /* As `map_answer`. The best breakpoints replace the grid's, and belong to the arena. */

@@ -99,7 +99,7 @@ bool map_show(Request *request)
     asked.baseline = baseline ? baseline->model : NULL;
     asked.fill = format->filled;
     asked.intervals = format->is_report;
-    TableRequest table_asked = table_request_read(&asked, query, format->content);
+    TableRequest table_asked = table_request_read(&asked, query, format->content, format->span);
     table_asked.samples = format->is_bare ? NULL : model->samples;
 
     SCRATCH(scratch);

@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 from dcm import read_dcm
-from driving import HOSTILE, Drive, download, train
+from driving import AGREEMENT, HOSTILE, Drive, download, train
 from harness import HONDA
 from scipy.interpolate import RegularGridInterpolator
 from scipy.io import loadmat
@@ -136,7 +136,7 @@ def test_a_best_table_for_a_simulator_keeps_idle_and_overrun(api, synthetic):
     drive.check("best 16 × 16", table(at) * drive.running)
 
 
-@pytest.mark.parametrize("method", ["auto", "idw", "kriging", "polynomial", "delaunay"])
+@pytest.mark.parametrize("method", ["auto", "rf", "knn", "idw", "kriging", "polynomial", "delaunay"])
 def test_a_table_agrees_at_light_load_and_below_the_measured_speeds(api, method):
     model = api.train(HONDA.read_bytes(), method=method, validate=False)
     mat = loadmat(io.BytesIO(download(api, model, "mat").body), squeeze_me=True)
@@ -145,6 +145,27 @@ def test_a_table_agrees_at_light_load_and_below_the_measured_speeds(api, method)
         drive = Drive(api, model, top_nm, idle_rpm)
         at = drive.speed.clip(mat["speed_rpm"][0]), drive.torque.clip(mat["torque_nm"][0])
         drive.check(method, table(at) * drive.running)
+
+
+@pytest.mark.parametrize("method", ["rf", "knn", "idw", "polynomial"])
+def test_a_table_is_right_on_average_where_the_model_has_steps_and_kinks(api, method):
+    model = api.train(HONDA.read_bytes(), method=method, validate=False)
+
+    def table(**query):
+        mat = loadmat(io.BytesIO(download(api, model, "mat", **query).body), squeeze_me=True)
+        return RegularGridInterpolator((mat["speed_rpm"], mat["torque_nm"]), mat["fuel_g_h"]), mat["source"]
+
+    def predicted(points):
+        asked = [{"speed_rpm": speed, "torque_nm": torque} for speed, torque in points]
+        return np.array([point["fuel_g_h"] for point in api.predict(model, asked)])
+
+    (default, note), (asked_for, _) = table(), table(nx=50)
+    light = np.random.default_rng(1).uniform([800, 0], [1500, 8], (3000, 2))
+    assert default(light).sum() == pytest.approx(predicted(light).sum(), rel=AGREEMENT)
+    assert "cells are fitted" in note
+    idle, loaded = [(1000, 0)], [(1000, asked_for.grid[1][20])]
+    assert default(idle) == pytest.approx(predicted(idle))
+    assert asked_for(loaded) == pytest.approx(predicted(loaded))
 
 
 @pytest.mark.parametrize("nx, first", [(2, 1000), (3, 300), (50, 300), (2000, 300)])
