@@ -1,5 +1,7 @@
 #include "formats/write/export.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <math.h>
 
 /* MATLAB's limit is 63. */
@@ -74,17 +76,33 @@ bool export_check_heating_value(const Map *map, Fault *fault)
                      "Train it on one fuel, with \"where\".");
 }
 
+/* Compilers know many of these without a header, and any would take the library's place in the user's
+ * program. libm's symbols include libc's. */
+static bool is_in_c_library(const char *name)
+{
+    void *library = dlopen(LIBM_SO, RTLD_LAZY);
+    bool found = library && dlsym(library, name);
+    if (library)
+        dlclose(library);
+    return found;
+}
+
 bool export_check_identifier(const char *label, Fault *fault)
 {
-    static const char refused[] = "[][.]|^_|^(auto|break|case|char|const|continue|default|do|double|else|"
-                                  "enum|extern|float|for|goto|if|inline|"
-                                  "int|long|main|register|restrict|return|short|signed|sizeof|static|struct|"
-                                  "switch|typedef|union|unsigned|"
-                                  "void|volatile|while|bsfcd_table|bsfcd_bracket|bsfcd_lookup|BSFCD_LOOKUP)$";
-    return !g_regex_match_simple(refused, label, 0, 0) ||
+    /* The keywords of C up to C23, what else gcc and clang define by themselves, and the names in lookup.h.
+     */
+    static const char reserved[] =
+        "[][.]|^_|^(alignas|alignof|auto|bool|break|case|char|const|constexpr|continue|default|do|double|"
+        "else|enum|extern|false|float|for|goto|if|inline|int|long|nullptr|register|restrict|return|short|"
+        "signed|sizeof|static|static_assert|struct|switch|thread_local|true|typedef|typeof|typeof_unqual|"
+        "union|unsigned|void|volatile|while|"
+        "alloca|asm|atexit|linux|main|pow10|signbit|unix|va_copy|va_end|va_start|"
+        "bsfcd_table|bsfcd_bracket|bsfcd_lookup|BSFCD_LOOKUP)$";
+    return (!g_regex_match_simple(reserved, label, 0, 0) && !is_in_c_library(label)) ||
            fault_in_member(
                fault, "/label",
-               "\"label\" must be a name that C allows for a function, such as fuel_map, and %s is not.",
+               "\"label\" must be a name that C allows for a function and that its library does not "
+               "use, such as fuel_map, and %s is not.",
                label);
 }
 

@@ -71,7 +71,7 @@ def test_a_curve_in_c_ignores_y(api, models, tmp_path):
 
 
 @pytest.mark.parametrize("format", ["c", "fmu"])
-@pytest.mark.parametrize("label", ["a.b", "double", "main"])
+@pytest.mark.parametrize("label", ["a.b", "double", "bool", "main", "log", "y0", "printf"])
 def test_a_label_must_be_able_to_name_a_function(api, models, format, label):
     api.get(f"/v1/models/{models['honda']['id']}/map", format=format, label=label).refused(422, "label")
 
