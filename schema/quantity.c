@@ -134,7 +134,10 @@ const Unit other_units[] = {
     "fuel fc consumption kraftstoff verbrauch kraftstoffverbrauch carburant consommation conso 燃油 燃料 " \
     "油耗 油耗量 耗油量 消耗量"
 #define LOAD_WORDS "load last charge 负荷 负载"
-#define FUEL_HINTS "b bh fuela mf mdotf mfuel mdotfuel mk mkr ff qf cons diesel gasoline petrol"
+#define FUEL_NAMES                                                                                           \
+    "diesel biodiesel gazole petrol gasoline benzin essence ethanol methanol hvo rme cng lng lpg "           \
+    "b0 b7 b10 b20 b50 b100 e0 e10 e85 m100 柴油 汽油"
+#define FUEL_HINTS "b bh fuela mf mdotf mfuel mdotfuel mk mkr ff qf cons " FUEL_NAMES
 
 const Quantity quantities[QUANTITY_COUNT] = {
     [QUANTITY_SPEED] = {"speed_rpm", "speed", "speed", FAMILY_SPEED, true, speed_units,
@@ -206,6 +209,7 @@ const char neutral_words[] =
     "实测 流量 质量 小时";
 const char weakening_words[] =
     "dyno dynamometer bremse frein shaft output corrected corr cor korr stp sae din total 测功机 修正";
+const char fuel_names[] = FUEL_NAMES;
 
 Meaning quantity_named(const char *name)
 {

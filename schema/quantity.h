@@ -49,6 +49,8 @@ typedef struct {
 extern const Quantity quantities[QUANTITY_COUNT];
 /* Words that may stand beside a quantity's name; those of the second list weaken a column's claim. */
 extern const char neutral_words[], weakening_words[];
+/* Kinds of fuel, such as diesel. */
+extern const char fuel_names[];
 
 /* How sure it is that a column holds a quantity. */
 typedef enum {

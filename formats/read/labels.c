@@ -8,10 +8,6 @@
  * units. */
 enum { MAX_TITLE_CELLS = 3, TITLE_ROWS = 3 };
 
-static const char fuel_names[] =
-    "fuel kraftstoff carburant diesel biodiesel gazole petrol gasoline benzin essence "
-    "ethanol methanol hvo rme cng lng lpg b0 b7 b10 b20 b50 b100 e0 e10 e85 m100 柴油 汽油";
-
 /* A label in pieces, such as "n = ", "1500" and "rpm", or "Fuel: " and "B100". */
 typedef struct {
     char *name, *value, *unit;
@@ -180,7 +176,7 @@ static size_t find_label(const Frame *frame, const Cell *cells, bool (*fits)(con
 
 static bool names_fuel(const char *label)
 {
-    return heading_is_one_of(label, fuel_names);
+    return heading_is_one_of(label, "fuel kraftstoff carburant") || heading_is_one_of(label, fuel_names);
 }
 
 static bool names_speed(const char *label)

@@ -129,33 +129,30 @@ typedef struct {
     Heading *best, *rival;
 } Claimants;
 
+/* The same quantity in a second unit is no rival. A heading that names its fuel is one of several, whether or
+ * not the others' fuels are known words. */
+static bool is_rival(const Heading *heading, const Heading *best)
+{
+    const Meaning *own = &heading->meaning, *other = &best->meaning;
+    if (own->quantity == other->quantity && own->claim == other->claim)
+        return own->unit == other->unit || own->claim == CLAIM_STATED;
+    return other->claim == CLAIM_WEAK && heading_has_word(best->text, fuel_names, false) &&
+           heading_mentions(heading->text, other->quantity) &&
+           heading_unit(unit_text(heading), other->quantity) == other->unit;
+}
+
 static Claimants find_claimants(Frame *frame, QuantityId id)
 {
     Claimants found = {0};
-    for (Heading *heading = frame->headings; heading < frame->headings + frame->columns; heading++) {
-        const Meaning *meaning = &heading->meaning;
-        if (meaning->quantity != id)
-            continue;
-        /* The same quantity in a second unit is no rival. */
-        if (!found.best || meaning->claim > found.best->meaning.claim)
-            found = (Claimants){.best = heading};
-        else if (meaning->claim == found.best->meaning.claim &&
-                 (meaning->unit == found.best->meaning.unit || meaning->claim == CLAIM_STATED))
+    Heading *end = frame->headings + frame->columns;
+    for (Heading *heading = frame->headings; heading < end; heading++)
+        if (heading->meaning.quantity == id &&
+            (!found.best || heading->meaning.claim > found.best->meaning.claim))
+            found.best = heading;
+    for (Heading *heading = frame->headings; found.best && heading < end; heading++)
+        if (heading != found.best && is_rival(heading, found.best))
             found.rival = heading;
-    }
     return found;
-}
-
-/* A heading that names its fuel is one of several, whether or not the others' fuels are known words. */
-static Heading *find_other_fuel(Frame *frame, const Heading *flow)
-{
-    if (flow->meaning.claim == CLAIM_STATED || !heading_has_word(flow->text, "diesel gasoline petrol", false))
-        return NULL;
-    for (Heading *heading = frame->headings; heading < frame->headings + frame->columns; heading++)
-        if (heading != flow && heading_mentions(heading->text, flow->meaning.quantity) &&
-            heading_unit(unit_text(heading), flow->meaning.quantity) == flow->meaning.unit)
-            return heading;
-    return NULL;
 }
 
 static bool refuse_unit(const Heading *heading, QuantityId id, Report *report)
@@ -254,8 +251,6 @@ static bool award_quantities(Frame *frame, const ReadOptions *options, Report *r
             doubtful[family] = best;
         if (!best || !best->meaning.unit)
             continue;
-        if (!claimants.rival && (id == QUANTITY_FUEL || id == QUANTITY_FUEL_VOLUME))
-            claimants.rival = find_other_fuel(frame, best);
         if (id == QUANTITY_FUEL && claimants.rival && best->meaning.claim != CLAIM_STATED && has_bsfc(frame))
             continue;
         best->needed = !found[family] && (family != FAMILY_FUEL || options->measurements);

@@ -148,8 +148,11 @@ def test_an_input_keeps_a_name_that_looks_like_a_load(api):
 
 
 @pytest.mark.parametrize("unit", ["kg/h", "L/h"])
-def test_the_flows_of_two_named_fuels_are_a_choice(api, unit):
-    text = f"rpm,Nm,Fuel flow Diesel [{unit}],Fuel flow B100 [{unit}]\n2000,100,5,5.7\n3000,100,8,9.1\n"
-    problem = api.post("/v1/datasets", text, fuel_density_kg_l=1).refused(422, "Diesel", "B100")
+@pytest.mark.parametrize(
+    "first, second", [("Fuel flow Diesel", "Fuel flow B100"), ("Fuel E85", "Fuel X7"), ("Diesel", "Methanol")]
+)
+def test_the_flows_of_two_named_fuels_are_a_choice(api, unit, first, second):
+    text = f"rpm,Nm,{first} [{unit}],{second} [{unit}]\n2000,100,5,5.7\n3000,100,8,9.1\n"
+    problem = api.post("/v1/datasets", text, fuel_density_kg_l=1).refused(422, first, second)
     chosen = api.upload(text, fuel_density_kg_l=1, **{problem["option"]: 4})
     assert column(api, chosen, "fuel_g_h") == pytest.approx([5700, 9100])
