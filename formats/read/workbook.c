@@ -141,13 +141,12 @@ static void on_style_start(void *data, const char *name, const char **attributes
 {
     StyleReader *reader = data;
     size_t id = whole_number(xml_attribute(attributes, "numFmtId"));
-    id = id < FORMAT_IDS ? id : 0;
     const char *code = xml_attribute(attributes, "formatCode");
     report_note(reader->book->report, code);
-    if (g_str_equal(name, "numFmt") && !reader->in_cell_styles)
+    if (g_str_equal(name, "numFmt") && !reader->in_cell_styles && id < FORMAT_IDS)
         reader->formats[id] = shown_by_code(code);
     else if (g_str_equal(name, "xf") && reader->in_cell_styles)
-        g_byte_array_append(reader->book->styles, &reader->formats[id], 1);
+        g_byte_array_append(reader->book->styles, &reader->formats[id < FORMAT_IDS ? id : 0], 1);
     reader->in_cell_styles |= g_str_equal(name, "cellXfs");
 }
 
@@ -176,6 +175,7 @@ typedef struct {
     bool hidden;  /* the open row */
     size_t line, next_column;
     /* Of the open cell. */
+    size_t column;
     Stored stored;
     Shown shown;
     Cell content;
@@ -215,7 +215,8 @@ static void start_cell(CellReader *reader, const char **attributes)
 {
     const char *reference = xml_attribute(attributes, "r");
     size_t column = take_column(&reference);
-    reader->next_column = column > 0 ? column : reader->next_column + 1;
+    reader->column = column > 0 ? column - 1 : reader->next_column;
+    reader->next_column = reader->column + 1;
     const char *type = xml_attribute(attributes, "t");
     reader->stored = !*type || *type == 'n'   ? STORED_NUMBER
                      : g_str_equal(type, "s") ? STORED_SHARED
@@ -318,7 +319,7 @@ static void on_cell_end(void *data, const char *name, const GString *text)
     if (g_str_equal(name, "v") && text->len > 0)
         reader->content = cell_of_value(reader, text);
     else if (g_str_equal(name, "c"))
-        sheet_put(reader->sheet, reader->next_column - 1, reader->content);
+        sheet_put(reader->sheet, reader->column, reader->content);
     else if (g_str_equal(name, "row"))
         end_row(reader);
     else if (g_str_equal(name, "is"))

@@ -340,6 +340,8 @@ def test_hostile_workbooks(api):
     api.post("/v1/datasets", with_sheet_xml(b"<a>", *[b" " * 2**20] * 257)).refused(413, "256 MiB")
     far = with_sheet_xml(b'<a><row r="1"><c r="XFD1"><v>1</v></c></row></a>')
     api.post("/v1/datasets", far).refused(422, "512 columns")
+    row_in_cell = with_sheet_xml(b"<a><row><c><v>1</v><row/></c></row></a>")
+    api.post("/v1/datasets", row_in_cell).refused(422, "No rows of numbers")
 
 
 def test_predictions_take_the_same_files(api, honda_model):
