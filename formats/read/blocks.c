@@ -6,8 +6,7 @@
 
 #include <math.h>
 
-/* Below each other, each with a search for its header. Titles and repeated headers in a list are not counted.
- */
+/* Below each other, each with a search for its header. A list's titles and repeated headers do not count. */
 enum { MAX_BLOCKS = 100 };
 
 static bool is_matrix(const Frame *frame)

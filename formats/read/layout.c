@@ -132,8 +132,7 @@ static size_t count_headed(const Sheet *sheet, size_t header, size_t first)
     return count;
 }
 
-/* The row with most known units, under the header or just above it; else any words that are right under it.
- */
+/* The row with most known units, under the header or just above it; else any words right under it. */
 static size_t find_units(const Sheet *sheet, size_t header, size_t first)
 {
     size_t best = NO_ROW, max = 0;

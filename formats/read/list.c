@@ -73,8 +73,7 @@ typedef struct {
     bool only_visible; /* a spreadsheet's SUBTOTAL passes over hidden rows, and its SUM does not */
 } Summed;
 
-/* Whether a cell holds that statistic of the cells above it. `has_gap` is set if one of those has no value.
- */
+/* Whether a cell holds that statistic of the cells above it. `has_gap` is set if one of those is blank. */
 static bool holds_statistic(const Sheet *sheet, size_t row, size_t column, Summed rows, Statistic kind,
                             bool *has_gap)
 {

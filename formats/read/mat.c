@@ -74,19 +74,19 @@ double mat_value(const MatArray *array, size_t index)
     assert(index < array->rows * array->columns);
     size_t size = type_size(array->type);
     uint64_t bits = unsigned_at(array->data + index * size, size, array->swapped);
+    union {
+        uint64_t bits;
+        double value;
+    } wide = {bits};
+    union {
+        uint32_t bits;
+        float value;
+    } narrow = {(uint32_t)bits};
     switch (array->type) {
     case MI_DOUBLE:
-        return (union {
-                   uint64_t bits;
-                   double value;
-               }){bits}
-            .value;
+        return wide.value;
     case MI_SINGLE:
-        return (union {
-                   uint32_t bits;
-                   float value;
-               }){(uint32_t)bits}
-            .value;
+        return narrow.value;
     case MI_INT8:
         return (int8_t)bits;
     case MI_INT16:
@@ -146,12 +146,6 @@ static bool add_array(MatReader *reader, MatElement real, const char *name, size
     return true;
 }
 
-static bool add_numbers(MatReader *reader, MatElement rest, const char *name, size_t rows, size_t columns)
-{
-    MatElement real = {0};
-    return take_element(reader, &rest, &real) && add_array(reader, real, name, rows, columns);
-}
-
 static bool read_cells(MatReader *reader, MatElement rest, const char *name, int depth)
 {
     for (size_t index = 1; rest.size > 0; index++) {
@@ -194,7 +188,7 @@ static bool read_array(MatReader *reader, MatElement rest, const char *name, int
                          "The MAT file has more than %d variables, cells and fields, which is the limit. "
                          "Save only those of the map.",
                          MAX_ITEMS);
-    MatElement flags = {0}, shape = {0}, own_name = {0};
+    MatElement flags = {0}, shape = {0}, own_name = {0}, real = {0};
     if (rest.size == 0 || depth > MAX_DEPTH)
         return true;
     if (!take_element(reader, &rest, &flags) || flags.size < 4)
@@ -212,9 +206,11 @@ static bool read_array(MatReader *reader, MatElement rest, const char *name, int
     size_t rows = word_at(reader, shape.data), columns = word_at(reader, shape.data + 4);
     if (rows == 0 || columns == 0)
         return true;
-    return is_real           ? add_numbers(reader, rest, path, rows, columns)
-           : kind == MX_CELL ? read_cells(reader, rest, path, depth)
-                             : read_structs(reader, rest, path, rows * columns, depth);
+    if (kind == MX_CELL)
+        return read_cells(reader, rest, path, depth);
+    if (kind == MX_STRUCT)
+        return read_structs(reader, rest, path, rows * columns, depth);
+    return take_element(reader, &rest, &real) && add_array(reader, real, path, rows, columns);
 }
 
 static bool inflate_into(z_stream *stream, uint8_t *out, size_t size)

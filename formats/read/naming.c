@@ -160,7 +160,7 @@ static bool refuse_unit(const Heading *heading, QuantityId id, Report *report)
     const Quantity *quantity = &quantities[id];
     const Unit *written = heading_unit(unit_text(heading), id);
     if (written) {
-        g_autofree char *option = g_strdup_printf("col.%s_%s", quantity->stem, written->suffix);
+        g_autofree char *option = read_option_stating(id, written);
         report_refuse(report, option,
                       "The column \"%.60s\" may be the %s in %s, but its heading is not a known one. If it "
                       "is, state %s=%.60s.",
@@ -172,7 +172,7 @@ static bool refuse_unit(const Heading *heading, QuantityId id, Report *report)
         g_string_append_printf(others, "%scol.%s_%s", others->len ? ", " : "", quantity->stem, unit->suffix);
     if (id == QUANTITY_FUEL)
         g_string_append(others, ", col.fuel_l_h, col.fuel_us_gal_h");
-    g_autofree char *option = g_strconcat("col.", quantity->name, NULL);
+    g_autofree char *option = read_option_stating(id, quantity->units);
     report_refuse(
         report, option,
         "The column \"%.60s\" may be the %s, but its heading does not say so with a known unit. State it: "
@@ -185,7 +185,7 @@ static bool refuse_rivals(const Frame *frame, Claimants claimants, Report *repor
 {
     const Meaning *meaning = &claimants.best->meaning;
     const Quantity *quantity = &quantities[meaning->quantity];
-    g_autofree char *option = g_strdup_printf("col.%s_%s", quantity->stem, meaning->unit->suffix);
+    g_autofree char *option = read_option_stating(meaning->quantity, meaning->unit);
     return report_refuse(
         report, option,
         "Both \"%.60s\" and \"%.60s\" could be the %s. Choose one by its number: %s=%td or %s=%td.",
@@ -193,8 +193,7 @@ static bool refuse_rivals(const Frame *frame, Claimants claimants, Report *repor
         claimants.best - frame->headings + 1, option, claimants.rival - frame->headings + 1);
 }
 
-/* How much a heading that is not understood as a whole suggests a quantity: by a word, by a unit, or by both.
- */
+/* How much a heading that is not understood as a whole suggests a quantity: by a word, a unit, or both. */
 static int resemblance(const Heading *heading, QuantityId id)
 {
     bool word = heading_mentions(heading->text, id), unit = heading_unit(unit_text(heading), id);
@@ -403,8 +402,7 @@ bool frame_name(Frame *frame, const ReadOptions *options, Report *report)
                                                               : json_sprintf("%zu", column + 1));
         heading->content = column_content(frame, column);
         find_meaning(frame, heading);
-        /* A model's input keeps its name, such as load_w, even where a heading like that has a meaning now.
-         */
+        /* A model's input keeps its name, such as load_w, even where such a heading has a meaning now. */
         if (!options->measurements && is_input(heading, options) && !is_canonical(heading))
             heading->meaning = (Meaning){0};
         add_samples(frame, heading, report);
@@ -420,96 +418,6 @@ bool frame_name(Frame *frame, const ReadOptions *options, Report *report)
     for (Heading *heading = frame->headings; heading < frame->headings + frame->columns; heading++) {
         heading->needed |= options->measurements && is_input(heading, options);
         heading->verbatim = stays_verbatim(heading, options);
-    }
-    return true;
-}
-
-/* A dynamometer's correction factor stays under this, and no two units are as close. */
-static const double POWER_TOLERANCE = 0.1;
-
-/* Whether most rows' power is speed × torque × factor. */
-static bool power_agrees(const Table *table, double factor)
-{
-    const double *speed = table_numbers(table, quantities[QUANTITY_SPEED].name);
-    const double *torque = table_numbers(table, quantities[QUANTITY_TORQUE].name);
-    const double *power = table_numbers(table, quantities[QUANTITY_POWER].name);
-    size_t loaded = 0, agreeing = 0;
-    for (size_t row = 0; speed && torque && power && row < table->rows; row++) {
-        double derived = speed[row] * torque[row] * factor * M_PI / 30000;
-        loaded += derived > 0 && power[row] > 0;
-        agreeing += fabs(power[row] - derived) < POWER_TOLERANCE * derived;
-    }
-    return 2 * agreeing > loaded;
-}
-
-static const Unit *unit_by_power(const Table *table, QuantityId id)
-{
-    for (const Unit *unit = quantities[id].units; id <= QUANTITY_TORQUE && unit->suffix; unit++)
-        if (power_agrees(table, unit->factor))
-            return unit;
-    return NULL;
-}
-
-/* Any other unit counts before the canonical one, which is first in its list. */
-static const Unit *unit_by_notes(const Report *report, QuantityId id)
-{
-    g_auto(GStrv) notes = g_strsplit(report->notes->str, "\n", -1);
-    const Unit *found = NULL;
-    for (char **note = notes; *note; note++) {
-        const Unit *unit = heading_last_unit_within(*note, id);
-        found = unit && (!found || unit > found) ? unit : found;
-    }
-    return found;
-}
-
-/* A bench that weighs fuel in pounds hardly measures torque in Nm. */
-static const Unit *unit_by_custom(const Frame *frame, QuantityId id)
-{
-    for (size_t column = 0; id == QUANTITY_TORQUE && column < frame->columns; column++) {
-        const Unit *unit = frame->headings[column].meaning.unit;
-        if (unit && (g_str_has_prefix(unit->suffix, "lb_") || g_str_has_prefix(unit->suffix, "us_")))
-            return quantity_named("torque_lb_ft").unit;
-    }
-    return NULL;
-}
-
-static bool check_heading(const Frame *frame, const Heading *heading, const Table *table, Report *report)
-{
-    QuantityId id = heading->meaning.quantity;
-    const Quantity *quantity = &quantities[id];
-    const char *evidence = "the power column fits";
-    const Unit *unit = unit_by_power(table, id);
-    if (!unit) {
-        evidence = "the file mentions";
-        unit = unit_by_notes(report, id);
-    }
-    if (!unit) {
-        evidence = "the fuel's unit suggests";
-        unit = unit_by_custom(frame, id);
-    }
-    if (!unit || unit == quantity->units) {
-        report_warn(report, "The column \"%.60s\" gives no unit, and was taken as %s in %s.", heading->text,
-                    quantity->noun, quantity->units->symbol);
-        return true;
-    }
-    g_autofree char *option = g_strdup_printf("col.%s_%s", quantity->stem, unit->suffix);
-    report_refuse(report, option,
-                  "The column \"%.60s\" gives no unit, and %s %s. State it: %s=%.60s for %s, or "
-                  "col.%s=%.60s for %s.",
-                  heading->text, evidence, unit->symbol, option, heading->text, unit->symbol, quantity->name,
-                  heading->text, quantity->units->symbol);
-    return report_blame(report, heading->text);
-}
-
-bool frame_check_assumed_units(const Frame *frame, const Table *table, Report *report)
-{
-    for (const Heading *heading = frame->headings; heading < frame->headings + frame->columns; heading++) {
-        const Meaning *meaning = &heading->meaning;
-        /* A BSFC that merely comes along harms nothing. */
-        bool used = heading->needed || meaning->quantity != QUANTITY_BSFC;
-        if (meaning->unit && meaning->claim <= CLAIM_NO_UNIT && used &&
-            !check_heading(frame, heading, table, report))
-            return false;
     }
     return true;
 }

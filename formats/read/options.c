@@ -1,7 +1,5 @@
 #include "formats/read/options.h"
 
-#include "schema/quantity.h"
-
 #define STATED_PREFIX "col."
 
 /* Such as torque_oz_in or fuel_gal_h; not fuel_rail_bar, nor torque_demand_nm. */
@@ -78,6 +76,11 @@ bool read_is_option(const char *name)
 {
     static const char *const names[] = {"decimal", "sheet", "block", "matrix_rows", "encoding", NULL};
     return g_str_has_prefix(name, STATED_PREFIX) || g_strv_contains(names, name);
+}
+
+char *read_option_stating(QuantityId id, const Unit *unit)
+{
+    return g_strconcat(STATED_PREFIX, quantities[id].stem, "_", unit->suffix, NULL);
 }
 
 void read_options_take(ReadOptions *options, Fields *fields)

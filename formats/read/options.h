@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schema/fields.h"
+#include "schema/quantity.h"
 
 enum { MAX_STATED_COLUMNS = 64 };
 
@@ -25,8 +26,7 @@ typedef struct ReadOptions {
     const struct ReadOptions *earlier;
     /* The table is to be stored: a speed, load or fuel in doubt is refused, and several blocks are read. */
     bool measurements;
-    /* The table is to be sent back: all but the speed, the load and the inputs stays text, as it was written.
-     */
+    /* The table is to be sent back: all but the speed, the load and the inputs stays as it was written. */
     bool verbatim;
     char *const *inputs; /* further columns that must hold numbers */
 } ReadOptions;
@@ -36,6 +36,8 @@ void read_options_take(ReadOptions *options, Fields *fields);
 /* A copy, to be cleared, that has taken over the columns and other doubts that `earlier` settled. */
 ReadOptions read_options_inherit(const ReadOptions *options);
 bool read_is_option(const char *name);
+/* A new string: the option that states a column to be a quantity in a unit, such as col.torque_lb_ft. */
+char *read_option_stating(QuantityId id, const Unit *unit);
 void read_options_clear(ReadOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReadOptions, read_options_clear)
 

@@ -10,7 +10,6 @@ typedef struct Package Package;
 /* Borrows the bytes and the fault. */
 Package *package_open(const char *bytes, size_t size, Fault *fault);
 void package_close(Package *package);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_close)
 
 /* Names come without their prefixes. `text` is what an element holds after its last child. `end` may be NULL.
  */

@@ -1,10 +1,11 @@
 /* Bytes to a table with canonical names and units:
  *
- *   text, workbook, json              a format's bytes → a sheet of cells
- *   layout, list, matrix, blocks      where the table is in it → a frame
+ *   delimited, xlsx, json             a format's bytes → a sheet of cells
+ *   layout, list, matrix, blocks      where the table is in a sheet → a frame
+ *   text, workbook                    both steps, for a file
  *   mat, variables                    a MAT file's arrays → a frame
  *   naming, rows                      what each column is, and which rows count
- *   values                            the decimal mark, and the numbers → a table
+ *   values, assumed_units             the decimal mark, and the numbers → a table
  *
  * What is ambiguous is refused, never guessed. */
 #pragma once

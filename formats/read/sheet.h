@@ -32,10 +32,10 @@ typedef struct {
     Cell *cells;
     SheetRow *rows;
     size_t cell_count, cell_capacity, row_count, row_capacity;
-    size_t charged,
-        pool_size;  /* to the budget of memory for the cells and rows; and the pool's, when last charged */
-    size_t open;    /* the first cell of the row that is being filled */
-    char delimiter; /* of text, where a stray one shifts the cells; else 0 */
+    size_t charged;                         /* to the budget of memory, for the cells and rows */
+    size_t pool_size;                       /* when the pool was last charged */
+    size_t open;                            /* the first cell of the row that is being filled */
+    char delimiter;                         /* of text, where a stray one shifts the cells; else 0 */
     bool hidden_columns[MAX_TABLE_COLUMNS]; /* in a workbook */
     Fault *fault; /* set when a limit is passed, after which the sheet stops growing */
 } Sheet;

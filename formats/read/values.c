@@ -81,9 +81,8 @@ static bool refuse_cell(const Frame *frame, size_t row, const Heading *heading, 
             text, heading->text, decimal == '.' ? "point" : "comma", decimal == '.' ? "comma" : "point");
     return report_refuse_row(
         report, row, line, heading->text,
-        "\"%.40s\" in the column \"%.60s\" is not a finite number. Correct it, or leave it "
-        "blank.",
-        text, heading->text);
+        "\"%.40s\" in the column \"%.60s\" is not a finite number. Correct it, or leave it blank.", text,
+        heading->text);
 }
 
 /* "35 %" is 35, but not in a column of another unit. */
@@ -151,13 +150,12 @@ static void blank_fillers(const Frame *frame, const Heading *heading, double *va
 }
 
 /* Counts the numbers, and mentions the cells that hold something else. */
-static bool parse_column(const Frame *frame, size_t column, char decimal, double *values, size_t *numbers,
-                         Mentions *strays, Report *report)
+static bool parse_column(const Frame *frame, const Heading *heading, char decimal, double *values,
+                         size_t *numbers, Mentions *strays, Report *report)
 {
-    const Heading *heading = &frame->headings[column];
     double factor = factor_of(heading);
     for (size_t row = 0; row < frame->row_count; row++) {
-        Cell cell = frame->headings[column].cells[row];
+        Cell cell = heading->cells[row];
         const char *text = cell_text(frame->pool, cell);
         double number = 0;
         if (parse_cell(frame, heading, cell, decimal, &number) && isfinite(number * factor)) {
@@ -256,15 +254,15 @@ static char *source_unit(const Heading *heading)
 }
 
 /* Adds the column if it is mostly numbers. Else the table is as it was. */
-static bool add_numbers(const Frame *frame, size_t column, char decimal, Table *table, Report *report)
+static bool add_numbers(const Frame *frame, const Heading *heading, char decimal, Table *table,
+                        Report *report)
 {
-    const Heading *heading = &frame->headings[column];
     if (heading->content != HOLDS_NUMBER && !heading->needed)
         return false;
     Column *out = add_column(table, heading, COLUMN_NUMBER);
     size_t numbers = 0;
     Mentions strays = {0};
-    if (!parse_column(frame, column, decimal, out->values, &numbers, &strays, report) || numbers == 0 ||
+    if (!parse_column(frame, heading, decimal, out->values, &numbers, &strays, report) || numbers == 0 ||
         numbers < strays.count) {
         table_remove(table, heading->name);
         return false;
@@ -310,7 +308,7 @@ Table *frame_values(const Frame *frame, const ReadOptions *options, Report *repo
             (options->measurements && g_str_equal(heading->name, "row")))
             continue;
         bool filled = heading->content != HOLDS_NOTHING;
-        bool added = filled && !heading->verbatim && add_numbers(frame, column, decimal, table, report);
+        bool added = filled && !heading->verbatim && add_numbers(frame, heading, decimal, table, report);
         if (!added && *heading->text && !heading->is_label)
             json_array_append(report->ignored, json_array_get(report->headers, column));
         bool is_text = options->measurements ? filled && !heading->meaning.quantity

@@ -30,7 +30,6 @@ typedef struct {
     char *name;
     Meaning meaning;
     MatrixRows rows;
-    bool stated;
 } MatVariable;
 
 static void variable_clear(void *variable)
@@ -46,6 +45,11 @@ static MatVariable *variable_at(const GArray *variables, size_t index)
 static size_t size_of(const MatVariable *variable)
 {
     return variable->array.rows * variable->array.columns;
+}
+
+static bool is_stated(const MatVariable *variable)
+{
+    return variable->meaning.claim == CLAIM_STATED;
 }
 
 static bool is_vector(const MatVariable *variable)
@@ -134,7 +138,6 @@ static bool apply_stated(GArray *variables, StatedColumn *stated, Report *report
     }
     variable->meaning = quantity_named(stated->name);
     variable->meaning.claim = CLAIM_STATED;
-    variable->stated = true;
     return true;
 }
 
@@ -148,13 +151,13 @@ static const MatVariable *find_family(const GArray *variables, Family family, co
         const MatVariable *variable = variable_at(variables, i);
         const Meaning *meaning = &variable->meaning;
         if (quantities[meaning->quantity].family != family || !meaning->unit ||
-            (!variable->stated && (size_of(variable) == 1 || (near && !are_siblings(variable, near)))))
+            (!is_stated(variable) && (size_of(variable) == 1 || (near && !are_siblings(variable, near)))))
             continue;
         if (!best || meaning->claim > best->meaning.claim) {
             best = variable;
             *rival = NULL;
         } else if (meaning->claim == best->meaning.claim && !are_siblings(variable, best) &&
-                   !variable->stated) {
+                   !is_stated(variable)) {
             *rival = variable;
         }
     }
@@ -191,7 +194,7 @@ static Spread spread_of(const MatVariable *variable, const MatVariable *shape, b
 static void add_column(Frame *frame, const MatVariable *variable, const MatVariable *shape, Spread spread)
 {
     Heading *heading = frame_add(frame, variable->name);
-    heading->meaning = variable->stated ? (Meaning){0} : variable->meaning;
+    heading->meaning = is_stated(variable) ? (Meaning){0} : variable->meaning;
     heading->in_matrix = !is_vector(variable);
     /* The array of a slice is narrowed, but its data are the whole matrix's. */
     MatArray whole = variable->array;
@@ -225,8 +228,7 @@ static bool select_variables(const GArray *variables, const ReadOptions *options
     for (Family family = FAMILY_FUEL; family >= FAMILY_SPEED; family--) {
         const MatVariable *rival = NULL, *best = find_family(variables, family, chosen->shape, &rival);
         if (rival) {
-            g_autofree char *option = g_strdup_printf("col.%s_%s", quantities[best->meaning.quantity].stem,
-                                                      best->meaning.unit->suffix);
+            g_autofree char *option = read_option_stating(best->meaning.quantity, best->meaning.unit);
             refuse(variables, option, report,
                    "Both %.60s and %.60s could be the %s. Choose one, such as %s=%.60s.", best->name,
                    rival->name, nouns[family], option, best->name);
@@ -238,7 +240,7 @@ static bool select_variables(const GArray *variables, const ReadOptions *options
     }
     /* Only a matrix must have both edges: a list may be of one speed, or a curve. */
     const MatVariable *load = chosen->of[FAMILY_LOAD];
-    bool may_be_curve = chosen->shape && load && !load->stated && size_of(load) == size_of(chosen->shape);
+    bool may_be_curve = chosen->shape && load && !is_stated(load) && size_of(load) == size_of(chosen->shape);
     bool enough =
         chosen->shape && is_vector(chosen->shape) &&
         (!options->measurements || (chosen->of[FAMILY_FUEL] ? load || options->inputs : may_be_curve));
@@ -271,7 +273,7 @@ static bool add_columns(Frame *frame, const GArray *variables, const MatSelectio
     Spread taken = SPREAD_NONE;
     for (size_t i = 0; i < variables->len; i++) {
         const MatVariable *variable = variable_at(variables, i);
-        bool is_edge = variable == speed || variable == load, wanted = is_edge || variable->stated;
+        bool is_edge = variable == speed || variable == load, wanted = is_edge || is_stated(variable);
         Spread spread = spread_of(variable, shape, (variable == speed) == (rows == MATRIX_ROWS_SPEED));
         bool along_edge = spread == SPREAD_DOWN || spread == SPREAD_ACROSS;
         if (wanted && (spread == SPREAD_NONE || (is_edge && along_edge && spread == taken)))

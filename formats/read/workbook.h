@@ -1,4 +1,4 @@
-/* An XLSX workbook's sheets, and the choice among them. */
+/* The choice among a workbook's sheets. */
 #pragma once
 
 #include "formats/read/frame.h"
