@@ -62,8 +62,7 @@ bool export_check_filled(const Map *map, const Column *layer, Fault *fault)
                 fault, FAULT_UNUSABLE,
                 "This format has no blank cells, and %s has no value in some: BSFC has none without "
                 "load, nor a difference outside either model's data, and only some methods give intervals. "
-                "Choose breakpoints where "
-                "it has one, or another quantity, such as quantity=fuel_g_h.",
+                "Choose breakpoints where it has one, or another quantity, such as quantity=fuel_g_h.",
                 layer->name);
     return true;
 }

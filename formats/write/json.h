@@ -10,8 +10,7 @@
 
 #include <stdbool.h>
 
-/* Begins the next member of the object that is open, or with NULL the next item of the array. Returns `out`.
- */
+/* Begins the next member of the open object, or with NULL the next item of the array. Returns `out`. */
 GString *json_key(GString *out, const char *name);
 /* NULL is null. */
 void json_append(GString *out, const json_t *value);

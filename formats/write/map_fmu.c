@@ -1,5 +1,4 @@
-/* A Functional Mock-up Unit (FMI 2.0): the binaries of formats/runtime, a description, and this map's tables.
- */
+/* A Functional Mock-up Unit (FMI 2.0): the binaries of formats/runtime, a description, and the tables. */
 #include "formats/runtime/embedded.h"
 #include "formats/runtime/fmu.h"
 #include "formats/write/export.h"

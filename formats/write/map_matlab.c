@@ -31,6 +31,18 @@ static double element(const MatlabMatrix *matrix, size_t row, size_t column)
            matrix->values[matrix->transposed ? row * matrix->columns + column : column * matrix->rows + row];
 }
 
+static MatlabMatrix row_vector(const char *name, const char *unit, const double *values, size_t count,
+                               double scale)
+{
+    return (MatlabMatrix){name, unit, values, 1, count, scale, false};
+}
+
+static MatlabMatrix column_vector(const char *name, const char *unit, const double *values, size_t count,
+                                  double scale)
+{
+    return (MatlabMatrix){name, unit, values, count, 1, scale, false};
+}
+
 /* ADVISOR divides by the torques, and allows only the first to be zero. */
 static void list_advisor(MatlabMatrix list[ADVISOR_MATRICES], const SimulatorMap *engine, const Engine *facts)
 {
@@ -38,34 +50,28 @@ static void list_advisor(MatlabMatrix list[ADVISOR_MATRICES], const SimulatorMap
     while (first < engine->torque.count && engine->torque.values[first] < 0)
         first++;
     size_t torques = engine->torque.count - first;
-    list[0] = (MatlabMatrix){"fc_map_spd", "rad/s", engine->speed.values, 1, speeds, .scale = RADPS_PER_RPM};
-    list[1] = (MatlabMatrix){"fc_map_trq", "Nm", engine->torque.values + first, 1, torques, .scale = 1};
-    list[2] =
-        (MatlabMatrix){"fc_fuel_map", "g/s, a row for each speed", engine->fuel_g_h + first * speeds, speeds,
-                       torques,       .scale = HOURS_PER_SECOND};
-    list[3] = (MatlabMatrix){"fc_max_trq", "Nm at full load", engine->full_load_nm, 1, speeds, .scale = 1};
-    list[4] = (MatlabMatrix){"fc_ct_trq", "Nm under motoring", engine->motoring_nm, 1, speeds, .scale = 1};
-    list[5] = (MatlabMatrix){"fc_fuel_lhv", "J/g", &facts->fuel_lhv_mj_kg, 1, 1, .scale = 1000};
+    const double *fuel = engine->fuel_g_h + first * speeds;
+    list[0] = row_vector("fc_map_spd", "rad/s", engine->speed.values, speeds, RADPS_PER_RPM);
+    list[1] = row_vector("fc_map_trq", "Nm", engine->torque.values + first, torques, 1);
+    list[2] = (MatlabMatrix){
+        "fc_fuel_map", "g/s, a row for each speed", fuel, speeds, torques, HOURS_PER_SECOND, false};
+    list[3] = row_vector("fc_max_trq", "Nm at full load", engine->full_load_nm, speeds, 1);
+    list[4] = row_vector("fc_ct_trq", "Nm under motoring", engine->motoring_nm, speeds, 1);
+    list[5] = row_vector("fc_fuel_lhv", "J/g", &facts->fuel_lhv_mj_kg, 1, 1000);
 }
 
 static void list_alpha(MatlabMatrix list[ALPHA_MATRICES], const SimulatorMap *engine)
 {
     size_t speeds = engine->speed.count, torques = engine->torque.count;
-    const double *speed = engine->speed.values;
-    list[0] = (MatlabMatrix){"fuel_map_speed_radps", "rad/s", speed, speeds, 1, .scale = RADPS_PER_RPM};
-    list[1] = (MatlabMatrix){"fuel_map_torque_Nm", "Nm", engine->torque.values, torques, 1, .scale = 1};
-    list[2] = (MatlabMatrix){"fuel_map_gps",
-                             "g/s, a row for each torque",
-                             engine->fuel_g_h,
-                             torques,
-                             speeds,
-                             HOURS_PER_SECOND,
-                             true};
-    list[3] = (MatlabMatrix){"full_throttle_speed_radps", "rad/s", speed, speeds, 1, .scale = RADPS_PER_RPM};
-    list[4] = (MatlabMatrix){"full_throttle_torque_Nm", "Nm", engine->full_load_nm, speeds, 1, .scale = 1};
-    list[5] =
-        (MatlabMatrix){"closed_throttle_speed_radps", "rad/s", speed, speeds, 1, .scale = RADPS_PER_RPM};
-    list[6] = (MatlabMatrix){"closed_throttle_torque_Nm", "Nm", engine->motoring_nm, speeds, 1, .scale = 1};
+    const double *speed = engine->speed.values, *fuel = engine->fuel_g_h;
+    list[0] = column_vector("fuel_map_speed_radps", "rad/s", speed, speeds, RADPS_PER_RPM);
+    list[1] = column_vector("fuel_map_torque_Nm", "Nm", engine->torque.values, torques, 1);
+    list[2] = (MatlabMatrix){
+        "fuel_map_gps", "g/s, a row for each torque", fuel, torques, speeds, HOURS_PER_SECOND, true};
+    list[3] = column_vector("full_throttle_speed_radps", "rad/s", speed, speeds, RADPS_PER_RPM);
+    list[4] = column_vector("full_throttle_torque_Nm", "Nm", engine->full_load_nm, speeds, 1);
+    list[5] = column_vector("closed_throttle_speed_radps", "rad/s", speed, speeds, RADPS_PER_RPM);
+    list[6] = column_vector("closed_throttle_torque_Nm", "Nm", engine->motoring_nm, speeds, 1);
 }
 
 /* The scripts */
@@ -80,8 +86,8 @@ static const char ADVISOR_REST[] =
     "fc_version = 2003; fc_proprietary = 0; fc_validation = 0; fc_emis = 0; fc_cold = 0; fc_cold_tmp = 20;\n"
     "[fc_hc_map, fc_co_map, fc_nox_map, fc_pm_map, fc_o2_map, ...\n"
     " fc_fuel_map_cold, fc_hc_map_cold, fc_co_map_cold, fc_nox_map_cold, fc_pm_map_cold, ...\n"
-    " fc_fuel_map_c2h, fc_hc_map_c2h, fc_co_map_c2h, fc_nox_map_c2h, fc_pm_map_c2h] = deal(0 * "
-    "fc_fuel_map);\n"
+    " fc_fuel_map_c2h, fc_hc_map_c2h, fc_co_map_c2h, fc_nox_map_c2h, fc_pm_map_c2h] = "
+    "deal(0 * fc_fuel_map);\n"
     "fc_spd_scale = 1; fc_trq_scale = 1; fc_pwr_scale = 1; fc_eff_scale = 1;\n"
     "\n% NOT MEASURED: all below is typical of a car's petrol engine. Put in what you know of yours.\n"
     "fc_fuel_type = 'Gasoline';\n"

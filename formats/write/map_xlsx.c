@@ -47,7 +47,7 @@ static size_t add_points(XlsxBook *book, const Map *map, const Table *points)
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     g_ptr_array_extend(columns, points->columns, NULL, NULL);
     g_ptr_array_add(columns, &marks);
-    xlsx_add_table(book, "Points", &(Table){.rows = shown, .columns = columns}, shown);
+    xlsx_add_table(book, "Points", &(Table){.rows = shown, .columns = columns});
     return shown;
 }
 

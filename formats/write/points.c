@@ -41,11 +41,11 @@ void values_append(GString *out, const double *values, size_t count, ColumnType 
     }
 }
 
-/* A spreadsheet runs a field that starts like a formula, and some also split at semicolons and tabs. */
 void text_append_csv(GString *out, const char *text)
 {
     if (!text)
         return;
+    /* Some spreadsheets also split at semicolons and tabs. */
     bool quoted = strpbrk(text, ",;\"\t\r\n") != NULL;
     if (quoted)
         g_string_append_c(out, '"');

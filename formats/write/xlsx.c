@@ -17,10 +17,10 @@ enum { LONGEST_TEXT = 16000 }; /* characters; Excel takes 32,767 UTF-16 units */
 static const char STYLES[] = XML_DECLARATION
     "<styleSheet " MAIN "><numFmts count='1'><numFmt numFmtId='164' formatCode='0.0#'/></numFmts>"
     "<fonts count='3'><font><sz val='11'/><name val='Calibri'/></font>"
-    "<font><b/><sz val='11'/><name val='Calibri'/></font><font><i/><sz val='11'/><name "
-    "val='Calibri'/></font></fonts>"
-    "<fills count='2'><fill><patternFill patternType='none'/></fill><fill><patternFill "
-    "patternType='gray125'/></fill></fills>"
+    "<font><b/><sz val='11'/><name val='Calibri'/></font>"
+    "<font><i/><sz val='11'/><name val='Calibri'/></font></fonts>"
+    "<fills count='2'><fill><patternFill patternType='none'/></fill>"
+    "<fill><patternFill patternType='gray125'/></fill></fills>"
     "<borders count='1'><border/></borders><cellStyleXfs count='1'><xf/></cellStyleXfs>"
     "<cellXfs count='5'><xf xfId='0'/><xf xfId='0' fontId='1' applyFont='1'/>"
     "<xf xfId='0' fontId='1' numFmtId='164' applyFont='1' applyNumberFormat='1'/>"
@@ -132,14 +132,14 @@ void xlsx_add_text(XlsxBook *book, const char *text, XlsxStyle style)
     g_string_append(xml, "</t></is></c>");
 }
 
-void xlsx_add_table(XlsxBook *book, const char *name, const Table *table, size_t rows)
+void xlsx_add_table(XlsxBook *book, const char *name, const Table *table)
 {
     xlsx_add_sheet(book, name, XLSX_LIST);
     xlsx_add_row(book);
     g_auto(GStrv) names = table_distinct_names(table, NULL);
     for (size_t index = 0; names[index]; index++)
         xlsx_add_text(book, names[index], XLSX_HEADING);
-    for (size_t row = 0; row < rows; row++) {
+    for (size_t row = 0; row < table->rows; row++) {
         xlsx_add_row(book);
         for (size_t index = 0; names[index]; index++) {
             const Column *column = table_column(table, index);
@@ -195,6 +195,6 @@ bool xlsx_finish(XlsxBook *book, GString *out, Fault *fault)
 bool points_write_xlsx(GString *out, const char *sheet, const Table *table, Fault *fault)
 {
     XlsxBook book = {0};
-    xlsx_add_table(&book, sheet, table, table->rows);
+    xlsx_add_table(&book, sheet, table);
     return xlsx_finish(&book, out, fault);
 }

@@ -26,8 +26,8 @@ void xlsx_add_row(XlsxBook *book);
 /* The next cell of the row. NaN and NULL leave it blank. */
 void xlsx_add_number(XlsxBook *book, double value, XlsxStyle style);
 void xlsx_add_text(XlsxBook *book, const char *text, XlsxStyle style);
-/* A sheet of a header and the first `rows` rows. */
-void xlsx_add_table(XlsxBook *book, const char *name, const Table *table, size_t rows);
+/* A sheet of a header and the rows. */
+void xlsx_add_table(XlsxBook *book, const char *name, const Table *table);
 bool xlsx_finish(XlsxBook *book, GString *out, Fault *fault);
 
 /* A workbook of one table. */
