@@ -7,9 +7,9 @@ import zlib
 
 import numpy as np
 import pytest
+from cases import BASE, CASES, MEASURED, SPEEDS, TORQUES, assert_points
 from scipy.io import savemat
 from test_datasets import points
-from test_sheets import BASE, CASES, MEASURED, SPEEDS, TORQUES, assert_points
 
 SPEED, TORQUE, FUEL = np.array(MEASURED).T
 GRID = FUEL.reshape(len(SPEEDS), len(TORQUES))

@@ -10,200 +10,26 @@ import zipfile
 import numpy as np
 import openpyxl
 import pytest
-from harness import PROJECT
+from cases import (
+    BASE,
+    CASES,
+    FUEL,
+    HEAD,
+    LINES,
+    MEASURED,
+    NAMES,
+    RIGHT,
+    SPEEDS,
+    TORQUES,
+    assert_points,
+    base_without,
+    case_rows,
+    follow,
+    text,
+    warned,
+)
 from test_datasets import HEADER, ROWS, points
-from test_files import as_workbook, triples
-
-CASES = PROJECT / "tests" / "cases"
-HEAD, *LINES = (CASES / "base.csv").read_text().splitlines()
-NAMES = HEAD.split(",")
-MEASURED = [tuple(map(float, line.split(","))) for line in LINES]
-SPEEDS, TORQUES = (sorted({row[column] for row in MEASURED}) for column in (0, 1))
-FUEL = {(speed, torque): fuel for speed, torque, fuel in MEASURED}
-
-
-def with_bsfc(rows):
-    return [(speed, torque, fuel * 3e7 / (speed * torque * math.pi)) for speed, torque, fuel in rows]
-
-
-BASE = with_bsfc(MEASURED)
-
-
-def text(*rows):
-    return "".join((row if isinstance(row, str) else ",".join(map(str, row))) + "\n" for row in rows)
-
-
-def case_rows(name):
-    return list(csv.reader((CASES / name).read_text().splitlines()))
-
-
-def assert_points(api, dataset, expected, rtol=4e-3):
-    """The cases round fuel flow to three digits."""
-    np.testing.assert_allclose(sorted(triples(api, dataset)), sorted(expected), rtol=rtol)
-
-
-def warned(dataset, *words):
-    return any(all(word in warning for word in words) for warning in dataset["warnings"])
-
-
-def base_without(*dropped):
-    return [point for point in BASE if point[:2] not in dropped]
-
-
-def two_matrices():
-    rows = case_rows("torque_and_fuel_matrices.csv")
-    torque, fuel = (np.array(block, float)[:, 1:] for block in (rows[2:7], rows[10:15]))
-    return with_bsfc(zip(SPEEDS * 5, torque.flat, fuel.flat))
-
-
-# For each case: the right points, and what a user who knows the file answers to each option that is asked.
-RIGHT = {
-    "base.csv": (BASE, {}),
-    "hidden_rows.xlsx": ([point for line, point in enumerate(BASE, 2) if line not in (9, 15, 16)], {}),
-    "totals_sum.csv": (BASE, {}),
-    "unquoted_commas_note.csv": (BASE, {"decimal": "comma"}),
-    "side_table.csv": (
-        [(float(row[3]), float(row[6]), float(row[5])) for row in case_rows("side_table.csv")[1:]],
-        {},
-    ),
-    "labels_beside_edges.xlsx": (BASE, {}),
-    "speed_ditto.csv": (BASE, {}),
-    "matrix_fill_999.csv": (base_without((1000, 180), (1000, 230), (3500, 230)), {}),
-    "j1939_na.csv": (BASE, {}),
-    "points.mat": (BASE, {}),
-    "matrix_in_struct.mat": (
-        BASE,
-        {"col.speed_rad_s": "ICE.w", "col.torque_nm": "ICE.T", "col.fuel_g_s": "ICE.m_dot"},
-    ),
-    "blocks_side_by_side.csv": ([point for point in BASE if point[0] in (1500, 2500, 3500)], {}),
-    "torque_and_fuel_matrices.csv": (two_matrices(), {}),
-    "contours_xy_pairs.csv": (
-        [
-            (float(row[2 * block]), float(row[2 * block + 1]), level)
-            for row in case_rows("contours_xy_pairs.csv")[2:]
-            for block, level in enumerate((215, 230, 260))
-        ],
-        {"col.speed_rpm": "X", "col.torque_nm": "Y"},
-    ),
-    "nan_cells.csv": (
-        with_bsfc(tuple(map(float, row)) for row in case_rows("nan_cells.csv")[1:] if "NaN" not in row),
-        {},
-    ),
-    "chinese_gbk.csv": (BASE, {"encoding": "gb18030"}),
-    "windows_remarks.csv": (BASE, {"encoding": "windows-1252"}),
-    "omega_header.csv": (BASE, {"col.speed_rad_s": "We (rad/s)"}),
-    "flow_with_qualifier.csv": (
-        BASE,
-        {"col.speed_rpm": "PLX Engine Speed (rpm)", "col.fuel_g_s": "Fuel_Flow_Bench_Modal[g/s]"},
-    ),
-}
-
-
-def follow(api, body, answers):
-    """Uploads with no option, and adds the one that each refusal names, until the file is read."""
-    options = {}
-    while (reply := api.post("/v1/datasets", body, **options)).status != 201:
-        problem = reply.refused(422)
-        option = problem.get("option")
-        assert option, problem
-        # A MAT file gives no unit, so its refusals can only name the quantity.
-        if "MAT file" in problem["detail"]:
-            [option] = [name for name in answers if name.startswith(option.split("_")[0])]
-        assert option in answers and option not in options, problem
-        options[option] = answers[option]
-        if "column" in problem and option.startswith("col."):
-            assert problem["column"] == answers[option]
-    return reply.json
-
-
-@pytest.mark.parametrize("name", RIGHT)
-def test_following_each_refusal_gives_the_right_reading(api, name):
-    expected, answers = RIGHT[name]
-    assert_points(api, follow(api, CASES / name, answers), expected)
-
-
-def last_column(name):
-    return [float(row[-1]) for row in case_rows(name)[1:]]
-
-
-BSFC = [bsfc for *_, bsfc in BASE]
-FULL_LOAD = {"full_load": (CASES / "share_full_load.csv").read_text()}
-LITRES = [litres * 840 / kw for litres, kw in zip(last_column("genset_litres.csv"), (100, 200, 300, 400))]
-# The other cases that are measurements, by their BSFC alone.
-RIGHT_BSFC = {
-    "two_fuels_text.csv": (BSFC + [bsfc * 1.14 for bsfc in BSFC], {}),
-    "share_list.csv": (last_column("share_list.csv"), FULL_LOAD),
-    "share_matrix.csv": (last_column("share_list.csv"), FULL_LOAD),
-    "share_torque_pct.csv": (last_column("share_list.csv"), FULL_LOAD),
-    "corrected_torque.csv": (BSFC, {}),
-    "shaft_torque.csv": (BSFC, {"col.power_kw": "Power [kW]"}),
-    "mg_stroke.csv": (BSFC, {"cylinders": 4}),
-    "hydrogen.csv": (last_column("hydrogen.csv"), {"fuel_lhv_mj_kg": 120}),
-    "bmep_only.csv": (last_column("bmep_only.csv"), {}),
-    "blends_by_load.csv": (last_column("blends_by_load.csv"), {"rated_power_kw": 5}),
-    "genset.csv": ([288, 238, 224, 224], {}),
-    "genset_litres.csv": (LITRES, {"fuel_density_kg_l": 0.84}),
-    "genset_pct.csv": (LITRES, {"fuel_density_kg_l": 0.84, "rated_power_kw": 400}),
-}
-
-
-@pytest.mark.parametrize("name", RIGHT_BSFC)
-def test_following_each_refusal_gives_the_right_bsfc(api, name):
-    expected, answers = RIGHT_BSFC[name]
-    read = [bsfc for *_, bsfc in triples(api, follow(api, CASES / name, answers))]
-    np.testing.assert_allclose(sorted(read), sorted(expected), rtol=6e-3)
-
-
-def test_every_case_is_followed():
-    others = {"README.md", ".gitattributes", "share_full_load.csv", "genset_hourly.csv", "idle_noise.csv"}
-    assert {path.name for path in CASES.iterdir()} == {*RIGHT, *RIGHT_BSFC, *others}
-
-
-def saved_otherwise(rows):
-    def cell(value):
-        return float(value) if re.fullmatch(r"[\d.]+", value) else value or None
-
-    german = [";".join(value.replace(".", ",") for value in row) for row in rows]
-    yield text(*german).replace("\n", "\r\n").encode("utf-8-sig")
-    yield text("Test report", "", *("\t".join(row) for row in rows)).encode("utf-16")
-    yield as_workbook([[cell(value) for value in row] for row in rows])
-
-
-@pytest.mark.parametrize(
-    "name", [name for name in RIGHT if name.endswith(".csv") and not re.search("gbk|remarks|unquoted", name)]
-)
-def test_the_cases_read_alike_however_they_are_saved(api, name):
-    expected, answers = RIGHT[name]
-    for number, body in enumerate(saved_otherwise(case_rows(name))):
-        decimal = "comma" if number == 0 else "point"
-        assert_points(api, follow(api, body, {**answers, "decimal": decimal}), expected)
-
-
-@pytest.mark.parametrize(
-    "name, words",
-    [
-        ("hidden_rows.xlsx", ("hides", "lines 9, 15, 16")),
-        ("totals_sum.csv", ("totals", "line 32")),
-        ("speed_ditto.csv", ("speed above", "lines 3, 4, 5, 6, 8")),
-        ("matrix_fill_999.csv", ("filler", "999")),
-        ("j1939_na.csv", ("filler", "line 22")),
-        ("nan_cells.csv", ("Left out",)),
-        ("side_table.csv", ("Left out", "Altitude")),
-    ],
-)
-def test_what_is_left_out_or_filled_in_is_named(api, name, words):
-    assert warned(api.upload(CASES / name), *words)
-
-
-def test_no_such_rule_fires_on_ordinary_files(api, reference_data):
-    rules = "hides|speed above|filler|its decimals|blocks|Block \\d|notes or totals|stand below"
-    for path in sorted(reference_data.rglob("*")):
-        reply = path.suffix in (".csv", ".vmap", ".txt", ".xlsx") and api.post("/v1/datasets", path)
-        if reply and reply.status == 201:
-            assert not [warning for warning in reply.json["warnings"] if re.search(rules, warning)], path
-        elif reply:
-            assert reply.json.get("option") not in ("block", "decimal", "encoding"), path
-
+from test_files import as_workbook
 
 SUM, MEAN, MAX = (rule(MEASURED, axis=0).round(2).tolist() for rule in (np.sum, np.mean, np.max))
 
@@ -261,7 +87,7 @@ def test_hidden_columns_give_no_points(api):
 
 
 def test_a_hidden_column_gives_way_to_a_visible_one(api):
-    rows = [[*NAMES, "BSFC [g/kWh]"], *([*row, 1.1 * bsfc] for row, bsfc in zip(MEASURED, BSFC))]
+    rows = [[*NAMES, "BSFC [g/kWh]"], *([*row, 1.1 * point[2]] for row, point in zip(MEASURED, BASE))]
     shown = [(speed, torque, 1.1 * bsfc) for speed, torque, bsfc in BASE]
     assert_points(api, api.upload(hiding("C", rows)), shown)
     assert_points(api, api.upload(hiding("C", rows), **{"col.fuel_kg_h": 3}), BASE)
