@@ -29,6 +29,6 @@ bool export_reply(Request *request, const MapFormat *format, const char *subject
         return false;
     g_autofree char *stem = map_file_stem(map, format, subject);
     if (format->is_report)
-        return report_map(request, request->service->database, stem, model, source, map->baseline, body);
+        return report_map(request, request->service->database, stem, model, source, map, body);
     return reply_download(request, format->media_type, stem, format->extension, g_steal_pointer(&body));
 }

@@ -115,10 +115,11 @@ static void keep_drawn_columns(Table *points, const Model *model)
 }
 
 bool report_map(Request *request, Database *database, const char *stem, const Cached *model,
-                const Cached *source, const char *baseline_id, const GString *map_json)
+                const Cached *source, const Map *map, const GString *map_json)
 {
     g_autoptr(GString) data = data_open();
     json_append(json_key(data, "model"), model->document);
+    json_append_text(json_key(data, "quantity"), map->shown[0]->name);
     if (source) {
         size_t rows = source->dataset->table->rows;
         g_autoptr(Table) points = dataset_points(source->dataset, 0, rows, MIN(rows, MAX_POINTS));
@@ -126,7 +127,7 @@ bool report_map(Request *request, Database *database, const char *stem, const Ca
         json_append(json_key(data, "dataset"), source->document);
         points_append_json(json_key(data, "points"), points, 0, points->rows);
     }
-    if (!append_resource(data, database, "baseline", KIND_MODEL, baseline_id, &request->fault))
+    if (!append_resource(data, database, "baseline", KIND_MODEL, map->baseline, &request->fault))
         return false;
     g_string_append_printf(json_key(data, "map"), "%s}", map_json->str);
     return reply_report(request, stem, data);

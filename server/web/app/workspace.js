@@ -2,9 +2,10 @@
 
 import { box } from "../draw/dom.js";
 import { nameOf, titleOf } from "../draw/format.js";
-import { BSFC, EFFICIENCY, FUEL_FLOW, isLoad, isOperating, targetsOf } from "../draw/names.js";
-import { api, download, ifExists, queryText } from "./api.js";
+import { EFFICIENCY, isOperating, quantitiesOf, targetsOf } from "../draw/names.js";
+import { showing } from "../draw/plane.js";
 import { modelLabel } from "../draw/summary.js";
+import { api, download, ifExists, queryText } from "./api.js";
 import { action, toast } from "./controls.js";
 import { Panel } from "./panel.js";
 import { picker } from "./picker.js";
@@ -40,12 +41,7 @@ export class Workspace extends Panel {
     this.operating = model.inputs.filter(isOperating);
     this.settings = model.inputs.filter((name) => !isOperating(name));
     this.slicer = new Slicer(model, dataset, points);
-    const hasPower = model.inputs.some(isLoad) && dataset.columns.some(({ name }) => name === FUEL_FLOW);
-    /** All that a map can show. */
-    this.quantities = [
-      ...this.targets,
-      ...(model.target === BSFC ? [EFFICIENCY, ...(hasPower ? [FUEL_FLOW] : [])] : []),
-    ];
+    this.quantities = quantitiesOf(model, dataset);
   }
 
   /** What follows the model's id in the address. */
@@ -116,12 +112,7 @@ export class Workspace extends Panel {
     /** @type {EngineMap} */
     const map = this.#maps.get(key) ?? (await this.ask("map", { query }));
     this.#maps = new Map([...this.#maps.set(key, map)].slice(-MAPS_KEPT));
-    return {
-      model,
-      dataset,
-      points,
-      map: quantity === map.target ? map : { ...map, target: quantity, best: null },
-    };
+    return { model, dataset, points, map: showing(map, quantity) };
   }
 
   /** @param {string} none */

@@ -31,6 +31,17 @@ export const isOperating = (name) => name === SPEED || isLoad(name);
 export const targetsOf = (model) => model.targets ?? [model.target];
 
 /**
+ * All that a map of the model can show.
+ * @param {Model} model
+ * @param {Dataset} dataset
+ */
+export function quantitiesOf(model, { columns }) {
+  const hasPower = model.inputs.some(isLoad) && columns.some(({ name }) => name === FUEL_FLOW);
+  const derived = model.target === BSFC ? [EFFICIENCY, ...(hasPower ? [FUEL_FLOW] : [])] : [];
+  return [...targetsOf(model), ...derived];
+}
+
+/**
  * A model's validation and relevance for one of its targets. Fuel flow and efficiency follow from BSFC.
  * @param {Model} model
  * @param {string} name

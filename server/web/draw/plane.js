@@ -36,6 +36,15 @@ export function withoutFlatAxis(map) {
 }
 
 /**
+ * The map with another of its quantities as the target. Its best point is only of the first.
+ * @param {EngineMap} map
+ * @param {string} quantity
+ * @returns {EngineMap}
+ */
+export const showing = (map, quantity) =>
+  quantity === map.target ? map : { ...map, target: quantity, best: null };
+
+/**
  * The matrix of a quantity, and of its interval's bounds where the model has them.
  * @param {EngineMap} map
  * @param {string} name

@@ -5,17 +5,18 @@ import { box, card, element, fill, heading, warningList } from "./dom.js";
 import { Figure } from "./figure.js";
 import { moment, nameOf, setSuffixes } from "./format.js";
 import * as maps from "./map.js";
-import { ownPoints } from "./names.js";
-import { withoutFlatAxis } from "./plane.js";
+import { ownPoints, quantitiesOf } from "./names.js";
+import { showing, withoutFlatAxis } from "./plane.js";
 import * as summary from "./summary.js";
 
 /** @type {Plotly} */
 const plotly = Reflect.get(window, "Plotly");
 
-/** @param {Scene & {baseline?: Model}} data */
-function mapReport({ model, dataset, points: sample, baseline, map: asked }) {
+/** @param {Scene & {baseline?: Model, quantity: string}} data */
+function mapReport({ model, dataset, points: sample, baseline, quantity, map: asked }) {
   const points = ownPoints(model, sample);
-  const map = withoutFlatAxis(asked);
+  const whole = withoutFlatAxis(asked);
+  const map = quantitiesOf(model, dataset).includes(quantity) ? showing(whole, quantity) : whole;
   const scene = { model, dataset, map, points };
   const slice = `${maps.sliceCaption(scene)} ${summary.sampleCaption(sample.length, dataset.rows)}`;
   /** @type {(name: string, painter: import("./figure.js").Painter, key?: string) => HTMLElement} */
@@ -29,8 +30,8 @@ function mapReport({ model, dataset, points: sample, baseline, map: asked }) {
       summary.meanDifferences(map),
       panel(
         "Difference",
-        maps.differencePainter(scene, maps.differenceName(map)),
-        maps.differenceCaption(map, nameOf(baseline)),
+        maps.differencePainter({ ...scene, map: whole }, maps.differenceName(whole)),
+        maps.differenceCaption(whole, nameOf(baseline)),
       ),
     );
   return [

@@ -155,7 +155,11 @@ export const files = {
         });
     const isFuelMap = model.target === BSFC && space.operating.length === 2;
     const report = space.downloadButton("HTML report", "map", () => ({
-      query: { ...sliceQuery(space.slice()), format: "html" },
+      query: {
+        ...sliceQuery(space.slice()),
+        quantity: space.choice("show", space.quantities),
+        format: "html",
+      },
     }));
     return [
       offerList("This table", ...offers(TABLES, () => tableQuery(space))),
