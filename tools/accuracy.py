@@ -3,10 +3,11 @@
 
 Errors are MAPE in per cent, summarised by the geometric mean over the maps. Where peer_accuracy.py has
 scored the folder, the best stock peer and the best expert peer stand beside them. No choice of points ever
-changes which points are the test. The key comes from BSFCD_API_KEY.
+changes which points are the test.
+
+usage: BSFCD_API_KEY=KEY accuracy.py URL FOLDER [PROTOCOL...] [--method METHOD]
 """
 
-import argparse
 import json
 import math
 from collections.abc import Callable, Iterator
@@ -16,8 +17,18 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 from typing import Any, NamedTuple
 
-from scenarios import BUDGETS, SCENARIOS, SPARSE_POINTS, Point, read_map, recalibrated, space_filling, splits
-from service import Service
+from scenarios import (
+    BUDGETS,
+    SCENARIOS,
+    SPARSE_POINTS,
+    Point,
+    as_rows,
+    read_map,
+    recalibrated,
+    space_filling,
+    splits,
+)
+from service import Service, command_line
 
 
 class Score(NamedTuple):
@@ -46,8 +57,7 @@ class Scorer:
     method: str
 
     def fit(self, points: list[Point], **request: Any) -> Any:
-        rows = [{**at, "bsfc_g_kwh": point[2]} for at, point in zip(inputs(points), points)]
-        return self.service.train(rows, method=self.method, validate=False, **request)
+        return self.service.train(as_rows(points), method=self.method, validate=False, **request)
 
     def test(self, model: Any, points: list[Point]) -> Score:
         errors, hits, widths = [], [], []
@@ -88,9 +98,8 @@ class Scorer:
         prior = {}
         if stranger := next((other for other in strangers if other != points), None):
             size = max(p[1] for p in points) / max(p[1] for p in stranger)
-            prior["prior"] = self.fit([(speed, size * torque, bsfc) for speed, torque, bsfc in stranger])[
-                "id"
-            ]
+            resized = [(speed, size * torque, bsfc) for speed, torque, bsfc in stranger]
+            prior["prior"] = self.fit(resized)["id"]
         for pool, held in splits(points, "dense"):
             yield self.test(self.fit(pool[:8], **prior), held)
 
@@ -154,13 +163,12 @@ def report(title: str, protocol: Protocol, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("url")
+    parser = command_line(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("protocol", nargs="*", help="all of them by default")
     parser.add_argument("--method", default="auto")
     arguments = parser.parse_args()
-    known = protocols(Scorer(Service.at(arguments.url), arguments.method))
+    known = protocols(Scorer(arguments.service, arguments.method))
     if unknown := set(arguments.protocol) - set(known):
         parser.error(f"{', '.join(unknown)}: the protocols are {', '.join(known)}")
     for name in arguments.protocol or known:

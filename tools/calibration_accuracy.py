@@ -3,14 +3,12 @@
 
 usage: BSFCD_API_KEY=KEY calibration_accuracy.py URL [SEEDS]
 """
-import random
-import sys
 from typing import Any
 
 import numpy as np
-from make_diesel import DISPLACEMENT_L, MODES, RANGES, RESPONSES, space_filling, truth
+from make_diesel import DISPLACEMENT_L, MODES, RANGES, TARGETS, experiment, truth
 from scipy.optimize import minimize
-from service import Row, Service
+from service import Row, Service, command_line
 
 SETTINGS = ("soi_deg", "egr_pct", "rail_bar")
 NOX_LIMIT = 1.5
@@ -52,32 +50,28 @@ def front_gaps(modes: list[Mode], front: list[list[Row]]) -> list[float]:
 
 
 def train(service: Service, seed: int) -> Any:
-    draw = random.Random(seed)
-    rows = [dict(zip(RANGES, row)) for row in space_filling(256, draw)]
-    for row in rows:
-        for (name, noise), true in zip(RESPONSES.items(), truth(*list(row.values())[:5])):
-            row[name] = true * (1 + draw.gauss(0, noise))
-    data = service.post("/v1/datasets", {"points": rows, "displacement_l": DISPLACEMENT_L})
-    targets = ["bsfc_g_kwh", "nox_g_kwh", "soot_g_kwh"]
-    return service.job("/v1/models", {"dataset": data["id"], "inputs": list(RANGES), "targets": targets})
+    data = service.post("/v1/datasets", {"points": experiment(seed), "displacement_l": DISPLACEMENT_L})
+    return service.job("/v1/models", {"dataset": data["id"], "inputs": list(RANGES), "targets": TARGETS})
 
 
 def main() -> None:
-    service, modes = Service.at(sys.argv[1]), list[Mode](MODES)
+    parser = command_line(__doc__)
+    parser.add_argument("seeds", type=int, nargs="?", default=10)
+    arguments = parser.parse_args()
+    service, modes = arguments.service, list[Mode](MODES)
     entries = [{"speed_rpm": speed, "bmep_bar": bmep, "weight": time} for speed, bmep, time in modes]
     best = true_optimum(modes, NOX_LIMIT)
     print(f"The true optimum is {best:.2f} g/kWh. Fronts: % above the true one, first and worst other.")
     print("seed  BSFC above it  true NOx  cycle's front  one point's front")
-    for seed in range(1, 1 + int(sys.argv[2]) if len(sys.argv) > 2 else 11):
+    for seed in range(1, 1 + arguments.seeds):
         route = f"/v1/models/{train(service, seed)['id']}/optimize"
         answer = service.post(route, {"at": entries, "totals": [{"response": "nox_g_kwh", "max": NOX_LIMIT}]})
         bsfc, nox, _ = achieved(modes, answer["points"])
         trade_off = {"response": "nox_g_kwh", "count": 12}
         front = service.post(route, {"at": entries, "trade_off": trade_off})["front"]
         cycle = front_gaps(modes, [optimum["points"] for optimum in front])
-        front = service.post(route, {"at": [{"speed_rpm": 2000, "bmep_bar": 8}], "trade_off": trade_off})[
-            "front"
-        ]
+        middle = {"speed_rpm": 2000, "bmep_bar": 8}
+        front = service.post(route, {"at": [middle], "trade_off": trade_off})["front"]
         point = front_gaps([(2000, 8, 1)], [[optimum] for optimum in front])
         print(
             f"{seed:4} {100 * (bsfc / best - 1):12.3f} % {nox:9.3f} "

@@ -5,14 +5,13 @@ The cycles are SYNTHETIC: points scattered about a light, a middle and a high lo
 
 usage: BSFCD_API_KEY=KEY cycle_coverage.py URL FOLDER [METHOD]
 """
-import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scenarios import Point, read_map, shuffled
-from service import Row, Service
+from scenarios import Point, as_rows, read_map, shuffled
+from service import Row, Service, command_line
 
 SHARES, REPEATS, MIN_POINTS = (0.3, 0.5, 0.7), 3, 12
 # The centre and the deviation of speed and torque, as shares of their ranges.
@@ -22,11 +21,6 @@ CYCLES = {
     "high": (0.5, 0.75, 0.1),
     "all": (0.5, 0.5, 0.3),
 }
-
-
-def train(service: Service, points: list[Point], method: str) -> Any:
-    rows = [dict(zip(("speed_rpm", "torque_nm", "bsfc_g_kwh"), point)) for point in points]
-    return service.train(rows, method=method)
 
 
 def cycle(service: Service, model: Any, points: list[Point], shape: tuple[float, float, float]) -> list[Row]:
@@ -39,21 +33,25 @@ def cycle(service: Service, model: Any, points: list[Point], shape: tuple[float,
 
 
 def main() -> None:
-    service, method = Service.at(sys.argv[1]), sys.argv[3] if len(sys.argv) > 3 else "auto"
+    parser = command_line(__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("method", nargs="?", default="auto")
+    arguments = parser.parse_args()
+    service, method = arguments.service, arguments.method
     held, widths = defaultdict(list), defaultdict(list)
 
     def run(model: Any, trace: list[Row]) -> Any:
         return service.post(f"/v1/models/{model['id']}/cycle", {"points": trace})
 
-    for path in sorted(Path(sys.argv[2]).glob("*.csv")):
+    for path in sorted(arguments.folder.glob("*.csv")):
         points = read_map(path)
-        whole = train(service, points, method)
+        whole = service.train(as_rows(points), method=method)
         traces = {name: cycle(service, whole, points, shape) for name, shape in CYCLES.items()}
         totals = {name: run(whole, trace)["fuel_g"] for name, trace in traces.items() if len(trace) > 1}
         for share in SHARES:
             for repeat in range(REPEATS):
                 part = shuffled(points, repeat)[: max(MIN_POINTS, round(share * len(points)))]
-                model = train(service, part, method)
+                model = service.train(as_rows(part), method=method)
                 for name, total in totals.items():
                     answer = run(model, traces[name])
                     for key in ("overall", f"cycle {name}", f"share {share}"):

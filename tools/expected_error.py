@@ -2,10 +2,11 @@
 """Compares `expected_mape_pct` with the true error, on a folder of maps.
 
 Each figure is the expected MAPE over the true one, both as means over the repeats and on the points that the
-model did not see. The key comes from BSFCD_API_KEY.
+model did not see.
+
+usage: BSFCD_API_KEY=KEY expected_error.py URL FOLDER [CASE...]
 """
 
-import argparse
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from statistics import fmean, geometric_mean
 
 from accuracy import Scorer, inputs, measure
 from scenarios import Point, read_map, recalibrated, splits
-from service import Service
+from service import command_line
 
 GOOD_FACTOR = 1.5
 
@@ -53,17 +54,18 @@ def of_plan_with_prior(scorer: Scorer, points: list[Point]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("url")
+    parser = command_line(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("case", nargs="*", help="all of them by default")
     arguments = parser.parse_args()
-    scorer = Scorer(Service.at(arguments.url), "auto")
+    scorer = Scorer(arguments.service, "auto")
     cases: dict[str, Callable[[list[Point]], float]] = {
         **{name: partial(of_model, scorer, name) for name in ("plan12", "plan20", "sparse", "dense")},
         "before": partial(of_plan, scorer, 20),
         "prior": partial(of_plan_with_prior, scorer),
     }
+    if unknown := set(arguments.case) - set(cases):
+        parser.error(f"{', '.join(unknown)}: the cases are {', '.join(cases)}")
     cases = {name: cases[name] for name in arguments.case or cases}
     print(" " * 30, *(f"{name:>8}" for name in cases))
     rows = []

@@ -1,17 +1,16 @@
 #!/usr/bin/env python3
 """Scores the estimated motoring torque on maps whose true one is known.
 
-usage: motoring_accuracy.py URL MAP.vmap...
+usage: BSFCD_API_KEY=KEY motoring_accuracy.py URL MAP.vmap...
 
 Each map is trained without its rows of negative torque, and once more without those of zero torque too. The
 truth is the .vfld of the same name, or else the map's own rows that burn no fuel.
 """
-import sys
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from service import Service
+from service import Service, command_line
 
 Array = NDArray[np.float64]
 
@@ -30,6 +29,8 @@ def true_curve(path: Path, rows: Array) -> Array:
     if path.with_suffix(".vfld").exists():
         return numbers_in(path.with_suffix(".vfld"))[:, [0, 2]]
     unfuelled = rows[(rows[:, 1] < 0) & (rows[:, 2] <= 0)]
+    if len(unfuelled) == 0:
+        raise SystemExit(f"{path} has no rows that burn no fuel, and no .vfld beside it.")
     return np.array([(n, unfuelled[unfuelled[:, 0] == n, 1].max()) for n in np.unique(unfuelled[:, 0])])
 
 
@@ -44,9 +45,12 @@ def estimates(service: Service, rows: Array, speeds: Array) -> Array:
 
 
 def main() -> None:
-    service = Service.at(sys.argv[1])
+    parser = command_line(__doc__)
+    parser.add_argument("map", type=Path, nargs="+")
+    arguments = parser.parse_args()
+    service = arguments.service
     print("error in %, mean and worst over speed: with rows at zero torque, and without")
-    for path in map(Path, sys.argv[2:]):
+    for path in arguments.map:
         rows = numbers_in(path)
         speeds = np.linspace(rows[:, 0].min(), rows[:, 0].max(), 9)
         truth = np.interp(speeds, *true_curve(path, rows).T)

@@ -2,10 +2,11 @@
 """Scores `prior` on one engine that was measured twice: two CSV files with the same columns.
 
 Every fourth row of the newer file is the test. Models are trained on random draws from its other rows, with
-and without a model of the whole older file as their prior. The key comes from BSFCD_API_KEY.
+and without a model of the whole older file as their prior.
+
+usage: BSFCD_API_KEY=KEY prior_accuracy.py URL OLDER NEWER INPUT,INPUT... [--points COUNT...]
 """
 
-import argparse
 import csv
 import math
 import random
@@ -14,7 +15,7 @@ from statistics import fmean
 from typing import Any
 
 from scenarios import REPEATS
-from service import Row, Service
+from service import Row, Service, command_line
 
 TARGET = "bsfc_g_kwh"
 
@@ -30,14 +31,13 @@ def rmse(service: Service, model: Any, test: list[Row]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("url")
+    parser = command_line(__doc__)
     parser.add_argument("older", type=Path)
     parser.add_argument("newer", type=Path)
     parser.add_argument("inputs", help="column names, separated by commas")
     parser.add_argument("--points", type=int, nargs="+", default=[20])
     arguments = parser.parse_args()
-    service, inputs = Service.at(arguments.url), arguments.inputs.split(",")
+    service, inputs = arguments.service, arguments.inputs.split(",")
     rows = read_rows(arguments.newer, [*inputs, TARGET])
     test, pool = rows[::4], [row for index, row in enumerate(rows) if index % 4]
     request: dict[str, Any] = {"inputs": inputs, "validate": False}

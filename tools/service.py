@@ -1,5 +1,6 @@
 """What the scoring tools ask of a running service."""
 
+import argparse
 import json
 import os
 import sys
@@ -14,10 +15,6 @@ Row = dict[str, float]
 
 
 class Service(Client):
-    @classmethod
-    def at(cls, url: str) -> "Service":
-        return cls(url, os.environ["BSFCD_API_KEY"])
-
     def post(self, path: str, body: Any) -> Any:
         return self.call(path, json.dumps(body).encode())
 
@@ -27,3 +24,16 @@ class Service(Client):
 
     def predict(self, model: Any, points: list[Row]) -> Any:
         return self.post(f"/v1/models/{model['id']}/predict", {"points": points})["predictions"]
+
+
+def service_at(url: str) -> Service:
+    if "BSFCD_API_KEY" not in os.environ:
+        raise argparse.ArgumentTypeError("set BSFCD_API_KEY to a key that may write")
+    return Service(url, os.environ["BSFCD_API_KEY"])
+
+
+def command_line(description: str) -> argparse.ArgumentParser:
+    """A parser whose first argument is the service."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("service", metavar="url", type=service_at, help="its key comes from BSFCD_API_KEY")
+    return parser
