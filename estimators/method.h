@@ -34,7 +34,7 @@ typedef struct {
     const char *name, *help;
     ParamType type;
     ParamValue default_value;
-    double min, max;            /* inclusive */
+    double min, max;            /* inclusive; of numbers and lists */
     const char *const *choices; /* ends with NULL */
 } Param;
 
@@ -117,8 +117,8 @@ typedef struct {
     bool needs_prior;      /* see gp/prior.h */
     bool has_margin;       /* `predict` gives intervals */
     bool holds_out;        /* `fit` can fill in HeldOut in closed form */
-    bool likes_neighbours; /* `predict` is faster where consecutive points lie close together */
     bool finds_outliers;   /* and its `outlier` too */
+    bool likes_neighbours; /* `predict` is faster where consecutive points lie close together */
 
     /* Optional: refuses, before a job is queued, what `fit` could not do. */
     bool (*check)(const Samples *samples, const Params *params, Fault *fault);

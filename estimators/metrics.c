@@ -1,4 +1,5 @@
 #include "estimators/metrics.h"
+
 #include "base/numeric.h"
 
 #include <math.h>

@@ -43,7 +43,7 @@ bool smooth_table(double *table, Breakpoints x, Breakpoints y, double weight, Fa
     size_t cells = x.count * y.count, columns = x.count;
     SCRATCH(scratch);
     Band band = {.width = 1 + 2 * (y.count > 2 ? columns : 1)};
-    band.elements = ARENA_NEW(&scratch, double, band.width *cells);
+    band.elements = ARENA_NEW(&scratch, double, (band.width * cells));
     if (scratch.failed)
         return fault_no_memory(fault);
     double mean = mean_of_known(table, cells);

@@ -22,10 +22,15 @@
 #include <math.h>
 #include <nlopt.h>
 
-/* Of more sites, the likelihood sees clusters, which show both the nugget and the range. */
-enum { MAX_FITTED_SITES = 320 };
+enum {
+    MAX_GLOBAL_SITES = 2000, /* their system takes 32 MB, and a tenth of a second to solve */
+    NEIGHBOURS = 32,
+    MAX_FITTED_SITES = 320, /* of more, the likelihood sees clusters, which show both nugget and range */
+    CLUSTER_SITES = 8,
+    MAX_EVALUATIONS = 60, /* of the likelihood */
+};
 
-typedef enum { SPHERICAL, EXPONENTIAL, GAUSSIAN, LINEAR } VariogramShape;
+enum { SPHERICAL, EXPONENTIAL, GAUSSIAN, LINEAR };
 
 typedef struct {
     size_t shape;
@@ -44,10 +49,6 @@ typedef struct {
     double precision; /* 1ᵀ K⁻¹ 1 */
 } KrigingSystem;
 
-enum {
-    CLUSTER_SITES = 8,
-    MAX_EVALUATIONS = 60,
-};
 enum { LOG_NOISE, LOG_RANGE, UNKNOWNS };
 
 static const double MIN_NOISE = 1e-8, MAX_NOISE = 1e3, MIN_RANGE = 0.02;
@@ -79,7 +80,7 @@ static void subset_choose(DataSites *subset, const DataSites *sites, const uint3
 }
 
 /* ρ between a point and `count` sites from `first` on. */
-static VECTOR_CLONES void variogram_correlations(const Variogram *variogram, const DataSites *sites,
+VECTOR_CLONES static void variogram_correlations(const Variogram *variogram, const DataSites *sites,
                                                  const double *point, size_t first, size_t count, double *out)
 {
     kdtree_squared_distances(&sites->tree, point, first, count, out);
@@ -106,7 +107,7 @@ static VECTOR_CLONES void variogram_correlations(const Variogram *variogram, con
 static bool system_reserve(KrigingSystem *system, size_t count, Arena *arena)
 {
     *system = (KrigingSystem){
-        .factor = ARENA_NEW(arena, double, count *count),
+        .factor = ARENA_NEW(arena, double, (count * count)),
         .ones = ARENA_UNSET(arena, double, count),
         .residual = ARENA_UNSET(arena, double, count),
     };
@@ -262,7 +263,6 @@ static bool variogram_fit(Variogram *variogram, const DataSites *sites, const Si
 }
 
 enum { VARIOGRAM };
-enum { MAX_GLOBAL_SITES = 2000, NEIGHBOURS = 32 };
 
 static const char *const shapes[] = {
     [SPHERICAL] = "spherical",
@@ -277,7 +277,6 @@ static const Param kriging_params[] = {
                    .help = "The variogram's shape. Its nugget, sill and range are fitted.",
                    .type = PARAM_CHOICE,
                    .default_value.number = SPHERICAL,
-                   .max = LINEAR,
                    .choices = shapes},
 };
 

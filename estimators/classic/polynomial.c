@@ -54,16 +54,16 @@ static Cost polynomial_cost(size_t rows, size_t groups, size_t inputs, const Par
     return (Cost){8 * terms * (terms + PREDICT_BLOCK), (double)rows * terms * (5e-9 + 2e-10 * terms)};
 }
 
-/* Fills design[term][row] for `count` of the points from `first` on. */
-VECTOR_CLONES static void evaluate_terms(const Polynomial *polynomial, const Points *points, size_t first,
-                                         size_t count, double *design)
+/* Fills design[term][row]. */
+VECTOR_CLONES static void evaluate_terms(const Polynomial *polynomial, const Points *points, double *design)
 {
+    size_t count = points->rows;
     double *monomials = design + count;
     for (size_t row = 0; row < count; row++)
         design[row] = 1;
     for (size_t input = 0; input < points->inputs; input++)
         for (size_t row = 0; row < count; row++)
-            monomials[input * count + row] = 2 * points->unit[input][first + row] - 1;
+            monomials[input * count + row] = 2 * points->unit[input][row] - 1;
     for (size_t k = points->inputs; k + 1 < polynomial->terms; k++) {
         Monomial product = polynomial->product[k];
         for (size_t row = 0; row < count; row++)
@@ -117,11 +117,11 @@ static bool polynomial_fit(void *state, const Fit *fit, Fault *fault)
     for (size_t first = 0; first < points->rows; first += PREDICT_BLOCK) {
         if (!context_proceed(fit->context, fault))
             return false;
-        size_t count = points->rows - first < PREDICT_BLOCK ? points->rows - first : PREDICT_BLOCK;
-        evaluate_terms(polynomial, points, first, count, block);
-        memcpy(block + terms * count, fit->samples->y + first, count * sizeof *block);
-        least_squares_add(&problem, block, count);
-        context_advance(fit->context, (double)count / (double)points->rows);
+        Points some = points_block(points, first);
+        evaluate_terms(polynomial, &some, block);
+        memcpy(block + terms * some.rows, fit->samples->y + first, some.rows * sizeof *block);
+        least_squares_add(&problem, block, some.rows);
+        context_advance(fit->context, (double)some.rows / (double)points->rows);
     }
     bool left_out[MAX_TERMS] = {0};
     find_excessive_powers(polynomial, points, left_out);
@@ -146,7 +146,7 @@ static bool polynomial_predict(const void *state, const Points *at, double *mean
     double *design = ARENA_UNSET(scratch, double, polynomial->terms * at->rows);
     if (!design)
         return false;
-    evaluate_terms(polynomial, at, 0, at->rows, design);
+    evaluate_terms(polynomial, at, design);
     memset(mean, 0, at->rows * sizeof *mean);
     for (size_t term = 0; term < polynomial->terms; term++)
         for (size_t row = 0; row < at->rows; row++)

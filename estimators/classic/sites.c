@@ -59,7 +59,7 @@ static uint64_t site_key(const Points *points, size_t row, size_t first_row)
 }
 
 /* Numbers the sites in order of appearance. Returns their count, or 0 without memory. */
-static size_t find_repeats(const Samples *samples, bool whole_groups, size_t *site_of)
+static size_t number_sites(const Samples *samples, bool whole_groups, size_t *site_of)
 {
     size_t rows = samples->points.rows;
     SCRATCH(scratch);
@@ -101,7 +101,7 @@ bool sites_gather(DataSites *sites, SiteMembership *membership, const Samples *s
 {
     size_t rows = samples->points.rows, inputs = samples->points.inputs;
     *membership = (SiteMembership){.site_of = ARENA_UNSET(scratch, size_t, rows)};
-    size_t count = scratch->failed ? 0 : find_repeats(samples, rows > max_rows, membership->site_of);
+    size_t count = scratch->failed ? 0 : number_sites(samples, rows > max_rows, membership->site_of);
     membership->group_of = ARENA_UNSET(scratch, size_t, count);
     sites->y = ARENA_UNSET(arena, double, count);
     sites->repeats = ARENA_UNSET(arena, double, count);

@@ -40,7 +40,6 @@ static const Param pso_params[] = {
                            "paper has it, which rewards memorising.",
                    .type = PARAM_CHOICE,
                    .default_value.number = OUT_OF_BAG,
-                   .max = TRAINING,
                    .choices = objectives},
 };
 
@@ -155,7 +154,7 @@ static bool pso_fit(void *state, const Fit *fit, Fault *fault)
     FeatureMap all = feature_map_for(points, tuning->max_degree);
     ScoredPosition best;
     if (!features_sort(&tuning->features, fit->samples, &all, fit->context, &scratch, fault) ||
-        !swarm_minimise(&swarm, &best, fault))
+        !swarm_minimize(&swarm, &best, fault))
         return false;
 
     ForestChoice winner = candidate_at(tuning, &best.position);

@@ -83,7 +83,7 @@ ALWAYS_INLINE SlotSplit best_split(const TreeBuilder *builder, FeatureSubset sub
 {
     float best_gain[SUBTREE_ROWS]; /* infinite, so never bettered, in the slots of other nodes */
     int32_t best_candidate[SUBTREE_ROWS] = {0};
-    int32_t fewest = (int32_t)builder->rules.min_leaf, max = (members->counts & ROW_MASK) - fewest;
+    int32_t min = (int32_t)builder->rules.min_leaf, max = (members->counts & ROW_MASK) - min;
 #pragma omp simd
     for (size_t slot = 0; slot < SUBTREE_ROWS; slot++)
         best_gain[slot] = members->slots & SLOT_BIT[slot] ? -1 : INFINITY;
@@ -108,7 +108,7 @@ ALWAYS_INLINE SlotSplit best_split(const TreeBuilder *builder, FeatureSubset sub
             float left = (float)(counts[slot] >> ROW_BITS),
                   right = (float)((members->counts - counts[slot]) >> ROW_BITS);
             float gain = excess[slot] * excess[slot] / (left * right);
-            bool better = (rows >= fewest) & (rows <= max) & (gain > best_gain[slot]);
+            bool better = (rows >= min) & (rows <= max) & (gain > best_gain[slot]);
             best_gain[slot] = better ? gain : best_gain[slot];
             best_candidate[slot] = better ? (int32_t)candidate : best_candidate[slot];
         }

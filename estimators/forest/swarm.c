@@ -1,8 +1,7 @@
 #include "estimators/forest/swarm.h"
 
+#include "base/numeric.h"
 #include "base/random.h"
-
-#include <math.h>
 
 static const double INERTIA = 0.9, COGNITIVE = 2, SOCIAL = 2; /* the paper's */
 static const double MAX_VELOCITY = 0.2;                       /* of the box's width, in an iteration */
@@ -33,12 +32,12 @@ static void particle_move(const Swarm *swarm, const SwarmPosition *swarm_best, P
         double r1 = random_uniform(&particle->random), r2 = random_uniform(&particle->random);
         double v = INERTIA * particle->velocity.at[d] + COGNITIVE * r1 * (particle->best.position.at[d] - x) +
                    SOCIAL * r2 * (swarm_best->at[d] - x);
-        particle->velocity.at[d] = v = fmax(-limit, fmin(v, limit));
-        position->at[d] = fmax(swarm->min.at[d], fmin(x + v, swarm->max.at[d]));
+        particle->velocity.at[d] = v = clamp(v, -limit, limit);
+        position->at[d] = clamp(x + v, swarm->min.at[d], swarm->max.at[d]);
     }
 }
 
-bool swarm_minimise(const Swarm *swarm, ScoredPosition *best, Fault *fault)
+bool swarm_minimize(const Swarm *swarm, ScoredPosition *best, Fault *fault)
 {
     Particle particles[MAX_PARTICLES];
     SwarmPosition positions[MAX_PARTICLES];

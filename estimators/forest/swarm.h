@@ -30,4 +30,4 @@ typedef struct {
 } ScoredPosition;
 
 /* Of equal scores, the first found wins. */
-bool swarm_minimise(const Swarm *swarm, ScoredPosition *best, Fault *fault);
+bool swarm_minimize(const Swarm *swarm, ScoredPosition *best, Fault *fault);

@@ -32,7 +32,7 @@ static void assert_finds(double (*height)(double, double), double x, double y, d
         swarm.argument = &landscape;
         ScoredPosition best;
         Fault fault = {0};
-        assert_succeeds(swarm_minimise(&swarm, &best, &fault), fault);
+        assert_succeeds(swarm_minimize(&swarm, &best, &fault), fault);
         assert_int_equal(landscape.rounds, swarm.iterations + 1);
         assert_near(best.score, landscape.lowest, 0);
         assert_near(best.position.at[0], x, tolerance);

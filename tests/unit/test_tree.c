@@ -171,7 +171,7 @@ TEST(a_prediction_has_the_same_bits_in_any_company)
     Forest forest = grow_forest(data, &(TreeRules){data->features.count, 4, 1, true}, 23, &arena);
     for (size_t rows = 1; rows <= PREDICT_BLOCK; rows += 5) {
         Data *asked = random_data(&random, rows, 1000, &arena);
-        for (size_t cell = 0; rows % 2 && cell < INPUTS * rows; cell++) /* neighbours, for the sieve */
+        for (size_t cell = 0; rows % 2 && cell < INPUTS * rows; cell++) /* neighbours go by masks */
             asked->x[cell / rows][cell % rows] *= 0.1;
         double mean[PREDICT_BLOCK];
         assert_true(forest_predict(&forest, &asked->samples.points, mean, NULL, &arena));
