@@ -59,7 +59,7 @@ static void ignore_notice(void *argument, const char *message)
 static const char *const option_names[] = {
     "connect_timeout",  "tcp_user_timeout", "keepalives_idle", "keepalives_interval",
     "application_name", "dbname",           "client_encoding", NULL};
-#define OPTION_VALUES(url) ((const char *const[]){"3", "5000", "2", "1", "bsfcd", url, "UTF8", NULL})
+#define OPTION_VALUES(url) ((const char *const[]){"4", "5000", "2", "1", "bsfcd", url, "UTF8", NULL})
 
 PGPing database_ping(const char *url)
 {

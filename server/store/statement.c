@@ -1,6 +1,5 @@
 #include "server/store/statement.h"
 
-#include "base/clock.h"
 #include "server/system/log.h"
 
 #include <poll.h>
@@ -33,19 +32,20 @@ static void explain(Transaction *transaction, const PGresult *result)
     }
 }
 
-/* Sends and receives until PQgetResult would not block. */
+/* Sends and receives until PQgetResult would not block. Silence is counted in glances, not on the clock: a
+ * server that was paused together with this process has not had its chance to answer. */
 static bool await_result(const Transaction *transaction)
 {
     PGconn *connection = transaction->connection;
-    double heard_at = clock_seconds();
+    double silent_seconds = 0;
     for (int unsent; (unsent = PQflush(connection)) != 0 || PQisBusy(connection);) {
         struct pollfd socket = {.fd = PQsocket(connection), .events = POLLIN | (unsent ? POLLOUT : 0)};
-        if (unsent >= 0 && poll(&socket, 1, GLANCE_MS) > 0)
-            heard_at = clock_seconds();
-        else if (unsent < 0 || (transaction->away && *transaction->away) ||
-                 clock_seconds() - heard_at > transaction->patience_seconds)
+        if (unsent < 0)
             return false;
-        if (!PQconsumeInput(connection))
+        silent_seconds = poll(&socket, 1, GLANCE_MS) > 0 ? 0 : silent_seconds + GLANCE_MS / 1e3;
+        bool given_up = silent_seconds > transaction->patience_seconds ||
+                        (silent_seconds > 0 && transaction->away && *transaction->away);
+        if (given_up || !PQconsumeInput(connection))
             return false;
     }
     return true;
