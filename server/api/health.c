@@ -14,7 +14,9 @@ bool health_ready(Request *request)
 {
     if (request->service->draining)
         return fault_set(&request->fault, FAULT_UNAVAILABLE, "The service is shutting down.");
-    return database_answers(request->service->database, &request->fault) && health_live(request);
+    if (!database_answers(request->service->database, &request->fault))
+        return false;
+    return request->service->listening ? health_live(request) : fault_no_database(&request->fault);
 }
 
 bool health_metrics(Request *request)

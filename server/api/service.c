@@ -23,7 +23,7 @@ static bool on_event(void *argument, Event event, const char *id)
         keyring_forget(service->keyring);
         break;
     case EVENT_DISCONNECTED:
-        keyring_set_informed(service->keyring, false);
+        service->listening = false;
         break;
     case EVENT_UNREACHABLE:
         service->database_away = true;
@@ -31,10 +31,10 @@ static bool on_event(void *argument, Event event, const char *id)
     case EVENT_CONNECTED: /* any announcement may have been missed */
         service->database_away = false;
         keyring_forget(service->keyring);
-        keyring_set_informed(service->keyring, true);
         waiters_wake(&service->waiters, NULL);
         jobs_wake(service->jobs);
-        return cache_revalidate(service->cache);
+        service->listening = cache_revalidate(service->cache);
+        return service->listening;
     }
     return true;
 }
@@ -54,7 +54,7 @@ Service *service_start(const Settings *settings, const char *database_url, const
         .settings = settings,
         .database = database,
         .cache = cache_new(database, settings->cache_mib << 20),
-        .keyring = keyring_new(database, admin_key),
+        .keyring = keyring_new(database, admin_key, &service->listening),
         .route_counts = route_counts_new(routes),
         .threads = thread_pool_new(settings->workers > 0 ? settings->workers : settings->cores),
     };

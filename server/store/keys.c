@@ -87,10 +87,10 @@ typedef struct {
 struct Keyring {
     Database *database;
     Hash admin;
+    const atomic_bool *informed;
 
     pthread_mutex_t lock; /* of all below */
     GHashTable *known;
-    bool informed;
     uint64_t era; /* a look-up that a revocation overtook must not be remembered */
 };
 
@@ -106,11 +106,12 @@ static gboolean table_equal(gconstpointer a, gconstpointer b)
     return hash_equal(a, b);
 }
 
-Keyring *keyring_new(Database *database, const char *admin_key)
+Keyring *keyring_new(Database *database, const char *admin_key, const atomic_bool *informed)
 {
     Keyring *keyring = g_new(Keyring, 1);
     *keyring = (Keyring){.database = database,
                          .admin = hash_of(admin_key, strlen(admin_key)),
+                         .informed = informed,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .known = g_hash_table_new_full(table_hash, table_equal, NULL, g_free)};
     return keyring;
@@ -129,7 +130,7 @@ static bool recall(Keyring *keyring, const Hash *hash, Caller *caller, uint64_t 
     KnownKey *known = g_hash_table_lookup(keyring->known, hash);
     if (!known)
         return false;
-    if (keyring->informed)
+    if (*keyring->informed)
         known->checked_at = clock_seconds();
     else if (clock_seconds() - known->checked_at > TRUST_SECONDS)
         return false;
@@ -169,10 +170,4 @@ void keyring_forget(Keyring *keyring)
     LOCKED(&keyring->lock);
     keyring->era++;
     g_hash_table_remove_all(keyring->known);
-}
-
-void keyring_set_informed(Keyring *keyring, bool informed)
-{
-    LOCKED(&keyring->lock);
-    keyring->informed = informed;
 }

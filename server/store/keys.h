@@ -23,13 +23,12 @@ bool store_key_delete(Database *database, const char *id, Fault *fault);
 /* Who a key belongs to. Keys that were found once are remembered, so a request needs no query. */
 typedef struct Keyring Keyring;
 
-Keyring *keyring_new(Database *database, const char *admin_key);
+/* `informed` says whether revocations reach this replica. While they do not, a key is trusted for a minute
+ * from its last use. */
+Keyring *keyring_new(Database *database, const char *admin_key, const atomic_bool *informed);
 void keyring_free(Keyring *keyring);
 
 /* False without a fault if the key is wrong. */
 bool keyring_identify(Keyring *keyring, const char *key, Caller *caller, Fault *fault);
 /* After a revocation: every key is looked up again. */
 void keyring_forget(Keyring *keyring);
-/* Whether revocations reach this replica. While they do not, a key is trusted for a minute from its last use.
- */
-void keyring_set_informed(Keyring *keyring, bool informed);
