@@ -240,8 +240,8 @@ static void stop_overdue(Jobs *jobs)
     }
 }
 
-/* False if the database is away. The work goes on. */
-static bool renew_leases(Jobs *jobs)
+/* While the database is away, the work goes on. */
+static void renew_leases(Jobs *jobs)
 {
     for (size_t i = 0; i < jobs->runners->len; i++) {
         Runner *runner = runner_at(jobs, i);
@@ -250,10 +250,9 @@ static bool renew_leases(Jobs *jobs)
         if (store_renew(jobs->leases, &runner->lease, progress, &fault))
             continue;
         if (fault.kind != FAULT_CANCELLED)
-            return false;
+            return;
         atomic_store(&runner->watch.cancelled, true);
     }
-    return true;
 }
 
 static bool claim_next(Jobs *jobs, Lease *lease)
@@ -276,7 +275,7 @@ static bool claim_next(Jobs *jobs, Lease *lease)
         /* Last tries start apart, so that a task that kills its worker at once takes no neighbour with it. */
         if (held->tries == MAX_TRIES && clock_seconds() < held->started_at + last_try_lead_seconds)
             vacancy.last_tries = false;
-        g_string_append_printf(running, "%s,", held->id);
+        g_string_append_printf(running, "%s:%zu,", held->id, held->part);
     }
     vacancy.running = running->str;
     Fault fault = {0};
@@ -324,16 +323,15 @@ static void *dispatch(void *argument)
 {
     Jobs *jobs = argument;
     double renew_at = 0, cancel_at = INFINITY;
-    for (bool renewed = true;;) {
+    for (;;) {
         bool stopping = rest(jobs, jobs->runners->len > 0 ? renew_at : clock_seconds() + queue_poll_seconds);
         reap(jobs);
         stop_overdue(jobs);
         if (clock_seconds() >= renew_at) {
-            renewed = renew_leases(jobs);
+            renew_leases(jobs);
             renew_at = clock_seconds() + renewal_seconds;
         }
-        /* Not before renewing, or the replica would take its own expired tasks. */
-        while (renewed && !stopping && start_next(jobs))
+        while (!stopping && start_next(jobs))
             continue;
         if (stopping && jobs->runners->len == 0)
             return NULL;

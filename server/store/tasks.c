@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-/* Where a statement's first three values are HELD(claim). */
+/* Where a statement's first three values are HELD(lease). */
 #define IS_HELD "job_id = $1 AND part = $2 AND attempt = $3 AND NOT done"
 #define HELD(lease) TEXT((lease)->id), INTEGER((lease)->part), INTEGER((lease)->attempt)
 
@@ -21,14 +21,15 @@ bool store_claim(Database *database, const Vacancy *vacancy, Lease *lease, Fault
         "  ) job, LATERAL ("
         "    SELECT part FROM tasks"
         "    WHERE job_id = job.id AND NOT done AND lease_until < now() AND ($5 = 1 OR tries <> $6 - 1)"
+        "      AND strpos($3, job_id || ':' || part || ',') = 0"
         "      AND (part < job.parts OR NOT EXISTS ("
         "        SELECT FROM tasks WHERE job_id = job.id AND part < job.parts AND NOT done))"
         "    ORDER BY part LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED"
         "  ) task LIMIT 1)"
-        " UPDATE tasks SET attempt = attempt + 1, tries = tries + 1, lease_until = now() + $7 * interval '1 "
-        "s'"
-        " FROM next JOIN jobs USING (id) JOIN resources USING (id) WHERE job_id = next.id AND tasks.part = "
-        "next.part"
+        " UPDATE tasks SET attempt = attempt + 1, tries = tries + 1,"
+        "   lease_until = now() + $7 * interval '1 s'"
+        " FROM next JOIN jobs USING (id) JOIN resources USING (id)"
+        " WHERE job_id = next.id AND tasks.part = next.part"
         " RETURNING job_id, kind, tasks.part, tasks.part = parts, attempt, tries, bytes, job_order,"
         " (SELECT sum(spent) FROM tasks other WHERE other.job_id = jobs.id)",
         VALUES(REAL(vacancy->bytes), REAL(vacancy->seconds), TEXT(vacancy->running),

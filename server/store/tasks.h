@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     double bytes, seconds;
     double all_bytes;    /* when idle; a job that needs more is claimed only to be failed */
-    const char *running; /* the ids of the jobs that it is working on, with commas between */
-    bool new_jobs_only;  /* none of those */
+    const char *running; /* its tasks, each as "ID:PART,"; it never takes one of them again */
+    bool new_jobs_only;  /* nor other tasks of their jobs */
     bool last_tries;     /* tasks that have outlived all workers but one */
 } Vacancy;
 
