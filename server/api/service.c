@@ -43,8 +43,7 @@ Service *service_start(const Settings *settings, const char *database_url, const
                        const Route *routes, Fault *fault)
 {
     Service *service = g_new0(Service, 1);
-    Database *database =
-        database_new(database_url, POOLED_CONNECTIONS, COMMIT_DURABLY, &service->database_away);
+    Database *database = database_new(database_url, POOLED_CONNECTIONS, &service->database_away);
     if (!database_migrate(database, fault) || !store_index_labels(database, fault)) {
         database_free(database);
         g_free(service);

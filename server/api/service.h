@@ -16,7 +16,7 @@ typedef struct Service {
     Waiters waiters;
     Threads *threads;
     RouteCounts *route_counts;
-    Jobs *jobs; /* NULL without workers */
+    Jobs *jobs;            /* NULL without workers */
     atomic_bool listening; /* what other replicas change reaches this one */
     atomic_bool database_away, draining;
 } Service;

@@ -349,7 +349,7 @@ Jobs *jobs_start(const Settings *settings, Database *database, Cache *cache, Thr
                    .database = database,
                    .cache = cache,
                    .threads = threads,
-                   .leases = database_apart(database, COMMIT_LAZILY),
+                   .leases = database_for_leases(database),
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .wake = PTHREAD_COND_INITIALIZER,
                    .runners = g_ptr_array_new()};

@@ -11,27 +11,26 @@ enum { POOL_PATIENCE_SECONDS = 20, SILENCE_SECONDS = 60, DEADLOCK_TRIES = 3 };
 
 struct Database {
     char *url;
-    Durability durability;
+    bool for_leases;
     const atomic_bool *away;
     Gate gate;
     pthread_mutex_t lock; /* of `idle` */
     GQueue idle;
 };
 
-Database *database_new(const char *url, size_t connections, Durability durability, const atomic_bool *away)
+Database *database_new(const char *url, size_t connections, const atomic_bool *away)
 {
     Database *database = g_new(Database, 1);
-    *database = (Database){.url = g_strdup(url),
-                           .durability = durability,
-                           .away = away,
-                           .gate = gate_for(connections),
-                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    *database = (Database){
+        .url = g_strdup(url), .away = away, .gate = gate_for(connections), .lock = PTHREAD_MUTEX_INITIALIZER};
     return database;
 }
 
-Database *database_apart(const Database *database, Durability durability)
+Database *database_for_leases(const Database *database)
 {
-    return database_new(database->url, 1, durability, database->away);
+    Database *leases = database_new(database->url, 1, database->away);
+    leases->for_leases = true;
+    return leases;
 }
 
 void database_free(Database *database)
@@ -102,10 +101,12 @@ static void connect_for(const Database *database, Transaction *transaction)
     transaction->connection = database_connect(database->url, &(Fault){0});
     /* A replica that freezes within a transaction must not keep its locks. */
     transaction_script(transaction, "SET jit = off; SET idle_in_transaction_session_timeout = '30s'");
-    transaction_script(transaction, database->durability == COMMIT_LAZILY
-                                        ? "SET synchronous_commit = off"
-                                        : "SELECT set_config('synchronous_commit', 'on', false)"
-                                          " WHERE current_setting('synchronous_commit') = 'off'");
+    /* Leases give way to a restore before PostgreSQL, after a second, would end either of the two. */
+    if (database->for_leases)
+        transaction_script(transaction, "SET synchronous_commit = off; SET lock_timeout = '200ms'");
+    else
+        transaction_script(transaction, "SELECT set_config('synchronous_commit', 'on', false)"
+                                        " WHERE current_setting('synchronous_commit') = 'off'");
 }
 
 static bool borrow(Database *database, Transaction *transaction, Fault *fault)

@@ -2,22 +2,18 @@
  * longer. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "server/store/statement.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)
 
 typedef struct Database Database;
 
-/* What is acknowledged to a client is committed durably. Leases need not be: a lost one only expires. */
-typedef enum { COMMIT_DURABLY, COMMIT_LAZILY } Durability;
-
 /* Connects when first used, and again whenever a connection has broken. While `away` is set, all fails at
  * once. */
-Database *database_new(const char *url, size_t connections, Durability durability, const atomic_bool *away);
-/* One more connection to the same database, which the pool's users cannot keep busy. */
-Database *database_apart(const Database *database, Durability durability);
+Database *database_new(const char *url, size_t connections, const atomic_bool *away);
+/* One more connection, which the pool's users cannot keep busy. Unlike theirs, its commits are not durable
+ * and it does not wait for locks: a lost lease only expires, and a claim is soon tried again. */
+Database *database_for_leases(const Database *database);
 void database_free(Database *database);
 /* A connection outside any pool. The fault holds no part of the URL. */
 PGconn *database_connect(const char *url, Fault *fault);

@@ -11,13 +11,14 @@ bool fault_no_database(Fault *fault)
     return fault_set(fault, FAULT_UNAVAILABLE, "The database is not available. Try again shortly.");
 }
 
-/* By SQLSTATE: 08 and 57 are a server that is going away, 25006 one that has become a standby. */
+/* By SQLSTATE: 08 and 57 are a server that is going away, 25006 one that has become a standby, and 55P03
+ * one whose tables are locked. */
 static void explain(Transaction *transaction, const PGresult *result)
 {
     Fault *fault = &transaction->fault;
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     if (!state || g_str_has_prefix(state, "08") || g_str_has_prefix(state, "57") ||
-        g_str_equal(state, "25006")) {
+        g_str_equal(state, "25006") || g_str_equal(state, "55P03")) {
         fault_no_database(fault);
     } else if (g_str_equal(state, "53100")) {
         fault_set(fault, FAULT_NO_SPACE,
