@@ -10,10 +10,8 @@
 
 enum {
     SLOWEST_BYTES_PER_SECOND = 16 << 10,
-    SURPLUS_SECONDS = 2,
+    REFUSED_SECONDS = 5, /* of silence from one that is only to be refused; a few lost packets take less */
     HALF_CLOSED_SECONDS = 2,
-    LINGER_SECONDS = 10,
-    LINGER_SILENCE_MS = 1000
 };
 
 struct Clients {
@@ -119,7 +117,7 @@ bool client_is_surplus(const Client *client)
 
 void client_await_request(Client *client)
 {
-    client->deadline = clock_seconds() + (client->surplus ? SURPLUS_SECONDS : client->clients->patience);
+    client->deadline = clock_seconds() + (client->surplus ? REFUSED_SECONDS : client->clients->patience);
 }
 
 void client_await_body(Client *client, double start, size_t received)
@@ -153,8 +151,7 @@ void client_linger(Client *client)
 {
     char discarded[64 << 10];
     struct pollfd socket = {.fd = client->socket, .events = POLLIN};
-    double deadline = clock_seconds() + LINGER_SECONDS;
-    while (clock_seconds() < deadline && poll(&socket, 1, LINGER_SILENCE_MS) > 0 &&
+    while (clock_seconds() < client->deadline && poll(&socket, 1, REFUSED_SECONDS * 1000) > 0 &&
            recv(client->socket, discarded, sizeof discarded, MSG_DONTWAIT) > 0)
         continue;
 }
