@@ -40,6 +40,8 @@ bool health_metrics(Request *request)
     metric_append(out, "bsfcd_workers", "gauge", "Cores that this replica trains on.",
                   (double)service->settings->workers);
     metric_append(out, "bsfcd_tasks_active", "gauge", "Tasks running on this replica.", (double)tasks.active);
+    metric_append(out, "bsfcd_large_requests", "gauge", "Large requests that compute or wait for their turn.",
+                  (double)gate_load(&request->turn.capacity->lanes[LANE_BULK]));
     metric_append(out, "bsfcd_cache_bytes", "gauge", "Loaded models and data sets.",
                   (double)cache_bytes(service->cache));
     metric_append(out, "bsfcd_memory_reserved_bytes", "gauge",

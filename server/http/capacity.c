@@ -84,7 +84,7 @@ static bool change_lane(Turn *turn, Lane lane, bool refusable)
     if (may_queue)
         leave_lane(turn);
     double patience = !refusable ? INFINITY : may_queue ? PATIENCE_SECONDS : 0;
-    if (gate_enter(&capacity->lanes[lane], patience)) {
+    if (gate_enter(&capacity->lanes[lane], patience, refusable ? turn->budget.cancelled : NULL)) {
         leave_lane(turn);
         turn->lane = lane;
         client_limit_work(turn->client, capacity->max_seconds);

@@ -42,14 +42,15 @@ Clients *clients_new(size_t limit, double patience_seconds)
 }
 
 /* A client that has only closed its sending side looks like one that has left, and proxies pass on a hang-up
- * in just that way. So the work gets a moment more, which is enough for most. */
+ * in just that way. So the work gets a moment more, which is enough for most. A reset leaves no doubt. */
 static void check_work(Client *client, double now)
 {
-    if (poll(&(struct pollfd){.fd = client->socket, .events = POLLRDHUP}, 1, 0) > 0)
+    struct pollfd socket = {.fd = client->socket, .events = POLLRDHUP};
+    if (poll(&socket, 1, 0) > 0)
         client->closed_at = fmin(client->closed_at, now);
     if (now > client->work_deadline)
         client->overdue = true;
-    if (client->overdue || now > client->closed_at + HALF_CLOSED_SECONDS)
+    if (client->overdue || socket.revents & POLLHUP || now > client->closed_at + HALF_CLOSED_SECONDS)
         client->watch.cancelled = true;
 }
 

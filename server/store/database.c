@@ -112,7 +112,7 @@ static void connect_for(const Database *database, Transaction *transaction)
 static bool borrow(Database *database, Transaction *transaction, Fault *fault)
 {
     *transaction = (Transaction){.patience_seconds = SILENCE_SECONDS, .away = database->away};
-    if (*database->away || !gate_enter(&database->gate, POOL_PATIENCE_SECONDS))
+    if (*database->away || !gate_enter(&database->gate, POOL_PATIENCE_SECONDS, NULL))
         return fault_no_database(fault);
     transaction->connection = take_idle(database);
     if (!transaction->connection && !*database->away)

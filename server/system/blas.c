@@ -30,7 +30,7 @@ void *blas_memory_alloc(int position)
     pthread_once(&once, find_originals);
     /* OpenBLAS's own threads, which have no budget, take a buffer when they start and keep it. */
     if (limited && budget_current() && buffers++ == 0)
-        gate_enter(&callers, INFINITY);
+        gate_enter(&callers, INFINITY, NULL);
     return allocate(position);
 }
 

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -42,11 +43,13 @@ static inline pthread_t thread_start(void *(*run)(void *), void *argument)
 /* Lets a bounded number of threads in at once, first come first served. */
 typedef struct {
     pthread_mutex_t lock;
-    size_t vacant;
+    size_t places, inside;
     GQueue waiting;
 } Gate;
 
 Gate gate_for(size_t places);
-/* False if no place came free in time. */
-bool gate_enter(Gate *gate, double patience_seconds);
+/* False if no place came free in time, or before `cancelled`, which may be NULL, was set. */
+bool gate_enter(Gate *gate, double patience_seconds, const atomic_bool *cancelled);
 void gate_leave(Gate *gate);
+/* The threads that are inside or waiting. */
+size_t gate_load(Gate *gate);
