@@ -255,7 +255,9 @@ static void handle(Exchange *exchange)
         reply_clear(&request->reply);
         g_clear_pointer(&request->fault_members, json_decref);
     }
-    if (request->reply.status != 0 || !context_cancelled(&request->context))
+    /* Cancelled work fails in many ways, but a refusal of what was asked holds however late it comes. */
+    if (request->reply.status != 0 || request->fault.kind == FAULT_UNUSABLE ||
+        !context_cancelled(&request->context))
         return;
     request->fault = (Fault){0};
     request->refusal = 0;
