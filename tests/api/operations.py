@@ -4,12 +4,14 @@ import os
 import re
 import signal
 import socket
+import struct
 import subprocess
-from contextlib import closing, contextmanager
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from harness import HONDA, eventually
+from harness import HONDA, KEY, eventually
 
 MIB = 1 << 20
 # Of `slow_model`: half a minute of one core.
@@ -17,8 +19,9 @@ SLOW_MAP = "/map?nx=1000&ny=1000&outside=fill"
 AT = {"speed_rpm": 2500, "torque_nm": 120}
 QUICK = {"method": "knn"}
 ENDLESS = {"method": "mlp", "params": {"epochs": 1_000_000}}
-# Long enough to be interrupted, short enough to be awaited.
-LENGTHY = {"method": "mlp", "params": {"epochs": 12_000, "hidden": [30, 30]}, "validate": False}
+# Long enough to be interrupted while it computes, short enough to be awaited.
+LENGTHY = {"method": "mlp", "params": {"epochs": 2000, "hidden": [30, 30]}, "validate": False}
+EXPIRE_LEASES = "UPDATE tasks SET lease_until = '-infinity'"
 
 
 def submit(api, dataset, recipe, **options):
@@ -30,6 +33,30 @@ def submit(api, dataset, recipe, **options):
 def await_running(api, path):
     eventually(lambda: api.get(path).json["status"] != "queued")
     assert api.get(path).json["status"] == "running"
+
+
+@contextmanager
+def held_job(service, dataset, recipe):
+    """The path of a model that is running. Until the block ends, no worker can load its data or store it."""
+    service.api.get(f"/v1/datasets/{dataset['id']}/points", limit=1).expect(200)  # which loads it here
+    command = ["psql", "-XAtq", service.database_url]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as psql:
+        print("BEGIN; LOCK chunks; SELECT 'locked';", file=psql.stdin, flush=True)
+        assert psql.stdout.readline() == "locked\n"
+        path = submit(service.api, dataset, recipe)
+        await_running(service.api, path)
+        yield path
+
+
+def within(seconds, attempt):
+    """For what the service gives up after so many seconds: an attempt may fail only if it took that long."""
+
+    def timed():
+        start, succeeded = time.monotonic(), attempt()
+        assert succeeded or time.monotonic() - start >= seconds
+        return succeeded
+
+    eventually(timed)
 
 
 def predict(api, model):
@@ -62,11 +89,10 @@ def postmaster(service):
 def signal_postgres(service, number):
     """Every process of the service's private PostgreSQL."""
     parent = postmaster(service)
-    for pid in [parent, *children(parent)]:
-        try:
+    os.kill(parent, signal.SIGSTOP)  # so that it starts no more of them
+    for pid in [*children(parent), parent]:
+        with suppress(ProcessLookupError):
             os.kill(pid, number)
-        except ProcessLookupError:
-            pass
 
 
 def kill_postgres(service):
@@ -77,6 +103,7 @@ def kill_postgres(service):
 def frozen(service):
     service.process.send_signal(signal.SIGSTOP)
     try:
+        os.waitid(os.P_PID, service.process.pid, os.WSTOPPED)
         yield
     finally:
         service.process.send_signal(signal.SIGCONT)
@@ -88,10 +115,18 @@ def cluster(new_service, count, *flags):
     return host, *(new_service(f"--database-url={host.database_url}", *flags).start() for _ in range(count))
 
 
-def raw_connection(service, text=""):
-    connection = socket.create_connection(("127.0.0.1", int(service.url.rpartition(":")[2])), timeout=20)
+def raw_connection(service, text="", timeout=20):
+    connection = socket.create_connection(("127.0.0.1", int(service.url.rpartition(":")[2])), timeout)
     connection.sendall(text.encode())
-    return closing(connection)
+    return connection
+
+
+def pending_get(service, path):
+    """A connection that has sent the request, and that closing resets."""
+    request = f"GET {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\n\r\n"
+    connection = raw_connection(service, request, timeout=120)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    return connection
 
 
 def slow_model(api):

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from harness import HONDA, KEY, PROJECT, Client, eventually, multipart
-from operations import SLOW_MAP, cpu_seconds, raw_connection, slow_model
+from operations import SLOW_MAP, cpu_seconds, raw_connection, slow_model, within
 
 AUTHORIZATION = f"Host: x\r\nAuthorization: Bearer {KEY}\r\n"
 
@@ -100,7 +100,7 @@ def test_a_client_that_half_closes_gets_its_answer_or_nothing(service, honda_mod
             connection.shutdown(socket.SHUT_WR)
             return read_to_end(connection)
 
-    assert answer(f"/v1/models/{honda_model['id']}/map?nx=200&ny=200").startswith(b"HTTP/1.1 200")
+    within(2, lambda: answer(f"/v1/models/{honda_model['id']}/map?nx=200&ny=200").startswith(b"HTTP/1.1 200"))
     assert answer(slow_model(service.api) + SLOW_MAP) == b""
 
 

@@ -16,6 +16,7 @@ from contextlib import contextmanager
 import pytest
 from harness import BINARY, HONDA, KEY, Client
 from operations import (
+    EXPIRE_LEASES,
     MIB,
     QUICK,
     await_ready,
@@ -83,12 +84,12 @@ def test_random_kills_lose_nothing_and_double_nothing(new_service):
             time.sleep(chance.uniform(0.3, 1))
             if victim is host:
                 kill_postgres(host)
-                time.sleep(0.2)
                 await_ready(host.api)
             else:
                 victim.kill()
                 victim.start()
 
+    sql(host, EXPIRE_LEASES)  # in place of waiting for that
     assert sql(host, "SELECT count(*) FROM resources") == str(len(datasets) + len(models)) and models
     for dataset in datasets:
         assert len(host.api.get(f"/v1/datasets/{dataset['id']}/points").expect(200).json["points"]) == 171

@@ -4,17 +4,20 @@ import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from harness import HONDA, Client, eventually
 from operations import (
     ENDLESS,
+    EXPIRE_LEASES,
     LENGTHY,
     QUICK,
     await_ready,
     await_running,
     cluster,
     frozen,
+    held_job,
     kill_postgres,
     metric,
     noisy_table,
@@ -24,15 +27,12 @@ from operations import (
     submit,
 )
 
-EXPIRE_LEASES = "UPDATE tasks SET lease_until = '-infinity'"
-
 
 def test_a_job_survives_the_death_of_the_service(new_service):
     service = new_service().start()
     honda = service.api.upload(HONDA)
-    path = submit(service.api, honda, LENGTHY)
-    await_running(service.api, path)
-    service.kill()
+    with held_job(service, honda, LENGTHY) as path:
+        service.kill()
     api = service.start().api
     undisturbed = api.train(honda, **LENGTHY)
     assert predict(api, api.wait(path)).expect(200).body == predict(api, undisturbed).body
@@ -41,9 +41,8 @@ def test_a_job_survives_the_death_of_the_service(new_service):
 def test_the_private_database_is_restarted(new_service):
     service = new_service().start()
     honda = service.api.upload(HONDA)
-    path = submit(service.api, honda, LENGTHY)
-    await_running(service.api, path)
-    kill_postgres(service)
+    with held_job(service, honda, LENGTHY) as path:
+        kill_postgres(service)
     eventually(lambda: "starting it again" in service.log)
     await_ready(service.api)
     assert service.api.get(f"/v1/datasets/{honda['id']}").json == honda
@@ -114,11 +113,22 @@ def test_a_job_that_keeps_killing_its_worker_fails_after_three_tries(new_service
     host.api.get(f"{path}/map").refused(409, "failed")
 
 
+def test_a_replica_does_not_take_over_its_own_task(new_service):
+    service = new_service("--workers=2").start()
+    path = submit(service.api, service.api.upload(HONDA), ENDLESS)
+    await_running(service.api, path)
+    sql(service, EXPIRE_LEASES + "; NOTIFY bsfcd, 'queued '")
+    eventually(lambda: sql(service, "SELECT lease_until > now() FROM tasks") == "t")
+    assert sql(service, "SELECT attempt FROM tasks") == "1"
+    service.api.delete(path).expect(204)
+
+
 def test_a_stalled_worker_cannot_add_a_second_result(new_service):
     host, stalled = cluster(new_service, 1)
-    path = submit(host.api, host.api.upload(HONDA), LENGTHY)
-    await_running(host.api, path)
-    with frozen(stalled):
+    with ExitStack() as stall:
+        with held_job(host, host.api.upload(HONDA), QUICK) as path:
+            eventually(lambda: metric(stalled.api, "bsfcd_tasks_active"))
+            stall.enter_context(frozen(stalled))
         sql(host, EXPIRE_LEASES)
         new_service(f"--database-url={host.database_url}").start()
         model = host.api.wait(path)

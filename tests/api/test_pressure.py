@@ -2,12 +2,11 @@
 
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 from harness import HONDA, KEY, eventually
 from operations import (
-    AT,
     ENDLESS,
     MIB,
     QUICK,
@@ -17,9 +16,10 @@ from operations import (
     metric,
     noisy_table,
     peak_bytes,
+    pending_get,
     predict,
-    raw_connection,
     slow_model,
+    within,
 )
 
 LONG_CURVE = {
@@ -31,6 +31,10 @@ LONG_CURVE = {
 def reserved(api):
     """Besides the cache, and the request that asks."""
     return metric(api, "bsfcd_memory_reserved_bytes") - metric(api, "bsfcd_cache_bytes")
+
+
+def await_large_requests(service, count):
+    eventually(lambda: metric(service.api, "bsfcd_large_requests") == count)
 
 
 def read_in_parallel(service, path, count):
@@ -117,43 +121,37 @@ def test_what_can_never_fit_is_refused_and_the_cache_gives_way(api, honda_model,
 
 def test_stalled_downloads_leave_room_for_others(api, replica):
     model = api.train(HONDA, method="polynomial")
-    own = replica("--memory-mib=256")
+    own = replica("--memory-mib=256", "--client-timeout-s=600")
     path = f"/v1/models/{model['id']}/map?nx=800&ny=800&outside=fill"
-    request = f"GET {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\n\r\n"
     with ExitStack() as stalled:
-        statuses = [stalled.enter_context(raw_connection(own, request)).recv(12)[9:] for _ in range(7)]
+        statuses = [stalled.enter_context(pending_get(own, path)).recv(12)[9:] for _ in range(7)]
         assert statuses[0] == b"200" and statuses[-1] == b"429"
         own.api.get(f"/v1/models/{model['id']}/map").expect(200)
         assert own.api.train(own.api.upload(noisy_table(20_000)), method="polynomial")
     eventually(lambda: reserved(own.api) < MIB)
 
 
-def test_small_requests_pass_long_ones(service, honda_model, replica):
-    own = replica()
-    request = (
-        f"GET {slow_model(service.api)}{SLOW_MAP} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\n\r\n"
-    )
+def test_small_requests_pass_long_ones(api, honda_model, replica):
+    own, path = replica(), slow_model(api) + SLOW_MAP
     with ExitStack() as long_ones:
         for _ in range(40):
-            long_ones.enter_context(raw_connection(own, request))
+            long_ones.enter_context(pending_get(own, path))
+        await_large_requests(own, 40)
         own.api.get(f"/v1/models/{honda_model['id']}/map", nx=2, ny=2).expect(200)
         own.api.upload(HONDA)
         assert own.log.count("/map") == 1
 
 
-def test_a_client_that_leaves_the_queue_causes_no_work(service, replica):
-    path = f"/v1/datasets/{service.api.upload(noisy_table(100_000, 12))['id']}/points"
-    own, headers = replica("--memory-mib=512"), f"HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\n\r\n"
+def test_a_client_that_leaves_the_queue_causes_no_work(api, replica):
+    path = f"/v1/datasets/{api.upload(noisy_table(100_000, 12))['id']}/points"
+    own, slow = replica("--memory-mib=512"), slow_model(api) + SLOW_MAP
     own.api.get(path, limit=1).expect(200)
-    model = slow_model(service.api)
-    own.api.get(model + "/predict", **AT).expect(200)
-    slow = f"GET {model}{SLOW_MAP} {headers}"
-    with raw_connection(own, slow), raw_connection(own, slow):
-        eventually(lambda: reserved(own.api) > 16 * MIB)
-        with raw_connection(own, f"GET {path}?format=csv {headers}"):
-            pass
-        time.sleep(0.5)  # so that it is seen to leave before those that hold both places
-    eventually(lambda: f'"path":"{path}","status":499' in own.log)
+    with pending_get(own, slow), pending_get(own, slow):
+        await_large_requests(own, 2)  # which hold both places
+        with pending_get(own, f"{path}?format=csv"):
+            await_large_requests(own, 3)
+        eventually(lambda: f'"path":"{path}","status":499' in own.log)
+        assert "/map" not in own.log
 
 
 def test_sparse_columns_give_short_pages_and_a_small_report(api):
@@ -170,17 +168,22 @@ def test_sparse_columns_give_short_pages_and_a_small_report(api):
 
 
 def test_a_request_is_stopped_at_the_time_that_it_has_spent(api, replica):
-    """The service is paused most of the time, as on a machine that is far slower than the estimate."""
+    """The service is paused meanwhile, as on a machine that is far slower than the estimate."""
     model = api.train(api.upload(noisy_table(40_000, 8), inputs="all"), method="idw", validate=False)
     own, path = replica("--max-request-s=1", "--workers=1"), f"/v1/models/{model['id']}/predict"
     own.api.post(path, noisy_table(20_000, 8)).refused(422, "would take")
-    with ThreadPoolExecutor(1) as thread:
-        answer = thread.submit(own.api.post, path, noisy_table(4000, 8))
-        while not wait([answer], 0.02).done:
+
+    def refusal_after_a_pause():
+        """None if the answer came before the pause."""
+        with ThreadPoolExecutor(1) as thread:
+            answer = thread.submit(own.api.post, path, noisy_table(4000, 8))
+            eventually(lambda: answer.done() or metric(own.api, "bsfcd_large_requests"))
             with frozen(own):
-                time.sleep(0.6)
-    answer.result().refused(422, "stopped at the limit of 1 s")
-    own.api.post(path, noisy_table(10, 8)).expect(200)
+                time.sleep(1.1)
+        return answer.result() if answer.result().status != 200 else None
+
+    eventually(refusal_after_a_pause).refused(422, "stopped at the limit of 1 s")
+    within(1, lambda: own.api.post(path, noisy_table(10, 8)).status == 200)
 
 
 def test_a_job_is_stopped_at_its_limit(new_service):
