@@ -38,8 +38,11 @@ static void find_columns(const Domain *domain, const Table *table, const Values 
     bool has_load = false;
     for (size_t index = 0; table && index < table->columns->len; index++) {
         const Column *given = table_column(table, index);
-        size_t variable = name_bind(domain, given->name).variable;
-        if (given->type != COLUMN_NUMBER || variable == NO_VARIABLE || column[variable])
+        Binding binding = name_bind(domain, given->name);
+        size_t variable = binding.variable;
+        /* The reader converts one column of each quantity, so one in another unit is a second. */
+        if (given->type != COLUMN_NUMBER || variable == NO_VARIABLE || binding.factor != 1 ||
+            column[variable])
             continue;
         column[variable] = given->values;
         has_load |= variable_is_load(variable);

@@ -107,3 +107,12 @@ def test_any_number_of_unused_columns_may_come_along(api):
     api.post(f"{route}/optimize", {"at": [{**extra, "bounds": {}}], "fixed": extra}).expect(200)
     api.get(f"{route}/map", **extra, sensor_100=0).refused(422, "sensor_100")
     api.post(f"{route}/optimize", {"at": [{"bsfc_g_kwh": 200}]}).refused(422, "bsfc_g_kwh")
+
+
+def test_a_quantity_in_two_units_is_read_in_one(api, honda_model):
+    route = f"/v1/models/{honda_model['id']}"
+    point = {"speed_rev_s": 40, "torque_lb_ft": 80 / NM_PER_LB_FT, **at(2400, 80)}
+    totals = api.post(f"{route}/cycle", [{"time_s": time, **point} for time in (0, 3600)]).expect(200).json
+    assert totals["work_kwh"] == approx(2400 * 80 * np.pi / 30000)
+    (chosen,) = api.post(f"{route}/suggest", {"count": 1, "candidates": [point]}).expect(200).json["points"]
+    assert (chosen["speed_rpm"], chosen["torque_nm"]) == (2400, 80)
