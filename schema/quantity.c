@@ -1,6 +1,8 @@
 /* The one table of names and units. */
 #include "schema/quantity.h"
 
+#include "base/fault.h"
+
 #include <glib.h>
 #include <math.h>
 #include <string.h>
@@ -225,6 +227,18 @@ Meaning quantity_named(const char *name)
     return (Meaning){0};
 }
 
+/* Whether the word before `end` starts a unit that is in no list, so that only its denominator follows. */
+static bool follows_numerator(const char *name, const char *end)
+{
+    static const char *const words[] = {"_per", "_mg", "_ug",  "_μg", "_ng",
+                                        "_m3",  "_ml", "_mol", "_kj", "_mj"};
+    g_autofree char *stem = g_strndup(name, (size_t)(end - name));
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (g_str_has_suffix(stem, words[i]))
+            return true;
+    return false;
+}
+
 const char *unit_of_name(const char *name)
 {
     /* From the left, so that g_s is found before s. */
@@ -233,7 +247,7 @@ const char *unit_of_name(const char *name)
             for (const Unit *unit = id ? quantities[id].units : other_units; unit->suffix; unit++)
                 /* A name that ends in "min" is a minimum more often than a time. */
                 if (strcmp(end + 1, unit->suffix) == 0 && strcmp(end, "_min") != 0)
-                    return unit->symbol;
+                    return follows_numerator(name, end) ? "" : unit->symbol;
     return "";
 }
 

@@ -20,7 +20,8 @@ Rate response_rate(const Response *response)
                           (g_str_has_suffix(response->name, suffix) ? strlen(suffix) : 0)};
     }
     /* Any other unit per kWh, such as a count of particles, is still weighted by work. */
-    return (Rate){.factor = NAN, .per_work = g_str_has_suffix(response->name, "_kwh") && strchr(symbol, '/')};
+    bool is_ratio = !*symbol || strchr(symbol, '/');
+    return (Rate){.factor = NAN, .per_work = is_ratio && g_str_has_suffix(response->name, "_kwh")};
 }
 
 Output output_of(const Model *model, size_t response)

@@ -116,3 +116,14 @@ def test_a_quantity_in_two_units_is_read_in_one(api, honda_model):
     assert totals["work_kwh"] == approx(2400 * 80 * np.pi / 30000)
     (chosen,) = api.post(f"{route}/suggest", {"count": 1, "candidates": [point]}).expect(200).json["points"]
     assert (chosen["speed_rpm"], chosen["torque_nm"]) == (2400, 80)
+
+
+def test_the_end_of_an_unknown_unit_is_not_the_unit(api):
+    points = [{**point, "soot_ug_kwh": point["torque_nm"], "air_m3_h": 3, "run_h": 1} for point in grid()]
+    dataset = api.upload(points)
+    units = {column["name"]: column["unit"] for column in dataset["columns"]}
+    assert [units[name] for name in ("soot_ug_kwh", "air_m3_h", "run_h")] == [None, None, "h"]
+    model = api.train(dataset, method="delaunay", targets="all", validate=False)
+    modes = [at(2000, torque, weight=1) for torque in (60, 180)]
+    totals = api.post(f"/v1/models/{model['id']}/optimize", {"at": modes}).expect(200).json["totals"]
+    assert totals["soot_ug_kwh"] == approx(np.average([60, 180], weights=[60, 180]))
