@@ -309,6 +309,8 @@ bool heading_is_called(const char *heading, const char *wanted)
 {
     if (g_str_equal(heading, wanted))
         return true;
+    if (strnlen(wanted, LONGEST_HEADING) == LONGEST_HEADING)
+        return false;
     g_autofree char *name = heading_snake_case(heading), *wanted_name = heading_snake_case(wanted);
     return *name && g_str_equal(name, wanted_name);
 }

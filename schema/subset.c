@@ -99,6 +99,8 @@ bool subset_read(Subset *subset, Fields *fields, const Dataset *dataset, char *c
         Column *column = column_called(table, name);
         if (!column && !tested)
             return fields_refuse(&where, name, "is no column of the data set.");
+        if (column && g_ptr_array_find(chosen, column, NULL))
+            return fields_refuse(&where, name, "names %s a second time. Name it once.", column->name);
         if (column && !keep_levels(subset, &where, name, column, table->rows))
             return false;
         g_ptr_array_add(chosen, column);
