@@ -75,6 +75,11 @@ json_t *column_levels_json(const Column *column, const ColumnLevels *levels)
     return array;
 }
 
+bool name_is_reserved(const char *name)
+{
+    return g_strv_contains((const char *const[]){"row", "source_line", EXCLUDED_COLUMN, NULL}, name);
+}
+
 Table *dataset_points(const Dataset *dataset, size_t first, size_t span, size_t count)
 {
     const Table *table = dataset->table;

@@ -8,6 +8,10 @@
 
 /* Marks the excluded rows among a data set's points, and again when those are uploaded. */
 #define EXCLUDED_COLUMN "excluded"
+/* Far above any engine in any unit, and far from overflow in a product of a few. */
+#define LARGEST_VALUE 1e12
+/* Of a data set, and of a model. Every list of those shows them. */
+enum { MAX_EXCLUDED = 100000 };
 
 /* What the user said of an engine and its bench. NaN was not stated. */
 typedef struct {
@@ -75,6 +79,12 @@ json_t *column_levels_json(const Column *column, const ColumnLevels *levels);
 
 /* `count` rows, evenly spread over the `span` rows from `first` on. Quantities that are unknown are null. */
 Table *dataset_points(const Dataset *dataset, size_t first, size_t span, size_t count);
+
+/* Whether the points use that name for what they say of a row, so that no measured column keeps it. */
+bool name_is_reserved(const char *name);
+/* Ends a sentence that starts with such a name. */
+#define RESERVED_REASON                                                                                      \
+    "is a name with which a data set numbers or marks its rows. Rename that column with col.NAME=HEADER"
 
 /* From a canonical column name to what it is to the physics, and back (NULL for INPUT_OTHER). */
 InputKind input_kind_of(const char *name);

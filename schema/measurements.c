@@ -93,6 +93,8 @@ static const double *find_column(const Table *table, const char *name, const cha
     const double *values = g_str_equal(name, "source_line") ? NULL : table_numbers(table, name);
     if (values)
         return values;
+    if (name_is_reserved(name))
+        fault_in_member(fault, pointer, "\"%s\" " RESERVED_REASON ".", name);
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < table->columns->len; i++) {
         const Column *column = table_column(table, i);

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-enum { MAX_EXCLUDED = 100000 }; /* every list of models shows them */
-
 static bool read_exclusions(TrainingRequest *request, Fields *fields)
 {
     size_t rows = request->training.data.rows;

@@ -10,6 +10,7 @@ void dataset_add_part(Dataset *dataset, Table *measured, json_t *options, Report
 {
     DatasetPart *part = last_part(dataset);
     fill_fuel_labels(measured, report);
+    check_marks(measured, report);
     table_free(part->measured);
     json_decref(part->options);
     json_decref(part->reading);
@@ -56,6 +57,9 @@ static bool check_inputs(const Dataset *dataset, Report *report)
         Family family = meaning.claim == CLAIM_CANONICAL ? quantities[meaning.quantity].family : FAMILY_NONE;
         const char *reason = NULL;
         loads += family == FAMILY_LOAD;
+        const Column *column = table_find(dataset->table, *input);
+        if (name_is_reserved(*input) && !(column && column->source))
+            return report_refuse(report, "inputs", "The input \"%s\" " RESERVED_REASON ".", *input);
         if (!table_numbers(dataset->table, *input))
             reason = g_str_equal(*input, input_kind_name(INPUT_BMEP)) ? "needs displacement_l"
                                                                       : "is no column of numbers";
@@ -161,7 +165,8 @@ static Table *finish_part(Dataset *dataset, DatasetPart *part, const Dataset *ba
 {
     report_on(report, part);
     json_t *kept = json_object_get(part->reading, "warnings");
-    if (part->is_new && base && rows_before > 0)
+    bool extends = base && rows_before > 0;
+    if (part->is_new && extends)
         fit_to_earlier(part, base, report);
     move_warnings(report, kept);
     g_autoptr(Table) table = derive_part(part, &dataset->engine.full_load, report);
@@ -171,7 +176,8 @@ static Table *finish_part(Dataset *dataset, DatasetPart *part, const Dataset *ba
     g_autoptr(json_t) derived = json_array();
     move_warnings(report, derived);
     if (part->is_new && (!leave_out_rows(dataset, table, rows_before, report) ||
-                         (base && rows_before > 0 && !check_extension(dataset, table, base, report))))
+                         !take_exclusions(dataset, table, rows_before, extends ? NULL : base, report) ||
+                         (extends && !check_extension(dataset, table, base, report))))
         return NULL;
     move_warnings(report, kept);
     if (!check_efficiency(part, table, rows_before, is_checked, report))
@@ -217,21 +223,6 @@ static bool finish_parts(Dataset *dataset, const Dataset *base, Report *report)
     return derive_dataset(dataset, tables, report->fault);
 }
 
-/* A file that is read again may give other rows, and the excluded ones would then be the wrong ones. */
-static bool check_numbering(const Dataset *dataset, const Dataset *base, Report *report)
-{
-    const GArray *now = dataset->stated_exclusions, *before = base->stated_exclusions;
-    if (base->parts->len < dataset->parts->len || before->len == 0 || now->len != before->len ||
-        memcmp(now->data, before->data, now->len * sizeof(double)) != 0)
-        return true;
-    return (dataset->table->rows == base->table->rows &&
-            memcmp(table_numbers(dataset->table, "source_line"), table_numbers(base->table, "source_line"),
-                   base->table->rows * sizeof(double)) == 0) ||
-           report_refuse(report, "exclude",
-                         "Read in this way, the file has other rows, so the excluded ones are no longer "
-                         "known. Add an empty exclude=, and exclude them anew afterwards.");
-}
-
 static void warn_of_roles(const Dataset *dataset, Report *report)
 {
     const Table *table = dataset->table;
@@ -260,8 +251,7 @@ bool dataset_finish(Dataset *dataset, const Dataset *base, Report *report)
             report, "speed_rpm",
             "The table has speeds of its own. Leave out speed_rpm=, which is for one that has none.");
     resolve_inputs(dataset, base);
-    if (!resolve_roles(dataset, last->measured, base, report) || !finish_parts(dataset, base, report) ||
-        (base && !check_numbering(dataset, base, report)))
+    if (!resolve_roles(dataset, last->measured, base, report) || !finish_parts(dataset, base, report))
         return false;
     roles_find(dataset, dataset->table);
     dataset->settings = sweep_find(dataset);

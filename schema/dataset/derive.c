@@ -320,7 +320,7 @@ static void spread_heating_values(const Dataset *dataset, const GPtrArray *table
 
 static bool mark_excluded(Dataset *dataset, Fault *fault)
 {
-    size_t rows = dataset->table->rows;
+    size_t rows = dataset->table->rows, count = 0;
     for (size_t i = 0; i < dataset->stated_exclusions->len; i++) {
         double number = g_array_index(dataset->stated_exclusions, double, i);
         if (!(number >= 1 && number <= (double)rows && number == floor(number)))
@@ -328,9 +328,14 @@ static bool mark_excluded(Dataset *dataset, Fault *fault)
                                    "\"exclude\" must be a list of row numbers up to %zu, and %g is none.",
                                    rows, number);
         dataset->excluded = dataset->excluded ? dataset->excluded : g_new0(bool, rows);
+        count += !dataset->excluded[(size_t)number - 1];
         dataset->excluded[(size_t)number - 1] = true;
     }
-    return !dataset->excluded || memchr(dataset->excluded, false, rows) ||
+    if (count > MAX_EXCLUDED)
+        return fault_set(fault, FAULT_UNUSABLE,
+                         "A data set may exclude %d rows, not %zu. Remove them from the file.", MAX_EXCLUDED,
+                         count);
+    return count == 0 || count < rows ||
            fault_in_member(fault, "/exclude", "\"exclude\" names every row. Keep some.");
 }
 

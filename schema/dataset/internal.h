@@ -4,10 +4,10 @@
 #include "schema/dataset.h"
 #include "schema/quantity.h"
 
-/* Far above any engine in any unit, and far below what overflows. */
-#define LARGEST_VALUE 1e12
 /* Rounding in a file stays under this share, and so do batches of one fuel in their heating value. */
 #define DISAGREEMENT 0.02
+#define STATED_PREFIX "col."
+
 static inline Column *column_of(const Table *table, QuantityId id)
 {
     return table_find(table, quantities[id].name);
@@ -16,6 +16,11 @@ static inline Column *column_of(const Table *table, QuantityId id)
 static inline double *values_of(const Table *table, QuantityId id)
 {
     return table_numbers(table, quantities[id].name);
+}
+
+static inline const double *lines_of(const Table *table)
+{
+    return table_numbers(table, "source_line");
 }
 
 static inline DatasetPart *last_part(const Dataset *dataset)
@@ -86,9 +91,15 @@ void question_facts(const Dataset *dataset, Report *report);
 
 /* Where the fuel is named once, at the head of its rows, gives each of them that name. */
 void fill_fuel_labels(Table *measured, Report *report);
+/* Sets a column `excluded` aside unless it holds nothing but marks. */
+void check_marks(Table *measured, Report *report);
 /* Removes from the last part, and from its derived table, the rows that lack a value that is needed and those
  * that an earlier part has already. */
 bool leave_out_rows(Dataset *dataset, Table *table, size_t rows_before, Report *report);
+/* Then turns the part's column `excluded` into stated exclusions. `revised` is the data set whose file was
+ * read again, or NULL. */
+bool take_exclusions(Dataset *dataset, Table *table, size_t rows_before, const Dataset *revised,
+                     Report *report);
 
 /* roles.c */
 

@@ -1,8 +1,6 @@
 /* Changing how a part was read: the reader's options, and the meaning of columns that are stored. */
 #include "schema/dataset/internal.h"
 
-#define STATED_PREFIX "col."
-
 /* A new string of the header that the value of a col.NAME stands for. A column without one is its number. */
 static char *header_meant(const DatasetPart *part, const json_t *value)
 {
@@ -108,8 +106,9 @@ void set_column_aside(Table *table, Column *column, const Table *taken)
 {
     g_autofree char *stem = heading_snake_case(column->source ? column->source : column->name),
                     *name = g_strdup(stem);
-    for (size_t copy = 2;
-         !*name || table_find(table, name) || table_find(taken, name) || quantity_named(name).claim; copy++) {
+    for (size_t copy = 2; !*name || table_find(table, name) || table_find(taken, name) ||
+                          name_is_reserved(name) || quantity_named(name).claim;
+         copy++) {
         g_free(name);
         name = g_strdup_printf("%s_%zu", *stem ? stem : "column", copy);
     }
@@ -120,6 +119,9 @@ void set_column_aside(Table *table, Column *column, const Table *taken)
 bool dataset_restate(Dataset *dataset, const char *name, const char *header, Report *report)
 {
     g_autofree char *option = g_strconcat(STATED_PREFIX, name, NULL);
+    if (name_is_reserved(name))
+        return report_refuse(report, option,
+                             "A data set numbers or marks its rows with \"%s\". Choose another name.", name);
     g_autoptr(json_t) value = json_string(header);
     Meaning meaning = quantity_named(name);
     bool found = false;
@@ -141,7 +143,7 @@ bool dataset_restate(Dataset *dataset, const char *name, const char *header, Rep
         warnings_forget(dataset, quoted, "gives no unit");
         warnings_forget(dataset, quoted, "was read in");
     }
-    return (found && !g_str_equal(name, "source_line") && !g_str_equal(name, "row")) ||
+    return found ||
            report_refuse(
                report, option,
                "%s cannot name \"%.60s\". Give the header of one of the data set's columns of numbers.",

@@ -122,20 +122,6 @@ static bool mark_copies(const Dataset *dataset, bool *left_out, Report *report)
     return true;
 }
 
-/* Takes a data set's own mark of excluded rows for what it says. */
-static void take_exclusions(Dataset *dataset, Table *table, size_t rows_before)
-{
-    const Column *marks = table_find(table, EXCLUDED_COLUMN);
-    for (size_t row = 0; marks && row < table->rows; row++) {
-        double number = (double)(rows_before + row + 1);
-        if (marks->texts ? marks->texts[row] && g_ascii_strcasecmp(marks->texts[row], "true") == 0
-                         : marks->values[row] == 1)
-            g_array_append_val(dataset->stated_exclusions, number);
-    }
-    table_remove(table, EXCLUDED_COLUMN);
-    table_remove(last_part(dataset)->measured, EXCLUDED_COLUMN);
-}
-
 bool leave_out_rows(Dataset *dataset, Table *table, size_t rows_before, Report *report)
 {
     Table *measured = last_part(dataset)->measured;
@@ -155,6 +141,65 @@ bool leave_out_rows(Dataset *dataset, Table *table, size_t rows_before, Report *
         return false;
     table_remove_rows(table, left_out);
     table_remove_rows(measured, left_out);
-    take_exclusions(dataset, table, rows_before);
+    return true;
+}
+
+/* 1 for true, 0 for false or a blank, and anything else for what is no mark. */
+static double mark_in(const Column *column, size_t row)
+{
+    if (column->values)
+        return isnan(column->values[row]) ? 0 : column->values[row];
+    const char *text = column->texts[row];
+    return !text || g_ascii_strcasecmp(text, "false") == 0 ? 0
+           : g_ascii_strcasecmp(text, "true") == 0         ? 1
+                                                           : NAN;
+}
+
+void check_marks(Table *measured, Report *report)
+{
+    Column *marks = table_find(measured, EXCLUDED_COLUMN);
+    for (size_t row = 0; marks && row < measured->rows; row++)
+        if (mark_in(marks, row) != 0 && mark_in(marks, row) != 1) {
+            set_column_aside(measured, marks, measured);
+            report_warn(report,
+                        "\"%.60s\" holds more than true and false, so it excludes no row. It is kept as %s.",
+                        marks->source, marks->name);
+            return;
+        }
+}
+
+static bool same_lines(const Table *table, const Table *other)
+{
+    return table->rows == other->rows &&
+           memcmp(lines_of(table), lines_of(other), table->rows * sizeof(double)) == 0;
+}
+
+static bool inherits_exclusions(const Dataset *dataset, const Dataset *base)
+{
+    const GArray *now = dataset->stated_exclusions, *before = base->stated_exclusions;
+    return now->len > 0 && now->len == before->len &&
+           memcmp(now->data, before->data, now->len * sizeof(double)) == 0;
+}
+
+bool take_exclusions(Dataset *dataset, Table *table, size_t rows_before, const Dataset *revised,
+                     Report *report)
+{
+    bool same_rows = revised && same_lines(table, revised->table);
+    if (revised && !same_rows && inherits_exclusions(dataset, revised))
+        return report_refuse(report, "exclude",
+                             "Read in this way, the file has other rows, so the excluded ones are no longer "
+                             "known. Add an empty exclude=, and exclude them anew afterwards.");
+    const Column *marks = table_find(table, EXCLUDED_COLUMN);
+    /* Marks count once, or they would undo what a revision has put back. */
+    bool counted =
+        marks && same_rows &&
+        (!marks->stated || json_object_get(last_part(revised)->options, STATED_PREFIX EXCLUDED_COLUMN));
+    for (size_t row = 0; marks && !counted && row < table->rows; row++) {
+        double number = (double)(rows_before + row + 1);
+        if (mark_in(marks, row) == 1)
+            g_array_append_val(dataset->stated_exclusions, number);
+    }
+    table_remove(table, EXCLUDED_COLUMN);
+    table_remove(last_part(dataset)->measured, EXCLUDED_COLUMN);
     return true;
 }

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { MAX_EXCLUDED = 100000 }; /* every list of data sets shows them */
-
 /* How far a fact holds when a data set is extended. */
 typedef enum {
     OF_ENGINE, /* for the earlier rows too */
@@ -220,7 +218,7 @@ bool resolve_roles(Dataset *dataset, const Table *table, const Dataset *base, Re
             column = column ? column : former;
             bool needs_numbers = role == ROLE_SETTING || role == ROLE_RESPONSE;
             const char *reason =
-                !column ? "is no column"
+                !column ? name_is_reserved(*name) ? RESERVED_REASON : "is no column"
                 : role_is_fixed(column) && (role != ROLE_RESPONSE || input_kind_of(column->name))
                     ? "is the speed, a load or the fuel"
                 : column->texts && needs_numbers ? "holds no numbers"

@@ -3,9 +3,6 @@
 #include "schema/dataset.h"
 #include "schema/quantity.h"
 
-/* Beyond any engine, and far from overflow in a product of a few. */
-static const double LARGEST_VALUE = 1e12;
-
 Binding name_bind(const Domain *domain, const char *name)
 {
     for (size_t input = 0; input < domain->inputs; input++)

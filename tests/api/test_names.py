@@ -127,3 +127,14 @@ def test_the_end_of_an_unknown_unit_is_not_the_unit(api):
     modes = [at(2000, torque, weight=1) for torque in (60, 180)]
     totals = api.post(f"/v1/models/{model['id']}/optimize", {"at": modes}).expect(200).json["totals"]
     assert totals["soot_ug_kwh"] == approx(np.average([60, 180], weights=[60, 180]))
+
+
+@pytest.mark.parametrize("name", ["row", "source_line", "excluded"])
+def test_a_name_that_marks_rows_is_refused_with_the_way_out(api, name):
+    points = [{**point, name: level} for point in grid() for level in (0, 1)]
+    inputs = ["speed_rpm", "torque_nm", name]
+    api.post("/v1/datasets", {"points": points, "inputs": inputs}).refused(422, name, "col.NAME")
+    request = {"dataset": api.upload(points)["id"], "inputs": inputs}
+    api.post("/v1/models", request).refused(422, name, "col.NAME")
+    renamed = api.upload({"points": points, "inputs": inputs, "col.bank": name})
+    assert (renamed["inputs"], renamed["exclude"]) == (["speed_rpm", "torque_nm", "bank"], [])

@@ -161,3 +161,31 @@ def test_what_the_first_release_stored_is_revised(new_service, tmp_path):
     )
     api.get(f"/v1/datasets/{revised['id']}/file").refused(404, "without its file")
     api.train(api.upload([POINT], extends=revised["id"]), **QUICK)
+
+
+def marked(*marks):
+    return [{**POINT, "speed_rpm": 1000 + 500 * row, "excluded": mark} for row, mark in enumerate(marks)]
+
+
+def test_marks_count_once(api):
+    dataset = api.upload(marked(False, True, False))
+    again = {"col.torque_lb_ft": "torque_nm"}
+    assert revise(api, dataset, **again)["exclude"] == [2]
+    assert revise(api, dataset, exclude=[3], **again)["exclude"] == [3]
+    assert revise(api, revise(api, dataset, exclude=[]), **again)["exclude"] == []
+    flagged = api.upload([{**POINT, "bad": mark} for mark in (1, 0)])
+    assert revise(api, flagged, **{"col.excluded": "bad"})["exclude"] == [1]
+
+
+def test_a_column_that_holds_more_than_marks_is_kept(api):
+    dataset = api.upload(marked("no", "yes"))
+    assert dataset["exclude"] == [] and "excludes no row" in dataset["warnings"][0]
+    assert column(api, dataset, "excluded_2") == ["no", "yes"]
+
+
+def test_a_column_that_is_set_aside_never_takes_the_place_of_the_row_numbers(api):
+    text = "speed_rpm,Row,load_a,bsfc_g_kwh\n{},9000000,50,250\n"
+    first = api.upload(text.format(1000), **{"col.torque_nm": "Row"})
+    joined = api.upload(text.format(2000), extends=first["id"])
+    dataset = revise(api, joined, **{"col.torque_nm": "load_a"})
+    assert [(point["row"], point["row_2"]) for point in points(api, dataset)] == [(1, 9e6), (2, 9e6)]
