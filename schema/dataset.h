@@ -57,7 +57,8 @@ static inline DatasetPart *dataset_part(const Dataset *dataset, size_t index)
     return &g_array_index(dataset->parts, DatasetPart, index);
 }
 
-/* NULL if memory ran out. */
+/* Takes over what an archive has saved. Like the two that save, it gives NULL if memory ran out. */
+GBytes *saved_bytes(const Archive *archive);
 GBytes *dataset_save(const Dataset *dataset);
 Dataset *dataset_load(GBytes *bytes, Fault *fault);
 /* A table by itself, such as a model's residuals. */

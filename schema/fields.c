@@ -220,6 +220,11 @@ GStrv fields_names(Fields *fields, const char *name, size_t max_items)
     return g_steal_pointer(&names);
 }
 
+bool names_are_all(char *const *names)
+{
+    return names && names[0] && !names[1] && g_str_equal(names[0], "all");
+}
+
 static bool refuse_unknown(Fields *fields, const char *name)
 {
     const char *noun = fields->textual ? "parameter" : "member";

@@ -47,6 +47,8 @@ json_t *fields_array(Fields *fields, const char *name, size_t max_items);
 GArray *fields_numbers(Fields *fields, const char *name, size_t max_items, double min, double max);
 /* New strings, from an array or a comma-separated list; NULL if absent. */
 GStrv fields_names(Fields *fields, const char *name, size_t max_items);
+/* Whether such a list, which may be NULL, is the one word "all". */
+bool names_are_all(char *const *names);
 
 /* Blames a member: the sentence is its name followed by the text. Returns false. */
 PRINTF_LIKE(3) bool fields_refuse(Fields *fields, const char *name, const char *format, ...);

@@ -29,3 +29,12 @@ double json_number_or_nan(const json_t *value)
 {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
+
+json_t *json_row_numbers(const bool *flagged, size_t rows)
+{
+    json_t *numbers = json_array();
+    for (size_t row = 0; flagged && row < rows; row++)
+        if (flagged[row])
+            json_array_append_new(numbers, json_integer((json_int_t)row + 1));
+    return numbers;
+}

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <jansson.h>
+#include <stdbool.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -14,3 +15,5 @@ double json_number_or_nan(const json_t *value);
 json_t *json_text_or_null(const char *text);
 /* An array of strings; null for NULL. */
 json_t *json_names_or_null(char *const *names);
+/* The numbers, from 1, of the flagged rows. NULL flags none. */
+json_t *json_row_numbers(const bool *flagged, size_t rows);

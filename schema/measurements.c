@@ -3,13 +3,19 @@
 #include "engine/model/model.h"
 #include "schema/quantity.h"
 
-static GStrv without(char *const *names, const char *const *unwanted)
+static GStrv without(char *const *names, char *const *unwanted)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (; *names; names++)
-        if (!unwanted || !g_strv_contains(unwanted, *names))
+        if (!unwanted || !g_strv_contains((const char *const *)unwanted, *names))
             g_strv_builder_add(kept, *names);
     return g_strv_builder_end(kept);
+}
+
+GStrv inputs_all(const Dataset *dataset, char *const *targets)
+{
+    g_auto(GStrv) all = dataset_all_inputs(dataset);
+    return without(all, targets);
 }
 
 GStrv inputs_read(Fields *fields, const Dataset *dataset, char *const *targets)
@@ -17,10 +23,8 @@ GStrv inputs_read(Fields *fields, const Dataset *dataset, char *const *targets)
     g_auto(GStrv) named = fields_names(fields, "inputs", MAX_INPUTS);
     if (fields->fault->kind != FAULT_NONE)
         return NULL;
-    if (named && g_strv_length(named) == 1 && g_str_equal(named[0], "all")) {
-        g_auto(GStrv) all = dataset_all_inputs(dataset);
-        return without(all, (const char *const *)targets);
-    }
+    if (names_are_all(named))
+        return inputs_all(dataset, targets);
     /* A header will do, such as load_w for the column that became power_kw. */
     for (char **name = named; name && *name; name++) {
         const Column *column = column_called(dataset->table, *name);
@@ -32,7 +36,7 @@ GStrv inputs_read(Fields *fields, const Dataset *dataset, char *const *targets)
     if (named)
         return g_steal_pointer(&named);
     if (dataset->inputs)
-        return without(dataset->inputs, (const char *const *)targets);
+        return without(dataset->inputs, targets);
     g_autofree char *settings = dataset->settings ? g_strjoinv(", ", dataset->settings) : g_strdup("");
     fields_refuse(
         fields, "inputs",
@@ -45,8 +49,7 @@ GStrv inputs_read(Fields *fields, const Dataset *dataset, char *const *targets)
 /* Whether a column is the fuel in another form, so that a model of BSFC answers for it. */
 static bool follows_from_bsfc(const char *name)
 {
-    QuantityId quantity = quantity_named(name).quantity;
-    return quantities[quantity].family == FAMILY_FUEL && quantity != QUANTITY_BSFC;
+    return name_family(name) == FAMILY_FUEL && quantity_named(name).quantity != QUANTITY_BSFC;
 }
 
 GStrv dataset_targets(const Dataset *dataset, char *const *inputs)
@@ -64,7 +67,7 @@ GStrv dataset_targets(const Dataset *dataset, char *const *inputs)
             g_strv_builder_add(names, column->name);
     }
     g_auto(GStrv) all = g_strv_builder_end(names);
-    return without(all, (const char *const *)inputs);
+    return without(all, inputs);
 }
 
 bool targets_check(Fields *fields, GStrv targets)

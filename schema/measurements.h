@@ -8,6 +8,7 @@
 /* Reads `inputs`: names, "all", or if absent the data set's default, which a sweep of settings lacks.
  * The targets, which may be NULL, are never among them. */
 GStrv inputs_read(Fields *fields, const Dataset *dataset, char *const *targets);
+GStrv inputs_all(const Dataset *dataset, char *const *targets);
 
 /* What "all" targets are: BSFC (without a load, the fuel flow) and each response that varies, less the
  * inputs, which may be NULL. */

@@ -4,16 +4,6 @@
 #include "schema/measurements.h"
 #include "schema/recipe.h"
 
-/* The numbers, from 1, of the flagged rows. NULL flags none. */
-static json_t *row_numbers_json(const bool *flagged, size_t rows)
-{
-    json_t *numbers = json_array();
-    for (size_t row = 0; flagged && row < rows; row++)
-        if (flagged[row])
-            json_array_append_new(numbers, json_integer((json_int_t)row + 1));
-    return numbers;
-}
-
 static json_t *validation_json(const TrainingRequest *request, const Assessment *assessment)
 {
     const Training *training = &request->training;
@@ -26,7 +16,7 @@ static json_t *validation_json(const TrainingRequest *request, const Assessment 
                      (json_int_t)assessment->tested.count, "rmse", json_number_or_null(metrics->rmse), "nmse",
                      json_number_or_null(metrics->nmse), "mae", json_number_or_null(metrics->mae), "mape_pct",
                      json_number_or_null(metrics->mape_pct), "r2", json_number_or_null(metrics->r2),
-                     "outliers", row_numbers_json(assessment->outlier, training->data.rows));
+                     "outliers", json_row_numbers(assessment->outlier, training->data.rows));
 }
 
 static json_t *ranges_json(const Domain *domain)
@@ -73,7 +63,7 @@ json_t *model_document_new(const TrainingRequest *request)
                      "unused_columns", unused, "dataset_columns", json_names_or_null(request->columns),
                      "params", recipe_params_json(&training->recipe, &training->data), "seed",
                      (json_int_t)request->seed, "exclude",
-                     row_numbers_json(request->excluded, training->data.rows), "prior", request->prior_id,
+                     json_row_numbers(request->excluded, training->data.rows), "prior", request->prior_id,
                      "ranges", "fitted", "fit_seconds", "warnings", "validation", "responses");
 }
 

@@ -227,6 +227,17 @@ Meaning quantity_named(const char *name)
     return (Meaning){0};
 }
 
+const char *name_canonical(const char *name)
+{
+    QuantityId id = quantity_named(name).quantity;
+    return id ? quantities[id].name : name;
+}
+
+Family name_family(const char *name)
+{
+    return quantities[quantity_named(name).quantity].family;
+}
+
 /* Whether the word before `end` starts a unit that is in no list, so that only its denominator follows. */
 static bool follows_numerator(const char *name, const char *end)
 {

@@ -72,6 +72,9 @@ typedef struct {
 
 /* What a name such as fuel_g_s states; CLAIM_NONE for any other. */
 Meaning quantity_named(const char *name);
+/* Its quantity's name in the canonical unit, or the name itself if it states none. */
+const char *name_canonical(const char *name);
+Family name_family(const char *name);
 /* The symbol of the unit with which a name ends, such as "g/kWh" for nox_g_kwh; "" if there is none. */
 const char *unit_of_name(const char *name);
 /* Of settings and responses, which are never converted. The last has no suffix. */

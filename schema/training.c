@@ -105,8 +105,7 @@ static GStrv all_targets(const TrainingRequest *request)
     for (size_t i = 0; request->prior && request->inputs && i < model_response_count(request->prior); i++) {
         const char *name = model_response(request->prior, i)->name;
         const Column *column = table_find(request->dataset->table, name);
-        if (column && column->role == ROLE_RESPONSE &&
-            quantities[quantity_named(name).quantity].family != FAMILY_FUEL &&
+        if (column && column->role == ROLE_RESPONSE && name_family(name) != FAMILY_FUEL &&
             !g_strv_contains((const char *const *)varying, name) &&
             !g_strv_contains((const char *const *)request->inputs, name))
             g_strv_builder_add(names, name);
@@ -120,7 +119,7 @@ static bool read_targets_and_inputs(TrainingRequest *request, Fields *fields)
     g_auto(GStrv) named = fields_names(fields, "targets", MAX_RESPONSES);
     if (target && named)
         return fields_refuse(fields, "targets", "replaces target. Give one of the two.");
-    bool all = named && g_strv_length(named) == 1 && g_str_equal(named[0], "all");
+    bool all = names_are_all(named);
     if (!named)
         named =
             g_strdupv((char *[]){(char *)(target ? target : dataset_default_target(request->dataset)), NULL});

@@ -124,8 +124,9 @@ static bool read_inputs(Fields *fields, BenchmarkPlan *plan, const Dataset *data
 {
     bool named = fields_take(fields, "inputs"), forest_paper = plan->preset == PRESET_HOLDOUT;
     const char *target = fields_text(fields, "target", dataset_default_target(dataset));
-    GStrv names = named || forest_paper ? inputs_read(fields, dataset, (char *[]){(char *)target, NULL})
-                                        : dataset_all_inputs(dataset);
+    char *const targets[] = {(char *)target, NULL};
+    GStrv names =
+        named || forest_paper ? inputs_read(fields, dataset, targets) : inputs_all(dataset, targets);
     if (!bind_inputs(&plan->inputs, names, target, dataset, test, fields->fault))
         return false;
     const char *speed_and_power[] = {input_kind_name(INPUT_SPEED), input_kind_name(INPUT_POWER), NULL};

@@ -130,11 +130,11 @@ static void archive_results(Archive *archive, BenchmarkResults *results, const j
     }
 }
 
-static GBytes *saved_bytes(Archive *archive, Fault *fault)
+static GBytes *end_saving(const Archive *archive, Fault *fault)
 {
-    g_autoptr(GBytes) bytes =
-        g_bytes_new_with_free_func(archive->output, archive->size, free, archive->output);
-    return !archive->failed || fault_no_memory(fault) ? g_steal_pointer(&bytes) : NULL;
+    if (archive->failed)
+        fault_no_memory(fault);
+    return saved_bytes(archive);
 }
 
 static bool was_loaded(const Archive *archive, Fault *fault)
@@ -152,7 +152,7 @@ GBytes *trial_save(const TrialResult *trial, const Notes *notes, Fault *fault)
     Archive archive = archive_for_saving();
     archive_require(&archive, text);
     archive_trial(&archive, &noted);
-    return saved_bytes(&archive, fault);
+    return end_saving(&archive, fault);
 }
 
 bool trial_load(TrialResult *trial, GBytes *bytes, Arena *arena, Fault *fault)
@@ -166,7 +166,7 @@ GBytes *results_save(const BenchmarkResults *results, Fault *fault)
 {
     Archive archive = archive_for_saving();
     archive_results(&archive, (BenchmarkResults *)results, NULL);
-    return saved_bytes(&archive, fault);
+    return end_saving(&archive, fault);
 }
 
 bool results_load(BenchmarkResults *results, GBytes *bytes, const json_t *document, Fault *fault)

@@ -23,16 +23,11 @@ void dataset_add_part(Dataset *dataset, Table *measured, json_t *options, Report
     json_array_clear(report->warnings);
 }
 
-static bool asks_for_all(char *const *inputs)
-{
-    return inputs && inputs[0] && !inputs[1] && g_str_equal(inputs[0], "all");
-}
-
 /* The stated inputs, with each header, or name from before a revision, replaced by its column's name. */
 static void resolve_inputs(Dataset *dataset, const Dataset *base)
 {
     const Table *table = last_part(dataset)->measured;
-    bool all = asks_for_all(dataset->stated_inputs);
+    bool all = names_are_all(dataset->stated_inputs);
     for (char **name = dataset->stated_inputs; name && *name && !all; name++) {
         const Column *column = column_called(table, *name),
                      *former = base ? table_find(base->table, *name) : NULL;
@@ -262,7 +257,7 @@ bool dataset_finish(Dataset *dataset, const Dataset *base, Report *report)
         return true;
     }
     g_clear_pointer(&dataset->settings, g_strfreev);
-    if (asks_for_all(dataset->stated_inputs)) {
+    if (names_are_all(dataset->stated_inputs)) {
         g_strfreev(dataset->inputs);
         dataset->inputs = dataset_all_inputs(dataset);
     }

@@ -21,7 +21,7 @@ static const double ABOVE_FULL_LOAD = 1.25;
 /* The option that states a column in the unit that it was read in. */
 static char *option_stating(const Column *column)
 {
-    QuantityId id = quantity_named(column->name).quantity;
+    QuantityId id = quantity_of(column);
     return g_strdup_printf("col.%s_%s", quantities[id].stem, unit_of_symbol(id, column->source_unit)->suffix);
 }
 
@@ -33,13 +33,13 @@ static bool is_among(const Column *column, char *const *inputs)
 static bool check_basis(const DatasetPart *part, const Table *table, char *const *inputs, Report *report)
 {
     const Column *share = first_of(part->measured, FAMILY_LOAD);
-    if (!share || share != column_of(part->measured, QUANTITY_LOAD_SHARE))
+    if (quantity_of(share) != QUANTITY_LOAD_SHARE)
         return true;
     if (!isnan(part->facts.rated_power_kw) && !isnan(part->facts.reference_torque_nm))
         return report_refuse(
             report, "rated_power_kw",
             "A load in per cent has one basis. Give rated_power_kw or reference_torque_nm, not both.");
-    if (first_of(table, FAMILY_LOAD) != column_of(table, QUANTITY_LOAD_SHARE) || is_among(share, inputs) ||
+    if (quantity_of(first_of(table, FAMILY_LOAD)) != QUANTITY_LOAD_SHARE || is_among(share, inputs) ||
         (inputs && column_of(table, QUANTITY_BSFC)))
         return true;
     bool of_power = !column_of(table, QUANTITY_SPEED) || heading_mentions(share->source, QUANTITY_POWER);
@@ -60,7 +60,7 @@ static bool check_flow(const Table *table, char *const *inputs, Report *report)
 {
     const Column *speed = column_of(table, QUANTITY_SPEED), *load = first_of(table, FAMILY_LOAD);
     bool may_hide = first_in_role(table, ROLE_SETTING);
-    if (load ? load == column_of(table, QUANTITY_LOAD_SHARE) : speed && (inputs || !may_hide))
+    if (load ? quantity_of(load) == QUANTITY_LOAD_SHARE : speed && (inputs || !may_hide))
         return true;
     if (speed && load)
         return report_refuse(report, "displacement_l",
@@ -79,7 +79,7 @@ static bool check_flow(const Table *table, char *const *inputs, Report *report)
 
 static bool check_columns(const DatasetPart *part, const Table *table, char *const *inputs, Report *report)
 {
-    const Column *fuel = ruling_fuel(part);
+    QuantityId fuel = quantity_of(ruling_fuel(part));
     if (!first_of(table, FAMILY_SPEED) && !first_of(table, FAMILY_LOAD) && !inputs)
         return report_refuse(
             report, "col.speed_rpm",
@@ -93,15 +93,14 @@ static bool check_columns(const DatasetPart *part, const Table *table, char *con
             "as col.bsfc_g_kwh=3 or col.fuel_kg_h=3, or name what else was measured with responses=.");
     if (!check_basis(part, table, inputs, report))
         return false;
-    if (fuel && fuel == column_of(part->measured, QUANTITY_FUEL_VOLUME) &&
-        isnan(part->facts.fuel_density_kg_l))
+    if (fuel == QUANTITY_FUEL_VOLUME && isnan(part->facts.fuel_density_kg_l))
         return report_refuse(report, "fuel_density_kg_l",
                              "The fuel flow is a volume, which needs the fuel's density. Add "
                              "fuel_density_kg_l, such as 0.745 for petrol or 0.835 for diesel.");
-    if (fuel && fuel == column_of(part->measured, QUANTITY_FUEL_STROKE) && isnan(part->facts.cylinders))
+    if (fuel == QUANTITY_FUEL_STROKE && isnan(part->facts.cylinders))
         return report_refuse(report, "cylinders",
                              "The fuel is given for one stroke of one cylinder. Add cylinders, such as 4.");
-    if (fuel && fuel == column_of(part->measured, QUANTITY_FUEL_STROKE) && !column_of(table, QUANTITY_SPEED))
+    if (fuel == QUANTITY_FUEL_STROKE && !column_of(table, QUANTITY_SPEED))
         return report_refuse(report, "speed_rpm",
                              "Fuel per stroke needs the speed. Add speed_rpm, or col.speed_rpm.");
     return !fuel || column_of(table, QUANTITY_BSFC) || check_flow(table, inputs, report);
@@ -109,7 +108,8 @@ static bool check_columns(const DatasetPart *part, const Table *table, char *con
 
 static bool check_load(const DatasetPart *part, const Table *table, Report *report)
 {
-    const Column *load = ruling_load(part->measured), *fuel = ruling_fuel(part);
+    const Column *load = ruling_load(part->measured);
+    QuantityId fuel = quantity_of(ruling_fuel(part));
     const Column *power = column_of(part->measured, QUANTITY_POWER);
     if (load && power && load != power && !load->stated && !is_corrected(power) &&
         power_disagrees(part->measured, SHAFT_SHARE)) {
@@ -124,8 +124,7 @@ static bool check_load(const DatasetPart *part, const Table *table, Report *repo
     if (!load || !fuel || !column_of(table, QUANTITY_BSFC) || !is_corrected(load) ||
         !isnan(part->facts.correction_factor))
         return true;
-    if (fuel == column_of(part->measured, QUANTITY_BSFC) ||
-        fuel == column_of(part->measured, QUANTITY_EFFICIENCY)) {
+    if (fuel == QUANTITY_BSFC || fuel == QUANTITY_EFFICIENCY) {
         report_warn(report,
                     "\"%.60s\" is corrected to standard air. BSFC is the file's own, and the fuel flow is "
                     "that of the corrected load. For the observed ones, add correction_factor.",
@@ -140,15 +139,15 @@ static bool check_load(const DatasetPart *part, const Table *table, Report *repo
     return report_blame(report, load->source);
 }
 
-static bool refuse_value(const Table *table, const Column *column, size_t row, const char *fault,
+static bool refuse_value(const Table *table, const Column *column, size_t row, const char *reason,
                          Report *report)
 {
-    size_t line = (size_t)table_numbers(table, "source_line")[row];
+    size_t line = (size_t)lines_of(table)[row];
     char value[G_ASCII_DTOSTR_BUF_SIZE] = "the value";
     if (isfinite(column->values[row]))
         g_snprintf(value, sizeof value, "%g", column->values[row]);
     return report_refuse_row(report, row, line, column->source, "%s in the column \"%.60s\" %s", value,
-                             column->source, fault);
+                             column->source, reason);
 }
 
 /* Without load, a meter's noise may be negative and a spreadsheet's BSFC anything. */
@@ -259,8 +258,8 @@ static bool refuse_efficiency(const DatasetPart *part, bool too_high, bool fits_
                              "diesel, but it would be right for hydrogen. Add fuel_lhv_mj_kg, which is %g "
                              "for that; or else a unit is wrong, such as col.fuel_kg_h=HEADER would state.",
                              fuel->source, fuel->source_unit, 100 * MAX_MEDIAN_EFFICIENCY, HYDROGEN_MJ_KG);
-    bool is_efficiency = fuel == column_of(part->measured, QUANTITY_EFFICIENCY),
-         is_bsfc = fuel == column_of(part->measured, QUANTITY_BSFC);
+    bool is_efficiency = quantity_of(fuel) == QUANTITY_EFFICIENCY,
+         is_bsfc = quantity_of(fuel) == QUANTITY_BSFC;
     const char *option = is_bsfc          ? "col.bsfc_g_kwh"
                          : !is_efficiency ? "col.fuel_g_h"
                          : too_high       ? "col.efficiency_pct"
@@ -278,7 +277,7 @@ static bool refuse_efficiency(const DatasetPart *part, bool too_high, bool fits_
 bool check_efficiency(const DatasetPart *part, const Table *table, size_t rows_before, bool may_refuse,
                       Report *report)
 {
-    const double *bsfc = values_of(table, QUANTITY_BSFC), *lines = table_numbers(table, "source_line");
+    const double *bsfc = values_of(table, QUANTITY_BSFC), *lines = lines_of(table);
     const double *lhv = values_of(table, QUANTITY_HEATING_VALUE);
     const Engine engine = engine_of(&part->facts);
     Engine of_row = engine;
@@ -309,7 +308,7 @@ void question_facts(const Dataset *dataset, Report *report)
     const Table *table = dataset->table;
     const Engine *engine = &dataset->engine;
     const double *speed = values_of(table, QUANTITY_SPEED), *torque = values_of(table, QUANTITY_TORQUE);
-    const double *lines = table_numbers(table, "source_line");
+    const double *lines = lines_of(table);
     const Column *bmep = column_of(table, QUANTITY_BMEP);
     Mentions above = {0};
     double top_bmep = 0;

@@ -21,7 +21,7 @@ static int compare_points(const void *left, const void *right)
 static bool set_curve(Dataset *dataset, const Table *table, const double *load, InputKind kind, bool motoring,
                       Report *report)
 {
-    const double *speed = values_of(table, QUANTITY_SPEED), *lines = table_numbers(table, "source_line");
+    const double *speed = values_of(table, QUANTITY_SPEED), *lines = lines_of(table);
     g_autofree CurvePoint *points = g_new(CurvePoint, table->rows);
     size_t count = 0;
     for (size_t row = 0; row < table->rows; row++) {

@@ -112,7 +112,7 @@ double row_lhv(const double *own, const Engine *engine, size_t row)
 static QuantityId convert_fuel(Table *table, const DatasetPart *part, const Engine *engine, Report *report)
 {
     const Column *ruling = ruling_fuel(part);
-    QuantityId from = ruling ? quantity_named(ruling->name).quantity : QUANTITY_NONE;
+    QuantityId from = quantity_of(ruling);
     if (from <= QUANTITY_BSFC)
         return from;
     const double *speed = values_of(table, QUANTITY_SPEED), *lhv = values_of(table, QUANTITY_HEATING_VALUE);
@@ -144,11 +144,10 @@ static void convert_share(Table *table, const Facts *facts, const Curve *full_lo
 {
     const Column *share = first_of(table, FAMILY_LOAD);
     const double *speed = values_of(table, QUANTITY_SPEED);
-    if (!share || share != column_of(table, QUANTITY_LOAD_SHARE))
+    if (quantity_of(share) != QUANTITY_LOAD_SHARE)
         return;
-    bool of_power = !isnan(facts->rated_power_kw),
-         of_reference = share_is_j1939(share) || !isnan(facts->reference_torque_nm);
-    of_power = of_power && !of_reference;
+    bool of_reference = share_is_j1939(share) || !isnan(facts->reference_torque_nm);
+    bool of_power = !of_reference && !isnan(facts->rated_power_kw);
     double basis = of_power ? facts->rated_power_kw : facts->reference_torque_nm;
     if (isnan(basis) && (of_reference || !speed || full_load->count == 0))
         return;
@@ -188,7 +187,7 @@ static void convert_load(Table *table, const Engine *engine, InputKind from, Inp
                  *speed = values_of(table, QUANTITY_SPEED);
     if (!given || isnan(engine_convert_load(engine, speed ? 1 : NAN, 1, from, to)))
         return;
-    const double *lines = table_numbers(table, "source_line");
+    const double *lines = lines_of(table);
     double *wanted = own_values(table, input_kind_name(to));
     for (size_t row = 0; row < table->rows; row++) {
         if (isnan(given[row]) || (!overruled && !isnan(wanted[row])))
@@ -221,7 +220,7 @@ static void derive_loads(Table *table, const Engine *engine, bool power_rules, R
 static void derive_fuel(Table *table, bool bsfc_rules, Report *report)
 {
     const double *power = values_of(table, QUANTITY_POWER), *speed = values_of(table, QUANTITY_SPEED);
-    const double *lines = table_numbers(table, "source_line");
+    const double *lines = lines_of(table);
     const Column *load = first_of(table, FAMILY_LOAD);
     double *fuel =
         power || values_of(table, QUANTITY_FUEL) ? own_values(table, quantities[QUANTITY_FUEL].name) : NULL;

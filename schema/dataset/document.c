@@ -57,18 +57,15 @@ json_t *dataset_document(const Dataset *dataset, const Report *report)
     const Table *table = dataset->table;
     const Engine *engine = &dataset->engine;
     const json_t *reading = last_part(dataset)->reading;
-    json_t *columns = json_array(), *excluded = json_array();
+    json_t *columns = json_array();
     for (size_t i = 0; i < table->columns->len; i++)
         if (!g_str_equal(table_column(table, i)->name, "source_line"))
             json_array_append_new(columns, column_json(dataset, table_column(table, i)));
-    for (size_t row = 0; dataset->excluded && row < table->rows; row++)
-        if (dataset->excluded[row])
-            json_array_append_new(excluded, json_integer((json_int_t)row + 1));
 
     json_t *document = json_object();
     json_object_set_new(document, "name", json_text_or_null(dataset->name));
     json_object_set_new(document, "rows", json_integer((json_int_t)table->rows));
-    json_object_set_new(document, "exclude", excluded);
+    json_object_set_new(document, "exclude", json_row_numbers(dataset->excluded, table->rows));
     json_object_set_new(document, "inputs", json_names_or_null(dataset->inputs));
     json_object_set_new(document, "settings", json_names_or_null(dataset->settings));
     json_object_set_new(document, "columns", columns);
@@ -86,23 +83,6 @@ json_t *dataset_document(const Dataset *dataset, const Report *report)
     json_object_set_new(document, "motoring", curve_json(&engine->motoring));
     json_object_set(document, "warnings", report->warnings);
     return document;
-}
-
-void dataset_recall_reading(Dataset *dataset, const json_t *document)
-{
-    json_t *reading = dataset_part(dataset, 0)->reading;
-    if (json_object_size(reading) > 0)
-        return;
-    static const char *const members[] = {"headers", "ignored_columns", "dialect", "warnings"};
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        json_object_set_new(reading, members[i], json_deep_copy(json_object_get(document, members[i])));
-    json_object_set_new(reading, "samples", json_array());
-    /* These are found anew. */
-    static const char *const repeated[] = {"This is a sweep", "The efficiency is above",
-                                           "Far above the full-load", "BSFC follows from",
-                                           " column was found"};
-    for (size_t i = 0; i < COUNT_OF(repeated); i++)
-        warnings_forget(dataset, repeated[i], "");
 }
 
 json_t *quantities_json(void)

@@ -18,6 +18,12 @@ static inline double *values_of(const Table *table, QuantityId id)
     return table_numbers(table, quantities[id].name);
 }
 
+/* Of a column that may be NULL. */
+static inline QuantityId quantity_of(const Column *column)
+{
+    return column ? quantity_named(column->name).quantity : QUANTITY_NONE;
+}
+
 static inline const double *lines_of(const Table *table)
 {
     return table_numbers(table, "source_line");

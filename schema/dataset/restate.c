@@ -23,14 +23,17 @@ static char *header_meant(const DatasetPart *part, const json_t *value)
 static void set_option(json_t *options, const DatasetPart *part, const char *name, json_t *value)
 {
     const size_t prefix = strlen(STATED_PREFIX);
+    if (json_is_empty_text(value)) {
+        json_object_del(options, name);
+        return;
+    }
     g_autofree char *header = header_meant(part, value);
     const char *other = NULL;
     json_t *other_value = NULL;
     void *next = NULL;
     json_object_foreach_safe(options, next, other, other_value)
     {
-        if (!g_str_has_prefix(name, STATED_PREFIX) || !g_str_has_prefix(other, STATED_PREFIX) ||
-            json_is_empty_text(value))
+        if (!g_str_has_prefix(name, STATED_PREFIX) || !g_str_has_prefix(other, STATED_PREFIX))
             continue;
         g_autofree char *other_header = header_meant(part, other_value);
         QuantityId quantity = quantity_named(name + prefix).quantity;
@@ -38,10 +41,7 @@ static void set_option(json_t *options, const DatasetPart *part, const char *nam
             (quantity && quantity == quantity_named(other + prefix).quantity))
             json_object_del(options, other);
     }
-    if (json_is_empty_text(value))
-        json_object_del(options, name);
-    else
-        json_object_set(options, name, value);
+    json_object_set(options, name, value);
 }
 
 json_t *part_revised_options(const DatasetPart *part, json_t *changes)
@@ -82,6 +82,23 @@ void warnings_forget(Dataset *dataset, const char *text, const char *other_text)
     }
 }
 
+void dataset_recall_reading(Dataset *dataset, const json_t *document)
+{
+    json_t *reading = dataset_part(dataset, 0)->reading;
+    if (json_object_size(reading) > 0)
+        return;
+    static const char *const members[] = {"headers", "ignored_columns", "dialect", "warnings"};
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        json_object_set_new(reading, members[i], json_deep_copy(json_object_get(document, members[i])));
+    json_object_set_new(reading, "samples", json_array());
+    /* These are found anew. */
+    static const char *const repeated[] = {"This is a sweep", "The efficiency is above",
+                                           "Far above the full-load", "BSFC follows from",
+                                           " column was found"};
+    for (size_t i = 0; i < COUNT_OF(repeated); i++)
+        warnings_forget(dataset, repeated[i], "");
+}
+
 /* Takes a column back to the file's numbers, and gives it a name that is another meaning or none. */
 static void rename_column(Table *table, Column *column, const char *name)
 {
@@ -99,7 +116,7 @@ static void rename_column(Table *table, Column *column, const char *name)
     g_free(column->unit);
     column->unit = after.unit ? NULL : g_strdup(column->source_unit);
     g_free(column->name);
-    column->name = g_strdup(after.unit ? quantities[after.quantity].name : name);
+    column->name = g_strdup(name_canonical(name));
 }
 
 void set_column_aside(Table *table, Column *column, const Table *taken)
@@ -131,7 +148,7 @@ bool dataset_restate(Dataset *dataset, const char *name, const char *header, Rep
         Column *column = column_called(table, meant);
         if (!column || !column->source || (column->texts && meaning.quantity))
             continue;
-        Column *holder = table_find(table, meaning.quantity ? quantities[meaning.quantity].name : name);
+        Column *holder = table_find(table, name_canonical(name));
         if (holder && holder != column && !holder->source)
             table_remove(table, holder->name);
         else if (holder && holder != column)

@@ -12,7 +12,7 @@ enum { MIN_COPIED_RUN = 3 };
 /* Marks the rows that lack a value in a column, and says so. With `loaded`, only those under load. */
 static void mark_gaps(const Table *table, const Column *column, bool loaded, bool *left_out, Report *report)
 {
-    const double *lines = table_numbers(table, "source_line"), *speed = values_of(table, QUANTITY_SPEED);
+    const double *lines = lines_of(table), *speed = values_of(table, QUANTITY_SPEED);
     const Column *load = first_of(table, FAMILY_LOAD);
     Mentions gaps = {0};
     for (size_t row = 0; column && column->values && row < table->rows; row++)
@@ -102,7 +102,7 @@ static bool mark_copies(const Dataset *dataset, bool *left_out, Report *report)
             key_index_add(&index, key[row]);
     }
     g_autofree uint64_t *key = row_keys(last, table);
-    const double *lines = table_numbers(table, "source_line");
+    const double *lines = lines_of(table);
     Mentions copies = {0};
     for (size_t known = index.count, start = 0, end = 0; start < table->rows; start = ++end) {
         while (end < table->rows && (left_out[end] || key_index_add(&index, key[end]) < known))

@@ -270,7 +270,7 @@ static bool derive_again(Dataset *dataset)
 
 static bool has_lines(const Table *table)
 {
-    const double *lines = table_numbers(table, "source_line");
+    const double *lines = lines_of(table);
     for (size_t row = 0; lines && row < table->rows; row++)
         if (!(lines[row] >= 0 && lines[row] <= UINT32_MAX))
             return false;
@@ -314,7 +314,7 @@ static Archive begin_saving(uint32_t magic)
     return archive;
 }
 
-static GBytes *saved_bytes(const Archive *archive)
+GBytes *saved_bytes(const Archive *archive)
 {
     g_autoptr(GBytes) bytes =
         g_bytes_new_with_free_func(archive->output, archive->size, free, archive->output);

@@ -3,11 +3,6 @@
 static const char *const STANDARDS[STANDARD_COUNT + 1] = {"iso8178_c1", "iso8178_d2", "iso8178_e2",
                                                           "iso8178_e3"};
 
-static void add_column(Table *table, const char *name, const double *values)
-{
-    memcpy(table_add(table, name, COLUMN_NUMBER)->values, values, table->rows * sizeof *values);
-}
-
 /* A speed that is given for the whole cycle is the rated one. */
 static Table *read_standard(Fields *options, Standard standard, const Domain *domain, Values *fixed)
 {
@@ -21,9 +16,9 @@ static Table *read_standard(Fields *options, Standard standard, const Domain *do
         !standard_modes(standard, domain, rating, &modes, options->fault))
         return NULL;
     Table *table = table_new(modes.count);
-    add_column(table, "speed_rpm", modes.speed_rpm);
-    add_column(table, "power_kw", modes.power_kw);
-    add_column(table, "weight", modes.weight);
+    answer_add_copy(table, "speed_rpm", COLUMN_NUMBER, modes.speed_rpm);
+    answer_add_copy(table, "power_kw", COLUMN_NUMBER, modes.power_kw);
+    answer_add_copy(table, "weight", COLUMN_NUMBER, modes.weight);
     return table;
 }
 

@@ -9,7 +9,7 @@ Binding name_bind(const Domain *domain, const char *name)
         if (g_str_equal(domain->input[input].name, name))
             return (Binding){variable_of_input(domain, input), 1};
     Meaning meaning = quantity_named(name);
-    const char *canonical = meaning.unit ? quantities[meaning.quantity].name : name;
+    const char *canonical = name_canonical(name);
     Input like = {.kind = input_kind_of(canonical)};
     g_strlcpy(like.name, canonical, sizeof like.name);
     Binding binding = {variable_find(domain, &like), meaning.unit ? meaning.unit->factor : 1};
@@ -103,7 +103,7 @@ static bool is_unused_column(const Domain *domain, const Model *model, const cha
     for (size_t response = 0; model && response < model_response_count(model); response++)
         if (g_str_equal(model_response(model, response)->name, name))
             return false;
-    return domain_has_column(domain, name) && quantities[quantity_named(name).quantity].family == FAMILY_NONE;
+    return domain_has_column(domain, name) && name_family(name) == FAMILY_NONE;
 }
 
 bool values_finish(Fields *fields, const Domain *domain, const Model *model)

@@ -111,7 +111,7 @@ static char *names_at_bound(const Presenter *presenter, size_t row)
     return g_string_free(names, FALSE);
 }
 
-/* Appends such as "misses nox_g_kwh by 0.3 g/kWh" for each of the first constraints whose excess is not 0. */
+/* Appends such as "misses nox_g_kwh by 0.3" for each of the first constraints whose excess is not 0. */
 static char *describe_misses(const char *start, const Optimization *problem, const double *excess,
                              size_t count)
 {
@@ -207,19 +207,30 @@ static char *reason_of_totals(const Optimization *problem, const Calibration *ca
                                       problem, excess, stated_constraints(problem));
 }
 
+/* What has a total: the model's responses, and then those of the constraints, which may repeat them. */
+static size_t total_count(const Optimization *problem)
+{
+    return model_response_count(problem->objective.model) + problem->constraint_count;
+}
+
+static Output total_at(const Optimization *problem, size_t index)
+{
+    size_t own = model_response_count(problem->objective.model);
+    return index < own ? output_of(problem->objective.model, index) : problem->constraint[index - own].output;
+}
+
 /* Fills in one calibration's totals and verdict, and for the last its modes. */
 static bool add_totals(const Presenter *presenter, size_t row, Fault *fault)
 {
     const Optimization *problem = presenter->problem;
-    const Model *model = problem->objective.model;
     OptimizeAnswer *answer = presenter->answer;
     SCRATCH(scratch);
     ModePoints modes;
     if (!modes_place(&modes, problem, presenter->calibrations[row].optima, &scratch, fault))
         return false;
-    size_t own = model_response_count(model);
-    for (size_t index = own + problem->constraint_count; index-- > 0;) {
-        Output output = index < own ? output_of(model, index) : problem->constraint[index - own].output;
+    /* Backwards, so that of several with one name the first stands. */
+    for (size_t index = total_count(problem); index-- > 0;) {
+        Output output = total_at(problem, index);
         LinearSum mean = modes_mean(&modes, problem, output);
         double *totals = table_numbers(answer->totals, output_response(output)->name);
         if (row == 0 && modes.idles && isnan(totals[row]))
@@ -242,10 +253,8 @@ static bool make_totals(const Presenter *presenter, Fault *fault)
     OptimizeAnswer *answer = presenter->answer;
     answer->totals = table_new(answer->calibrations);
     answer->verdicts = table_new(answer->calibrations);
-    size_t own = model_response_count(problem->objective.model);
-    for (size_t index = 0; index < own + problem->constraint_count; index++) {
-        const Response *response = index < own ? model_response(problem->objective.model, index)
-                                               : output_response(problem->constraint[index - own].output);
+    for (size_t index = 0; index < total_count(problem); index++) {
+        const Response *response = output_response(total_at(problem, index));
         if (!table_find(answer->totals, response->name))
             response_add(answer->totals, response, PART_VALUE);
     }

@@ -12,11 +12,9 @@ static bool read_points_of(const PlanRequest *request, const char *pointer, cons
 {
     const Space *space = &request->space;
     /* Without a model nothing says which names are known, and the candidates' own are the inputs. */
-    bool checks_names = request->model || request->prior;
-    if (!table ||
-        ((!checks_names || points_check_names(space->domain, request->model ? request->model : request->prior,
-                                              table, fault)) &&
-         query_of_table(space->domain, table, others, arena, query, fault)))
+    const Model *known = request->model ? request->model : request->prior;
+    if (!table || ((!known || points_check_names(space->domain, known, table, fault)) &&
+                   query_of_table(space->domain, table, others, arena, query, fault)))
         return true;
     g_strlcpy(fault->pointer, pointer, sizeof fault->pointer);
     return false;
@@ -113,12 +111,11 @@ typedef struct {
 
 static bool add_input(InputList *list, const char *name, Fault *fault)
 {
-    Meaning meaning = quantity_named(name);
-    const char *canonical = meaning.unit ? quantities[meaning.quantity].name : name;
+    const char *canonical = name_canonical(name);
     g_autofree char *plain = heading_snake_case(canonical);
     Input input = {.kind = input_kind_of(canonical)};
     if (input.kind == INPUT_OTHER &&
-        (quantities[meaning.quantity].family == FAMILY_FUEL || !g_str_equal(plain, canonical) || !*plain))
+        (name_family(name) == FAMILY_FUEL || !g_str_equal(plain, canonical) || !*plain))
         return fault_in_cell(
             fault, FAULT_UNUSABLE, 0, name,
             "\"%.100s\" cannot be set on a bench. Name speed_rpm, a load such as torque_nm, or a "
@@ -258,15 +255,10 @@ bool plan_request_read(PlanRequest *request, Fields *body, const PlanTables *tab
            (prior || check_one_load(&request->space, fault)) && check_ranges(request, fault);
 }
 
-static void add_copy(Table *table, const char *name, const double *values)
-{
-    memcpy(answer_add(table, name, COLUMN_NUMBER)->values, values, table->rows * sizeof *values);
-}
-
 static void add_errors(Table *table, const Plan *plan)
 {
-    add_copy(table, "gain_pct", plan->gain_pct);
-    add_copy(table, "expected_mape_pct", plan->mape_pct);
+    answer_add_copy(table, "gain_pct", COLUMN_NUMBER, plan->gain_pct);
+    answer_add_copy(table, "expected_mape_pct", COLUMN_NUMBER, plan->mape_pct);
 }
 
 Table *plan_points(const PlanRequest *request, const Plan *plan, const Context *context, Fault *fault)
@@ -306,9 +298,10 @@ static Table *set_points(const Domain *domain, const Query *points, bool in_runn
         g_qsort_with_data(order, (int)points->rows, sizeof *order, by_running_order,
                           &(PointsOfDomain){domain, points});
     Table *sheet = table_new(points->rows);
-    for (size_t row = 0; isfinite(domain->fixed_speed_rpm) && row < points->rows; row++)
-        (row > 0 ? table_column(sheet, 0) : table_add(sheet, "speed_rpm", COLUMN_NUMBER))->values[row] =
-            domain->fixed_speed_rpm;
+    double *speed =
+        isfinite(domain->fixed_speed_rpm) ? table_add(sheet, "speed_rpm", COLUMN_NUMBER)->values : NULL;
+    for (size_t row = 0; speed && row < points->rows; row++)
+        speed[row] = domain->fixed_speed_rpm;
     for (size_t input = 0; input < domain->inputs; input++) {
         const char *name =
             (int)input == domain->load_input ? input_kind_name(points->load_form) : domain->input[input].name;
@@ -323,11 +316,12 @@ Table *plan_sheet(const PlanRequest *request, const Plan *plan, const Context *c
 {
     const Model *model = request->model, *known = model ? model : request->prior;
     g_autoptr(Table) sheet = set_points(request->space.domain, &plan->points, !model);
-    table_add(sheet, "fuel_g_h", COLUMN_NUMBER);
-    table_add(sheet, "bsfc_g_kwh", COLUMN_NUMBER);
-    for (size_t response = 0; known && response < model_response_count(known); response++)
-        if (!table_find(sheet, model_response(known, response)->name))
-            table_add(sheet, model_response(known, response)->name, COLUMN_NUMBER);
+    const char *const fuel[] = {"fuel_g_h", "bsfc_g_kwh"};
+    for (size_t i = 0; i < COUNT_OF(fuel) + (known ? model_response_count(known) : 0); i++) {
+        const char *name = i < COUNT_OF(fuel) ? fuel[i] : model_response(known, i - COUNT_OF(fuel))->name;
+        if (!table_find(sheet, name))
+            table_add(sheet, name, COLUMN_NUMBER);
+    }
     if (!model)
         return g_steal_pointer(&sheet);
 
@@ -338,7 +332,7 @@ Table *plan_sheet(const PlanRequest *request, const Plan *plan, const Context *c
         const Column *column = table_column(predicted, index);
         g_autofree char *name =
             g_strconcat(column->type == COLUMN_NUMBER ? "predicted_" : "", column->name, NULL);
-        memcpy(answer_add(sheet, name, column->type)->values, column->values, sheet->rows * sizeof(double));
+        answer_add_copy(sheet, name, column->type, column->values);
     }
     add_errors(sheet, plan);
     return g_steal_pointer(&sheet);

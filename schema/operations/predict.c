@@ -168,6 +168,11 @@ Column *answer_add(Table *table, const char *name, ColumnType type)
     return table_add(table, name, type);
 }
 
+void answer_add_copy(Table *table, const char *name, ColumnType type, const double *values)
+{
+    memcpy(answer_add(table, name, type)->values, values, table->rows * sizeof *values);
+}
+
 static char *part_name(const Response *response, IntervalPart part)
 {
     static const char *const infixes[PART_COUNT] = {"", "_low", "_high"};
@@ -210,8 +215,7 @@ static bool is_answer_member(const Model *model, const char *name)
 
 bool point_check_name(const Domain *domain, const Model *model, const char *name, Fault *fault)
 {
-    Meaning meaning = quantity_named(name);
-    const char *plain = meaning.unit ? quantities[meaning.quantity].name : name;
+    const char *plain = name_canonical(name);
     if (g_str_has_prefix(name, GIVEN_PREFIX) && !domain_has_column(domain, name))
         plain += strlen(GIVEN_PREFIX);
     if (name_bind(domain, name).variable != NO_VARIABLE || domain_has_column(domain, plain) ||

@@ -16,6 +16,7 @@ Table *query_table(const Domain *domain, const Query *query);
 
 /* Appends one of the service's own columns. One that has its name gets "given_" before it. */
 Column *answer_add(Table *table, const char *name, ColumnType type);
+void answer_add_copy(Table *table, const char *name, ColumnType type, const double *values);
 
 /* The parts of a prediction: bsfc_g_kwh, bsfc_low_g_kwh and bsfc_high_g_kwh, or for another response NAME,
  * NAME_low and NAME_high. */
