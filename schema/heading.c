@@ -309,7 +309,9 @@ bool heading_is_called(const char *heading, const char *wanted)
 {
     if (g_str_equal(heading, wanted))
         return true;
-    if (strnlen(wanted, LONGEST_HEADING) == LONGEST_HEADING)
+    /* No header is nearly as long, and this is asked once for each column. */
+    const size_t too_long = 4 * (size_t)LONGEST_HEADING;
+    if (strnlen(wanted, too_long) == too_long)
         return false;
     g_autofree char *name = heading_snake_case(heading), *wanted_name = heading_snake_case(wanted);
     return *name && g_str_equal(name, wanted_name);

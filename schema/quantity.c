@@ -1,8 +1,6 @@
 /* The one table of names and units. */
 #include "schema/quantity.h"
 
-#include "base/fault.h"
-
 #include <glib.h>
 #include <math.h>
 #include <string.h>
@@ -238,16 +236,14 @@ Family name_family(const char *name)
     return quantities[quantity_named(name).quantity].family;
 }
 
-/* Whether the word before `end` starts a unit that is in no list, so that only its denominator follows. */
-static bool follows_numerator(const char *name, const char *end)
+/* Whether the end of a name is only the denominator of a unit that is in no list, as in air_m3_h. */
+static bool is_denominator(const char *name, const char *end)
 {
-    static const char *const words[] = {"_per", "_mg", "_ug",  "_μg", "_ng",
-                                        "_m3",  "_ml", "_mol", "_kj", "_mj"};
+    static const char *const numerators[] = {"per", "mg", "ug", "μg", "m3", "ml", "mol", "kj", "mj", NULL};
+    static const char *const denominators[] = {"s", "h", "kg", "kwh", NULL};
     g_autofree char *stem = g_strndup(name, (size_t)(end - name));
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (g_str_has_suffix(stem, words[i]))
-            return true;
-    return false;
+    const char *word = strrchr(stem, '_');
+    return word && g_strv_contains(numerators, word + 1) && g_strv_contains(denominators, end + 1);
 }
 
 const char *unit_of_name(const char *name)
@@ -258,7 +254,7 @@ const char *unit_of_name(const char *name)
             for (const Unit *unit = id ? quantities[id].units : other_units; unit->suffix; unit++)
                 /* A name that ends in "min" is a minimum more often than a time. */
                 if (strcmp(end + 1, unit->suffix) == 0 && strcmp(end, "_min") != 0)
-                    return follows_numerator(name, end) ? "" : unit->symbol;
+                    return is_denominator(name, end) ? "" : unit->symbol;
     return "";
 }
 

@@ -134,7 +134,15 @@ def test_a_name_that_marks_rows_is_refused_with_the_way_out(api, name):
     points = [{**point, name: level} for point in grid() for level in (0, 1)]
     inputs = ["speed_rpm", "torque_nm", name]
     api.post("/v1/datasets", {"points": points, "inputs": inputs}).refused(422, name, "col.NAME")
+    api.post("/v1/datasets", {"points": points, "settings": [name]}).refused(422, name, "col.NAME")
     request = {"dataset": api.upload(points)["id"], "inputs": inputs}
     api.post("/v1/models", request).refused(422, name, "col.NAME")
-    renamed = api.upload({"points": points, "inputs": inputs, "col.bank": name})
+    renamed = api.upload({"points": points, "inputs": [*inputs[:2], "bank"], "col.bank": name})
     assert (renamed["inputs"], renamed["exclude"]) == (["speed_rpm", "torque_nm", "bank"], [])
+
+
+def test_a_column_is_named_once_and_a_target_is_no_default_input(api):
+    dataset = api.upload([{**point, "lag": level} for point in grid() for level in (3, 4)])["id"]
+    api.post("/v1/models", {"dataset": dataset, "where": {"lag": 3, "Lag": 3}}).refused(422, "once")
+    request = {"dataset": dataset, "preset": "partially_shared", "methods": ["knn"], "target": "lag"}
+    assert api.job("/v1/benchmarks", request)["inputs"] == ["speed_rpm", "torque_nm"]

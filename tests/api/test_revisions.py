@@ -189,3 +189,8 @@ def test_a_column_that_is_set_aside_never_takes_the_place_of_the_row_numbers(api
     joined = api.upload(text.format(2000), extends=first["id"])
     dataset = revise(api, joined, **{"col.torque_nm": "load_a"})
     assert [(point["row"], point["row_2"]) for point in points(api, dataset)] == [(1, 9e6), (2, 9e6)]
+
+
+def test_marks_count_towards_the_limit_on_excluded_rows(api):
+    text = "speed_rpm,torque_nm,bsfc_g_kwh,excluded\n2000,100,240,0\n" + "2000,100,240,1\n" * 100001
+    api.post("/v1/datasets", text).refused(422, "100000", "100001")
