@@ -119,6 +119,8 @@ json_t *part_revised_options(const DatasetPart *part, json_t *changes);
 /* How the parts were read, as options that name headers and not numbers, for a file that extends them. */
 json_t *dataset_reading_options(const Dataset *dataset);
 
+/* Its points, or null if it has none. */
+json_t *curve_json(const Curve *curve);
 /* What GET shows. */
 json_t *dataset_document(const Dataset *dataset, const Report *report);
 /* Release 1.0.0 kept how a file was read only in that document, from which this takes it. */

@@ -29,7 +29,7 @@ static json_t *column_json(const Dataset *dataset, const Column *column)
                      levels.count > 0 ? column_levels_json(column, &levels) : NULL);
 }
 
-static json_t *curve_json(const Curve *curve)
+json_t *curve_json(const Curve *curve)
 {
     json_t *points = curve->count > 0 ? json_array() : json_null();
     for (size_t i = 0; i < curve->count; i++)
