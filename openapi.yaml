@@ -1457,7 +1457,7 @@ components:
         r2: {type: [number, "null"]}
         outliers: {type: array, items: {$ref: "#/components/schemas/Row"}, description: Of the model's own data set.}
     Residual:
-      description: Has the inputs too. Under the scheme `dataset`, `row` is in the other data set.
+      description: Has the inputs too, as `given_NAME` where names clash. Under the scheme `dataset`, `row` is in the other data set.
       type: object
       additionalProperties: {type: [number, "null"]}
       required: [row, measured, predicted, low, high, error, error_pct, outlier]

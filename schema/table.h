@@ -7,6 +7,9 @@
 
 enum { MAX_TABLE_ROWS = 1000000, MAX_TABLE_COLUMNS = 512, MAX_TABLE_CELLS = 20000000 };
 
+/* Stands before the name of a user's column wherever the service needs that name for one of its own. */
+#define GIVEN_PREFIX "given_"
+
 typedef enum {
     COLUMN_NUMBER,
     COLUMN_FLAG,  /* 1 or 0, written as true or false */

@@ -77,7 +77,7 @@ GStrv table_distinct_names(const Table *table, const char *const *reserved)
         GString *name = g_string_new(table_column(table, index)->name);
         while (g_strv_contains((const char *const *)names + index + 1, name->str) ||
                (reserved && g_strv_contains(reserved, name->str)))
-            g_string_append_c(name, '_');
+            g_string_prepend(name, GIVEN_PREFIX);
         names[index] = g_string_free(name, FALSE);
     }
     return names;

@@ -12,7 +12,7 @@ void values_append(GString *out, const double *values, size_t count, ColumnType 
 void text_append_csv(GString *out, const char *text);
 
 /* A distinct name for each column. Ours are the `reserved` ones, if any, and the last of several alike: a
- * user's column that has one of them gains an underscore. */
+ * user's column that has one of them gets GIVEN_PREFIX before it. */
 GStrv table_distinct_names(const Table *table, const char *const *reserved);
 
 /* One row, as members of the JSON object that is open. The table has a column. */

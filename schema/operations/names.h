@@ -7,8 +7,7 @@
 #include "engine/binding.h"
 #include "engine/model/model.h"
 #include "schema/fields.h"
-
-#define GIVEN_PREFIX "given_"
+#include "schema/table.h"
 
 typedef struct {
     size_t variable; /* or NO_VARIABLE */

@@ -6,7 +6,7 @@ import json
 
 import numpy as np
 import pytest
-from modelling import at, grid
+from modelling import at, grid, residuals
 from pytest import approx
 from scipy.io import loadmat
 
@@ -82,6 +82,16 @@ def test_a_target_may_have_one_of_our_names(api, name):
     answer = strict(api.post(f"{route}/optimize", {"grid": {"torque_nm": [80]}}))
     assert list(answer["tables"].values())[1:] == [[[approx(160)]], [[True]]]
     api.get(f"{route}/map", format="mat").expect(200)
+
+
+def test_residuals_and_a_long_map_show_an_input_that_has_one_of_their_names(api):
+    points = [{**point, "error": 3 + level, "inside": level} for point in grid() for level in (0, 1)]
+    model = api.train(points, method="knn", inputs=["speed_rpm", "torque_nm", "error", "inside"])
+    for point in residuals(api, model):
+        assert point["given_error"] == points[point["row"] - 1]["error"]
+        assert point["error"] == approx(point["predicted"] - point["measured"])
+    text = api.get(f"/v1/models/{model['id']}/map", format="csv_long", error=3, inside=0).expect(200).text
+    assert {(row["given_inside"], row["error"]) for row in csv.DictReader(io.StringIO(text))} == {("0", "3")}
 
 
 def test_a_benchmark_shows_an_input_that_has_one_of_its_names(api):
