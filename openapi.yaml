@@ -1107,7 +1107,7 @@ components:
     Warnings: {type: array, items: {type: string}, description: Sentences for the user.}
     Values: {type: object, additionalProperties: {type: number}, description: Inputs by name.}
     Inputs:
-      description: Column names, or `all` for every varying column that is not fuel or a second form of the load.
+      description: Column names, or `all` for the speed, the load that the file gave and the settings, as far as they vary.
       type: [array, string]
       maxItems: 32
       items: {type: string}
@@ -1219,6 +1219,10 @@ components:
         full_load: {$ref: "#/components/schemas/GivenCurve"}
         motoring: {$ref: "#/components/schemas/GivenCurve"}
         decimal: {$ref: "#/components/schemas/DecimalMark"}
+        sheet: {type: string, description: "This and the next three are for `revises`, which reads the file again."}
+        block: {type: integer, minimum: 1}
+        matrix_rows: {type: string, enum: [speed, load]}
+        encoding: {type: string}
     Dataset:
       description: One that release 1.0.0 stored has only the required members.
       type: object
