@@ -23,12 +23,13 @@ double quantile(double *values, size_t count, double share)
 
 double round_step(double at_most)
 {
-    double power = pow(10, floor(log10(at_most))), leading = at_most / power;
+    const double rounding = 1e-9; /* by which arithmetic may have missed a round number */
+    double power = pow(10, floor(log10(at_most) + rounding)), leading = at_most / power + rounding;
     return power * (leading >= 5 ? 5 : leading >= 2 ? 2 : 1);
 }
 
 /* 3 × 0.1 is not 0.3, but 3 / 10 is. */
 double step_multiple(double steps, double step)
 {
-    return step < 1 ? steps / round(1 / step) : steps * step;
+    return 0.0 + (step < 1 ? steps / round(1 / step) : steps * step); /* never −0 */
 }

@@ -82,18 +82,14 @@ static bool score_training(const Model *model, const Trial *trial, const Context
     Cases cases;
     if (!cases_find(trial->training_data, &trial->training_rows, &scratch, &cases, fault))
         return false;
-    size_t count = fmin(cases.count, MAX_TRAINING_CHECKS);
-    size_t *rows = ARENA_UNSET(&scratch, size_t, count);
-    double *truth = ARENA_UNSET(&scratch, double, count), *predicted = ARENA_UNSET(&scratch, double, count);
+    RowSet rows = rows_spread(&(RowSet){cases.count, cases.row}, 0, MAX_TRAINING_CHECKS, cases.row);
+    const double *truth = rows_gather(trial->training_data->target, &rows, &scratch);
+    double *predicted = ARENA_UNSET(&scratch, double, rows.count);
     if (scratch.failed)
         return fault_no_memory(fault);
-    for (size_t i = 0; i < count; i++) {
-        rows[i] = cases.row[i * cases.count / count];
-        truth[i] = trial->training_data->target[rows[i]];
-    }
-    if (!predict(model, trial->training_data, &(RowSet){count, rows}, predicted, context, fault))
+    if (!predict(model, trial->training_data, &rows, predicted, context, fault))
         return false;
-    *r2 = metrics_compare(truth, predicted, count).r2;
+    *r2 = metrics_compare(truth, predicted, rows.count).r2;
     return true;
 }
 

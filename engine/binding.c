@@ -74,8 +74,7 @@ void query_buffer_append(QueryBuffer *buffer, const Domain *domain, const Query 
     assert(buffer->query.rows < buffer->capacity);
     for (size_t input = 0; input < domain->inputs; input++)
         buffer->column[input][buffer->query.rows] =
-            (int)input == domain->load_input ? query_load(domain, query, row, buffer->query.load_form)
-                                             : query->x[input][row];
+            query_input(domain, query, row, input, buffer->query.load_form);
     buffer->query.rows++;
 }
 

@@ -34,8 +34,8 @@ static void find_range(const double *column, const Query *points, const RowSet *
                        double *max)
 {
     double low = NAN, high = NAN;
-    for (size_t i = 0; column && i < (rows ? rows->count : points->rows); i++)
-        widen(&low, &high, column[rows ? rows->index[i] : i]);
+    for (size_t i = 0; column && i < rows_count(rows, points->rows); i++)
+        widen(&low, &high, column[rows_at(rows, i)]);
     *min = low;
     *max = high;
 }
@@ -53,8 +53,8 @@ void domain_set_ranges(Domain *domain, const Query *points, const RowSet *rows)
     inputs.speed_rpm = NULL; /* a speed that is no input converts loads only if it is fixed */
     for (InputKind form = INPUT_OTHER; form <= INPUT_BMEP; form++) {
         double min = NAN, max = NAN;
-        for (size_t i = 0; kind_is_load(form) && i < (rows ? rows->count : points->rows); i++)
-            widen(&min, &max, query_load(domain, &inputs, rows ? rows->index[i] : i, form));
+        for (size_t i = 0; kind_is_load(form) && i < rows_count(rows, points->rows); i++)
+            widen(&min, &max, query_load(domain, &inputs, rows_at(rows, i), form));
         domain->min_load[form] = min;
         domain->max_load[form] = max;
     }
@@ -133,6 +133,19 @@ double query_load(const Domain *domain, const Query *query, size_t row, InputKin
     if (speed == 0 && load == 0)
         speed = 1;
     return engine_convert_load(&domain->engine, speed, load, given, form);
+}
+
+double query_input(const Domain *domain, const Query *query, size_t row, size_t input, InputKind form)
+{
+    return (int)input == domain->load_input ? query_load(domain, query, row, form) : query->x[input][row];
+}
+
+RowSet rows_spread(const RowSet *rows, size_t all, size_t max, size_t *index)
+{
+    size_t count = rows_count(rows, all), kept = count < max ? count : max;
+    for (size_t i = 0; i < kept; i++)
+        index[i] = rows_at(rows, i * count / kept);
+    return (RowSet){kept, index};
 }
 
 const double *rows_gather(const double *column, const RowSet *rows, Arena *arena)

@@ -46,6 +46,16 @@ typedef struct {
     const size_t *index;
 } RowSet;
 
+static inline size_t rows_count(const RowSet *rows, size_t all)
+{
+    return rows ? rows->count : all;
+}
+
+static inline size_t rows_at(const RowSet *rows, size_t i)
+{
+    return rows ? rows->index[i] : i;
+}
+
 /* A domain whose ranges are unknown. Refuses two forms of the load. */
 bool domain_init(Domain *domain, const Input *input, size_t inputs, const Engine *engine, Fault *fault);
 /* Sets the ranges to those of some points: the measurements, or the corners of a plan. */
@@ -69,7 +79,11 @@ double domain_size_ratio(const Domain *domain, const Domain *other);
 double query_speed_rpm(const Domain *domain, const Query *query, size_t row);
 /* The load of a query's row in any form; NaN where that does not follow. */
 double query_load(const Domain *domain, const Query *query, size_t row, InputKind form);
+/* Any input of a query's row. If it is the load, it is in that form. */
+double query_input(const Domain *domain, const Query *query, size_t row, size_t input, InputKind form);
 
+/* At most `max` of some rows, evenly spread. `index` has room for them, and may be the rows' own. */
+RowSet rows_spread(const RowSet *rows, size_t all, size_t max, size_t *index);
 /* A column's values at some rows: a new array, or the column itself if `rows` or `column` is NULL. */
 const double *rows_gather(const double *column, const RowSet *rows, Arena *arena);
 

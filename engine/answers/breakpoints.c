@@ -6,25 +6,13 @@
 static const double COARSEST_END = 0.005;
 static const double EXACT = 1e-9; /* what is left of a whole number after arithmetic */
 
-double round_unit(double limit)
-{
-    double power = pow(10, floor(log10(limit) + EXACT)), digit = limit / power + EXACT;
-    return power * (digit >= 5 ? 5 : digit >= 2 ? 2 : 1);
-}
-
-/* Dividing by a whole number gives the double that is nearest to the decimal: 3 / 10, and not 3 × 0.1. */
-static double times(double count, double unit)
-{
-    return 0.0 + (unit < 1 ? count / round(1 / unit) : count * unit); /* never −0 */
-}
-
 void range_round(double *min, double *max, bool outward)
 {
-    double width = *max - *min, unit = round_unit(COARSEST_END * width);
+    double width = *max - *min, unit = round_step(COARSEST_END * width);
     if (!(width > 0))
         return;
-    *min = times(outward ? floor(*min / unit + EXACT) : ceil(*min / unit - EXACT), unit);
-    *max = times(outward ? ceil(*max / unit - EXACT) : floor(*max / unit + EXACT), unit);
+    *min = step_multiple(outward ? floor(*min / unit + EXACT) : ceil(*min / unit - EXACT), unit);
+    *max = step_multiple(outward ? ceil(*max / unit - EXACT) : floor(*max / unit + EXACT), unit);
 }
 
 void axis_space_roundly(double *values, size_t count, double min, double max)
@@ -32,10 +20,10 @@ void axis_space_roundly(double *values, size_t count, double min, double max)
     double step = (max - min) / (double)(count - 1), third_digit = pow(10, floor(log10(step)) - 2);
     bool is_round =
         fabs(remainder(step / third_digit, 1)) < EXACT && fabs(remainder(min / third_digit, 1)) < EXACT;
-    double unit = is_round ? third_digit : round_unit(step / 4);
+    double unit = is_round ? third_digit : round_step(step / 4);
     values[0] = min;
     for (size_t index = 1; index + 1 < count; index++)
-        values[index] = times(round((min + step * (double)index) / unit), unit);
+        values[index] = step_multiple(round((min + step * (double)index) / unit), unit);
     values[count - 1] = max;
 }
 
@@ -45,8 +33,8 @@ void axis_grade_roundly(double *values, size_t count, double max, double first_s
     for (size_t index = 1; index + 1 < count; index++) {
         double share = (double)index / (double)(count - 1);
         double exact = max * share * (first_step + (1 - first_step) * share),
-               unit = round_unit((exact - before) / 4);
-        values[index] = times(round(exact / unit), unit);
+               unit = round_step((exact - before) / 4);
+        values[index] = step_multiple(round(exact / unit), unit);
         before = exact;
     }
     values[count - 1] = max;

@@ -4,8 +4,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The largest of 1, 2 or 5 times a power of ten that is within the limit. */
-double round_unit(double limit);
 /* Rounds the ends of a range by at most half a percent of its width: outward, so that it covers all that it
  * did, or inward, so that it gains nothing. */
 void range_round(double *min, double *max, bool outward);

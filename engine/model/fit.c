@@ -244,7 +244,7 @@ bool model_check(const Measurements *data, const RowSet *rows, const Recipe *rec
 static void warn_of_unused(const Predictor *predictor, const Measurements *data, const RowSet *rows,
                            const Measured *measured, Notes *notes)
 {
-    size_t skipped = (rows ? rows->count : data->rows) - measured->all.rows;
+    size_t skipped = rows_count(rows, data->rows) - measured->all.rows;
     if (skipped > 0)
         notes_warn(notes, "%zu %s no value for %s or for an input, and %s left out.", skipped,
                    skipped == 1 ? "row has" : "rows have", data->target_name, skipped == 1 ? "was" : "were");

@@ -74,12 +74,12 @@ static bool plan_other(Folds *folds, const Training *training, Fault *fault)
 {
     SCRATCH(scratch);
     Cases *cases = &folds->cases;
-    size_t rows = training->rows ? training->rows->count : training->data.rows, kept = 0;
+    size_t rows = rows_count(training->rows, training->data.rows), kept = 0;
     KeyIndex index = key_index_new(rows + cases->count, &scratch);
     if (scratch.failed)
         return fault_no_memory(fault);
     for (size_t i = 0; i < rows; i++)
-        key_index_add(&index, fingerprint(&training->data, training->rows ? training->rows->index[i] : i));
+        key_index_add(&index, fingerprint(&training->data, rows_at(training->rows, i)));
     size_t seen = index.count;
     for (size_t i = 0; i < cases->count; i++)
         if (key_index_add(&index, fingerprint(&training->other, cases->row[i])) >= seen)
@@ -116,14 +116,14 @@ bool folds_plan(Folds *folds, const Training *training, uint64_t seed, Arena *ar
 bool folds_split(const Folds *folds, const Training *training, size_t fold, Arena *arena, RowSet *seen,
                  RowSet *unseen)
 {
-    size_t rows = training->rows ? training->rows->count : training->data.rows;
+    size_t rows = rows_count(training->rows, training->data.rows);
     size_t *train = ARENA_UNSET(arena, size_t, rows), *test = ARENA_UNSET(arena, size_t, folds->cases.count);
     if (arena->failed)
         return false;
     *seen = (RowSet){0, train};
     *unseen = (RowSet){0, test};
     for (size_t i = 0; i < rows; i++) {
-        size_t row = training->rows ? training->rows->index[i] : i;
+        size_t row = rows_at(training->rows, i);
         if (folds->fold[row] != fold)
             train[seen->count++] = row;
     }

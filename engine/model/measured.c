@@ -116,8 +116,8 @@ static bool select_complete(const Measurements *data, const RowSet *rows, Measur
 {
     Selection *all = &measured->all;
     const double *y = measured->fuel ? measured->fuel : data->target;
-    for (size_t i = 0; i < (rows ? rows->count : data->rows); i++) {
-        size_t row = rows ? rows->index[i] : i;
+    for (size_t i = 0; i < rows_count(rows, data->rows); i++) {
+        size_t row = rows_at(rows, i);
         bool complete = isfinite(y[row]) && !(data->left_out && data->left_out[row]);
         for (size_t input = 0; input < all->inputs; input++)
             complete &= isfinite(all->x[input][row]) != 0;
@@ -162,7 +162,7 @@ bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, M
         all->kind[input] = data->input[input].kind;
         all->x[input] = kind_is_load(all->kind[input]) ? linear_loads(data, domain, arena) : data->x[input];
     }
-    all->row = ARENA_UNSET(arena, size_t, rows ? rows->count : data->rows);
+    all->row = ARENA_UNSET(arena, size_t, rows_count(rows, data->rows));
     bool *is_case = ARENA_NEW(arena, bool, data->rows);
     bool follows_fuel = data->target_is_bsfc && domain->load_input != NO_INPUT;
     double *fuel = follows_fuel ? ARENA_UNSET(arena, double, data->rows) : NULL;

@@ -138,13 +138,13 @@ static bool stands_apart(const Credible *credible, size_t row)
 bool mistyped_split(const Measurements *data, const RowSet *rows, Arena *arena, RowSet *kept,
                     RowSet *mistyped)
 {
-    size_t count = rows ? rows->count : data->rows;
+    size_t count = rows_count(rows, data->rows);
     size_t *good = ARENA_UNSET(arena, size_t, count), *bad = ARENA_UNSET(arena, size_t, count);
     bool *is_mistyped = ARENA_NEW(arena, bool, data->rows);
     if (arena->failed)
         return false;
     for (size_t i = 0; i < count; i++)
-        good[i] = rows ? rows->index[i] : i;
+        good[i] = rows_at(rows, i);
     RowSet all = {count, good};
     Credible credible = find_credible(data, &all);
     if (credible.load && !decimal_slips_mark(data, credible.speed, credible.load, &all, is_mistyped))

@@ -2,7 +2,7 @@
 
 #include "estimators/least_squares.h"
 
-enum { SPEED_STRIPS = 64 };
+enum { STRIPS = 64 }; /* of the speeds: finer than any bench's lines */
 
 /* Shares of the highest load: how far above the lightest a row's weight in the Willans line has fallen to a
  * sixteenth, how far from zero an idle row may be, and the least deviation of the loads that gives the line a
@@ -103,7 +103,7 @@ static void fill_strips(const Measured *measured, const Willans *line, Strip *st
         if (measured->is_case[measured->all.row[i]])
             continue;
         FuelPoint row = row_at(measured, i);
-        Strip *strip = &strips[(size_t)(row.speed * SPEED_STRIPS + 0.5)];
+        Strip *strip = &strips[(size_t)(row.speed * STRIPS + 0.5)];
         if (row.fuel > 0 && fabs(row.load) <= IDLE_SCATTER * top) {
             strip->idle_rows++;
             strip->idle_speeds += row.speed;
@@ -120,7 +120,7 @@ static void fill_strips(const Measured *measured, const Willans *line, Strip *st
 static void trace_idle(Curve *idle, const Measured *measured, Willans line, const Strip *strips)
 {
     double speed = 0;
-    for (const Strip *strip = strips; strip <= strips + SPEED_STRIPS; strip++) {
+    for (const Strip *strip = strips; strip <= strips + STRIPS; strip++) {
         if (strip->idle_rows == 0)
             continue;
         double fuel = strip->idle_fuels / strip->idle_rows;
@@ -142,11 +142,11 @@ static void trace_motoring(Curve *motoring, const Measured *measured, const Will
                            const Strip *strips)
 {
     size_t first = SIZE_MAX, last = 0;
-    for (size_t i = 0; i <= SPEED_STRIPS; i++) {
+    for (size_t i = 0; i <= STRIPS; i++) {
         first = strips[i].unfuelled.load < 0 && i < first ? i : first;
         last = strips[i].unfuelled.load < 0 ? i : last;
     }
-    for (size_t i = 0; i <= SPEED_STRIPS; i++) {
+    for (size_t i = 0; i <= STRIPS; i++) {
         FuelPoint row = first <= i && i <= last ? strips[i].unfuelled : strips[i].fuelled;
         if (row.load < 0)
             curve_append(motoring, speed_rpm_at(measured, row.speed), row.load - row.fuel / line->per_load);
@@ -185,7 +185,7 @@ bool no_load_estimate_motoring(NoLoad *no_load, const Measured *measured, Arena 
 
 bool no_load_find(NoLoad *no_load, const Measured *measured, Arena *arena)
 {
-    Strip strips[SPEED_STRIPS + 1] = {{0}};
+    Strip strips[STRIPS + 1] = {{0}};
     no_load->idle = curve_with_room(COUNT_OF(strips) + 2, arena);
     no_load->motoring = curve_with_room(COUNT_OF(strips) + measured->domain.engine.motoring.count, arena);
     Willans line;

@@ -259,9 +259,7 @@ static double excess_at(const Predictor *predictor, const Query *query, size_t r
         (domain->speed_input == NO_INPUT && strays(speed, domain->min_speed_rpm, domain->max_speed_rpm)) ||
         strays(torque_beside(domain, query, row), domain->min_torque_nm, domain->max_torque_nm);
     for (size_t input = 0; input < domain->inputs; input++)
-        point[input] = (int)input == domain->load_input
-                           ? query_load(domain, query, row, domain_linear_form(domain))
-                           : query->x[input][row];
+        point[input] = query_input(domain, query, row, input, domain_linear_form(domain));
     return astray + region_excess(&predictor->region, domain, point, summed);
 }
 
@@ -347,7 +345,7 @@ bool model_predict_rows(const Model *model, const Measurements *data, const RowS
 {
     SCRATCH(scratch);
     int load = model->domain.load_input;
-    Query query = {.rows = rows ? rows->count : data->rows,
+    Query query = {.rows = rows_count(rows, data->rows),
                    .load_form = load == NO_INPUT ? INPUT_OTHER : data->input[load].kind,
                    .speed_rpm = rows_gather(data->speed_rpm, rows, &scratch)};
     for (size_t input = 0; input < data->inputs; input++)

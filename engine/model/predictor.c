@@ -120,12 +120,10 @@ bool model_is_annotated(const Model *model)
 static void keep_training_points(Predictor *predictor, const Measurements *data, Selection *all)
 {
     Arena *arena = &predictor->arena;
-    RowSet kept = {all->rows < MAX_TRAINING_POINTS ? all->rows : MAX_TRAINING_POINTS, all->row};
+    RowSet kept = rows_spread(&(RowSet){all->rows, all->row}, 0, MAX_TRAINING_POINTS, all->row);
     double *number = ARENA_UNSET(arena, double, kept.count);
-    for (size_t i = 0; number && i < kept.count; i++) {
-        all->row[i] = all->row[i * all->rows / kept.count];
-        number[i] = (double)all->row[i] + 1;
-    }
+    for (size_t i = 0; number && i < kept.count; i++)
+        number[i] = (double)kept.index[i] + 1;
     predictor->training =
         (TrainingPoints){{.rows = kept.count}, rows_gather(data->target, &kept, arena), number};
     for (size_t input = 0; input < data->inputs; input++)

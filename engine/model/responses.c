@@ -98,9 +98,7 @@ static Model *run_with_best_transform(Training *training, const Context *context
 {
     const RowSet *rows = training->rows;
     size_t index[MAX_TRIAL_ROWS];
-    RowSet sample = {rows->count < MAX_TRIAL_ROWS ? rows->count : MAX_TRIAL_ROWS, index};
-    for (size_t i = 0; i < sample.count; i++)
-        index[i] = rows->index[i * rows->count / sample.count];
+    RowSet sample = rows_spread(rows, 0, MAX_TRIAL_ROWS, index);
     bool is_final = training->plan == VALIDATE_USUAL && sample.count == rows->count;
     TransformTrial trial = {.training = *training, .context = *context};
     trial.training.rows = &sample;

@@ -171,7 +171,7 @@ bool transfer_extend(ExtendedMeasurements *extended, const Former *former, const
         return fault_no_memory(fault);
     for (size_t input = 0; input < domain->inputs; input++)
         assert(points.x[input]);
-    size_t count = points.rows, first = data->rows, given = rows ? rows->count : first;
+    size_t count = points.rows, first = data->rows, given = rows_count(rows, first);
     *extended = (ExtendedMeasurements){*data, .is_superseded =
                                                   measured->cases >= count && is_spanned(domain, &points)};
     Measurements *all = &extended->data;
@@ -193,7 +193,7 @@ bool transfer_extend(ExtendedMeasurements *extended, const Former *former, const
         return fault_no_memory(fault);
     size_t kept = 0;
     for (size_t i = 0; i < given; i++) {
-        index[kept] = rows ? rows->index[i] : i;
+        index[kept] = rows_at(rows, i);
         kept += !(data->left_out && data->left_out[index[kept]]);
     }
     for (size_t i = 0; i < count; i++) {

@@ -57,10 +57,9 @@ static bool test(const Validation *validation, const Model *model, RowSet rows, 
                         .high = ARENA_UNSET(&scratch, double, count)};
     if (scratch.failed)
         return fault_no_memory(fault);
-    for (size_t i = 0; i < count; i++)
-        index[i] = rows.index[(uint64_t)i * rows.count / count];
-    if (!model_predict_rows(model, tested_data(validation->training), &(RowSet){count, index}, &part,
-                            &validation->context, fault))
+    rows = rows_spread(&rows, 0, count, index);
+    if (!model_predict_rows(model, tested_data(validation->training), &rows, &part, &validation->context,
+                            fault))
         return false;
     const Predictions *all = &validation->assessment->predicted;
     for (size_t i = 0; i < count; i++) {

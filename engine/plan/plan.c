@@ -110,9 +110,7 @@ static Model *fit_surrogate(const Model *model, const Context *context, Fault *f
     memcpy(data.input, domain->input, sizeof data.input);
     memcpy(data.x, training->at.x, sizeof data.x);
     size_t index[MAX_SURROGATE_POINTS];
-    RowSet rows = {data.rows < COUNT_OF(index) ? data.rows : COUNT_OF(index), index};
-    for (size_t i = 0; i < rows.count; i++)
-        index[i] = i * data.rows / rows.count;
+    RowSet rows = rows_spread(NULL, data.rows, MAX_SURROGATE_POINTS, index);
     const Method *gp = method_find("gp");
     return model_fit(&data, &rows, &(Recipe){gp, method_defaults(gp), .transform = response->transform},
                      context, NULL, fault);

@@ -147,9 +147,7 @@ static void lone_point_init(LonePoint *point, size_t inputs, InputKind form)
 static void lone_point_copy(LonePoint *point, const Domain *domain, const Query *from, size_t row)
 {
     for (size_t input = 0; input < domain->inputs; input++)
-        point->x[input] = (int)input == domain->load_input
-                              ? query_load(domain, from, row, point->query.load_form)
-                              : from->x[input][row];
+        point->x[input] = query_input(domain, from, row, input, point->query.load_form);
 }
 
 /* The measured region ties the load to the speed, so the two leave it together. To narrow the speeds says
