@@ -134,6 +134,14 @@ static bool add_input(Measurements *data, const Table *table, const char *name, 
     return true;
 }
 
+static FuelAmount fuel_amount_of(const char *name)
+{
+    QuantityId quantity = quantity_named(name).quantity;
+    if (quantity == QUANTITY_FUEL || quantity == QUANTITY_FUEL_VOLUME)
+        return FUEL_PER_HOUR;
+    return quantity == QUANTITY_FUEL_STROKE ? FUEL_PER_STROKE : FUEL_NONE;
+}
+
 bool measurements_of(const Dataset *dataset, char *const *inputs, const char *target, Measurements *data,
                      Fault *fault)
 {
@@ -141,6 +149,7 @@ bool measurements_of(const Dataset *dataset, char *const *inputs, const char *ta
     *data = (Measurements){.rows = table->rows,
                            .target = find_column(table, target, "/target", fault),
                            .target_is_bsfc = g_str_equal(target, "bsfc_g_kwh"),
+                           .target_amount = fuel_amount_of(target),
                            .speed_rpm = table_numbers(table, "speed_rpm"),
                            .torque_nm = table_numbers(table, "torque_nm"),
                            .fuel_g_h = table_numbers(table, "fuel_g_h"),

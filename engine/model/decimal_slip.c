@@ -39,14 +39,6 @@ typedef struct {
     double willans[TERMS];
 } FuelPoints;
 
-/* A response other than BSFC is judged by the same fuel, so that all leave out the same rows. */
-static double bsfc_at(const Measurements *data, size_t row)
-{
-    if (data->fuel_g_h && data->speed_rpm && data->torque_nm)
-        return data->fuel_g_h[row] / power_kw(data->speed_rpm[row], data->torque_nm[row]);
-    return data->target_is_bsfc ? data->target[row] : NAN;
-}
-
 static double expected_fuel(const FuelPoints *points, double speed, double load)
 {
     const double *c = points->willans;
@@ -158,7 +150,7 @@ static bool gather(FuelPoints *points, const Measurements *data, const double *s
         points->row[next] = row;
         points->speed[next] = speed ? speed[row] : 1;
         points->load[next] = load[row];
-        points->fuel[next] = bsfc_at(data, row) * load[row];
+        points->fuel[next] = measurements_bsfc(data, row) * load[row];
         if (is_measurement(points->speed[next]) && is_measurement(load[row]) &&
             is_measurement(points->fuel[next])) {
             points->max_load = fmax(points->max_load, load[row]);

@@ -15,7 +15,7 @@ static const double WIDE_GAP = 0.2;
 /* A narrower gap, as a share of the unit, would add under a thousandth to the error. */
 static const double MIN_GAP = 0.02;
 static const double MAX_DISTANCE = 10; /* keeps the arithmetic finite */
-/* A response other than BSFC may be zero, so its size is this many of its standard deviations. */
+/* A response other than fuel may be zero, so its size is this many of its standard deviations. */
 static const double SIZE_DEVIATIONS = 2;
 /* No engine's fuel steps by over half: such a point is a mistake, wherever it lies. */
 static const double MAX_REAL_ERROR = 0.5;
@@ -61,13 +61,13 @@ static void find_gaps(Gaps *gaps, const Selection *points, size_t input, Arena *
     }
 }
 
-Discrepancy discrepancy_new(const Samples *samples, bool is_bsfc)
+Discrepancy discrepancy_new(const Samples *samples, bool is_relative)
 {
     double deviation =
         sqrt(moments_of(samples->y, samples->points.rows).squares / (double)samples->points.rows);
     return (Discrepancy){.widening = WIDENING,
                          .wide_gap = WIDE_GAP,
-                         .is_relative = is_bsfc,
+                         .is_relative = is_relative,
                          .size = SIZE_DEVIATIONS * deviation};
 }
 

@@ -47,7 +47,7 @@ typedef struct {
 } FullLoadEdge;
 
 /* As yet without gaps or overruled points. */
-Discrepancy discrepancy_new(const Samples *samples, bool is_bsfc);
+Discrepancy discrepancy_new(const Samples *samples, bool is_relative);
 /* Both take the samples' rows, with the load in its linear form. False without memory. `unseen_only` leaves
  * out the inputs that vary. */
 bool discrepancy_find_gaps(Discrepancy *discrepancy, const Domain *domain, const Selection *points,

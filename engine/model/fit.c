@@ -71,7 +71,8 @@ static bool choose_rows(Predictor *predictor, const Measurements *data, Preparat
     const Selection *all = &measured->all;
     Arena *arena = &preparation->arena;
     int load = predictor->domain->load_input;
-    if (measured->fuel && predictor->method->prefers_linear) {
+    if (measured->fuel && predictor->method->prefers_linear &&
+        predictor->response.transform == TRANSFORM_NONE) {
         bool *keep = ARENA_NEW(arena, bool, data->rows);
         for (size_t i = 0; keep && i < all->rows; i++) {
             size_t row = all->row[i];
@@ -168,6 +169,7 @@ static bool prepare(Preparation *preparation, const Measurements *data, const Ro
         return fault_no_memory(fault);
     preparation->model->domain = measured->domain;
     predictor->response.is_bsfc = data->target_is_bsfc;
+    predictor->response.amount = data->target_amount;
     predictor->response.transform = recipe->transform;
     snprintf(predictor->response.name, NAME_SIZE, "%s", data->target_name);
     find_limits(predictor, data, measured);
@@ -317,7 +319,7 @@ static bool find_discrepancy(Predictor *predictor, Preparation *preparation, Fau
         *values = rows_gather(*values, &(RowSet){edge.count, edge.sample}, scratch);
     }
     double mean[SPEED_STRIPS], margin[SPEED_STRIPS];
-    *discrepancy = discrepancy_new(samples, predictor->response.is_bsfc);
+    *discrepancy = discrepancy_new(samples, predictor->response.is_bsfc || predictor->is_fuel);
     return (!scratch->failed &&
             (edge.count == 0 ||
              predictor->method->predict(predictor->state, &points, mean, margin, scratch)) &&

@@ -25,8 +25,15 @@ bool target_is_never_negative(const Measurements *data, double min, double max)
     const char *unit = data->target_unit ? data->target_unit : "";
     /* Temperatures and angles have a zero that is only agreed. */
     bool is_amount =
-        data->target == data->fuel_g_h || strstr(unit, "g/") || strstr(unit, "ppm") || strstr(unit, "FSN");
+        data->target_amount != FUEL_NONE || strstr(unit, "g/") || strstr(unit, "ppm") || strstr(unit, "FSN");
     return is_amount ? min >= -ZERO_DRIFT * max : min >= 0 && !strstr(unit, "°") && !strstr(unit, "deg");
+}
+
+double measurements_bsfc(const Measurements *data, size_t row)
+{
+    if (data->fuel_g_h && data->speed_rpm && data->torque_nm)
+        return data->fuel_g_h[row] / power_kw(data->speed_rpm[row], data->torque_nm[row]);
+    return data->target_is_bsfc ? data->target[row] : NAN;
 }
 
 Query measurements_query(const Measurements *data)
@@ -94,15 +101,18 @@ static const double *linear_loads(const Measurements *data, const Domain *domain
 }
 
 /* NaN where a row says nothing of fuel, as when the engine was off. */
-static double fuel_at(const Measurements *data, size_t row, double load, InputKind form)
+static double fuel_at(const Measurements *data, const Domain *domain, size_t row, double load)
 {
-    if (load > 0)
+    bool is_bsfc = data->target_is_bsfc;
+    if (is_bsfc && load > 0)
         return data->target[row] > 0 ? data->target[row] * load : NAN;
-    double flow = data->fuel_g_h ? data->fuel_g_h[row] : NAN;
-    if (isnan(flow) || (flow <= 0 && load == 0))
+    const double *amounts = is_bsfc ? data->fuel_g_h : data->target;
+    if (!amounts || isnan(amounts[row]) || (amounts[row] <= 0 && load >= 0))
         return NAN;
     double speed = data->speed_rpm ? data->speed_rpm[row] : NAN;
-    return fmax(flow, 0) / engine_convert_load(data->engine, speed, 1, form, INPUT_POWER);
+    return fmax(amounts[row], 0) /
+           (is_bsfc ? engine_convert_load(data->engine, speed, 1, domain_linear_form(domain), INPUT_POWER)
+                    : fuel_amount_scale(data->target_amount, domain, speed));
 }
 
 static bool refuse_large(const char *name, size_t row, Fault *fault)
@@ -142,10 +152,11 @@ static void mark_cases(const Measurements *data, Measured *measured, bool *is_ca
     double idle_bsfc = engine_efficiency(data->engine, NO_LOAD_EFFICIENCY);
     for (size_t i = 0; i < all->rows; i++) {
         size_t row = all->row[i];
-        double load = measured->fuel ? all->x[input][row] : 1, bsfc = data->target[row];
+        double load = measured->fuel ? all->x[input][row] : 1, target = data->target[row];
+        double bsfc = data->target_is_bsfc ? target : measurements_bsfc(data, row);
         bool light = !measured->fuel || load < NO_LOAD_SHARE * all->max[input];
-        bool loaded = load > 0 && bsfc > 0 && bsfc < LARGEST_VALUE && !(light && bsfc > idle_bsfc);
-        is_case[row] = !data->target_is_bsfc || loaded;
+        bool loaded = load > 0 && target > 0 && target < LARGEST_VALUE && !(light && bsfc > idle_bsfc);
+        is_case[row] = loaded || !(data->target_is_bsfc || measured->fuel);
         measured->cases += is_case[row];
     }
 }
@@ -164,12 +175,13 @@ bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, M
     }
     all->row = ARENA_UNSET(arena, size_t, rows_count(rows, data->rows));
     bool *is_case = ARENA_NEW(arena, bool, data->rows);
-    bool follows_fuel = data->target_is_bsfc && domain->load_input != NO_INPUT;
+    bool follows_fuel =
+        (data->target_is_bsfc || data->target_amount != FUEL_NONE) && domain->load_input != NO_INPUT;
     double *fuel = follows_fuel ? ARENA_UNSET(arena, double, data->rows) : NULL;
     if (arena->failed)
         return fault_no_memory(fault);
     for (size_t row = 0; fuel && row < data->rows; row++)
-        fuel[row] = fuel_at(data, row, all->x[domain->load_input][row], domain_linear_form(domain));
+        fuel[row] = fuel_at(data, domain, row, all->x[domain->load_input][row]);
     measured->fuel = fuel;
     measured->is_case = is_case;
     if (!select_complete(data, rows, measured, fault))
@@ -178,7 +190,7 @@ bool measured_find(const Measurements *data, const RowSet *rows, Arena *arena, M
     if (measured->cases == 0)
         return fault_set(fault, FAULT_UNUSABLE,
                          "There are too few points: no row has a value for %s and for every input%s.",
-                         data->target_name, data->target_is_bsfc ? ", under load" : "");
+                         data->target_name, data->target_is_bsfc || fuel ? ", under load" : "");
     Query points = measurements_query(data);
     domain_set_ranges(domain, &points, &(RowSet){all->rows, all->row});
     return true;

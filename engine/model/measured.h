@@ -7,6 +7,15 @@
 
 #include <math.h>
 
+/* Whether a target is the fuel that is burnt, in whatever unit. BSFC is no such amount. */
+typedef enum { FUEL_NONE, FUEL_PER_HOUR, FUEL_PER_STROKE } FuelAmount;
+
+/* An amount over the fuel per revolution, but for a constant. */
+static inline double fuel_amount_scale(FuelAmount amount, const Domain *domain, double speed_rpm)
+{
+    return amount == FUEL_PER_HOUR && domain->speed_input != NO_INPUT ? speed_rpm : 1;
+}
+
 /* Borrowed columns of a data set. NaN is a missing value; a row that lacks what a fit needs is skipped. */
 typedef struct {
     size_t rows, inputs;
@@ -15,6 +24,7 @@ typedef struct {
     const char *target_name, *target_unit; /* the unit may be NULL */
     const double *target;
     bool target_is_bsfc;
+    FuelAmount target_amount;
     const double *speed_rpm, *torque_nm, *fuel_g_h, *source_line; /* NULL where unknown */
     const bool *left_out; /* [row]: those that count as absent; or NULL */
     const Engine *engine;
@@ -24,6 +34,8 @@ typedef struct {
 void target_range(const Measurements *data, const RowSet *rows, double *min, double *max);
 /* Whether the target cannot be negative, as its unit and its measured range show. */
 bool target_is_never_negative(const Measurements *data, double min, double max);
+/* From the fuel flow and the power or, without those, the target if it is BSFC; else NaN. */
+double measurements_bsfc(const Measurements *data, size_t row);
 /* All rows, some of which may be incomplete. */
 Query measurements_query(const Measurements *data);
 
@@ -39,8 +51,8 @@ typedef struct {
 typedef struct {
     Domain domain;
     Selection all; /* with the load in its linear form */
-    /* [row of the data]: BSFC × the linear load, which is proportional to fuel per revolution. NULL unless
-     * the model follows fuel. */
+    /* [row of the data]: in proportion to fuel per revolution. It is BSFC × the linear load, or an amount
+     * over its scale. NULL unless the model follows fuel. */
     const double *fuel;
     const bool *is_case; /* [row of the data]: see Cases */
     size_t cases;
@@ -58,7 +70,7 @@ bool selection_varies(const Selection *selection, size_t input);
 /* `repeats_group` of the selected rows, in the inputs that vary. */
 size_t selection_group(const Selection *selection, size_t *group);
 
-/* The rows that errors are counted on: they are complete and, for BSFC, under load. */
+/* The rows that errors are counted on: they are complete and, for fuel in any form, under load. */
 typedef struct {
     size_t count, groups;
     size_t *row;

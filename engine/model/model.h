@@ -23,6 +23,7 @@ enum { MAX_RESPONSES = 32 };
 typedef struct {
     char name[NAME_SIZE], unit[UNIT_SIZE]; /* the unit is empty if unknown */
     bool is_bsfc;
+    FuelAmount amount;
     Transform transform; /* of the values that the method sees */
     Metrics validation;  /* NaN without one */
 } Response;

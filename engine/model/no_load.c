@@ -203,6 +203,8 @@ void no_load_archive(NoLoad *no_load, Archive *archive)
 {
     curve_archive(&no_load->idle, archive);
     curve_archive(&no_load->motoring, archive);
+    if (archive->format_version > 1)
+        archive_flag(archive, &no_load->is_estimate);
 }
 
 static double value_at(const Curve *curve, double speed_rpm)

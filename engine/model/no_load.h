@@ -7,7 +7,7 @@
 typedef struct {
     Curve idle;       /* fuel at zero load: from idle rows, else where the Willans line meets it */
     Curve motoring;   /* the load at which fuel reaches zero */
-    bool is_estimate; /* nothing showed that load. Only known until the model is stored */
+    bool is_estimate; /* nothing showed that load */
 } NoLoad;
 
 /* For a model that follows fuel. Fails only when `arena` does. */

@@ -1,8 +1,8 @@
 /* From a query to the method's points, and from its answers to predictions that obey the physics.
- * Stored models are answered by these rules and constants, so to change one is to change their answers. */
+ * Stored models are answered by these rules, so what a rule assumes of engines belongs in EdgePriors. */
+#include "engine/binding.h"
+#include "engine/features.h"
 #include "engine/model/predictor.h"
-#include "engine/priors.h"
-#include "estimators/gp/ensemble.h"
 #include "estimators/locality.h"
 
 #include <assert.h>
@@ -10,18 +10,11 @@
 
 enum { ROWS_WORTH_ORDERING = PREDICT_BLOCK };
 
-/* A method is asked no further from its samples than this many times their range. */
-static const double REACH = 10;
-/* How far off the fuel at idle may be, as a share of it. */
-static const double IDLE_UNCERTAINTY = 0.3;
-/* Relative: what a rough method errs by on a usual map. */
-static const double UNVALIDATED_ERROR = 0.03;
-static const double ROUGH_BELOW = 0.25; /* of the highest load: from here down, friction rules BSFC */
 static const double SECONDS_PER_ROW = 1e-6, SECONDS_PER_EDGE = 1e-9;
-/* Relative: what converting a load can be off by, and a step far above that for a finite difference. */
-static const double ROUNDING = 1e-9, DIFFERENCE_STEP = 1e-6;
+/* Relative: what converting a load can be off by, and a load that stands for the limit at zero. */
+static const double ROUNDING = 1e-9, VANISHING_LOAD = 1e-6;
 
-/* The least load at which a method that models BSFC is asked, in the model's own form. */
+/* The least load at which a method is asked that models fuel in its given form, in the model's own form. */
 static double lightest_asked(const Predictor *predictor, double speed_rpm)
 {
     const Domain *domain = predictor->domain;
@@ -34,12 +27,13 @@ static double asked_at(const Predictor *predictor, const MethodAxis *axis, const
                        bool bare)
 {
     const Domain *domain = predictor->domain;
-    double min = axis->min - REACH * axis->span, max = axis->min + (1 + REACH) * axis->span;
+    double reach = predictor->edge.reach;
+    double min = axis->min - reach * axis->span, max = axis->min + (1 + reach) * axis->span;
     if ((int)axis->input != domain->load_input)
         return clamp(query->x[axis->input][row], min, max);
     if (predictor->is_fuel)
         return clamp(query_load(domain, query, row, domain_linear_form(domain)), 0, max);
-    if (predictor->response.is_bsfc && !bare)
+    if (follows_fuel(predictor) && !bare)
         min = fmax(min, lightest_asked(predictor, query_speed_rpm(domain, query, row)));
     return clamp(query_load(domain, query, row, domain_load_form(domain)), min, max);
 }
@@ -52,16 +46,17 @@ int predictor_fuel_axis(const Predictor *predictor, int input)
     return NO_INPUT;
 }
 
-/* For a method without intervals. Its error in BSFC is far larger at light load than on average. */
+/* For a method without intervals. Its error in fuel is far larger at light load than on average. */
 static double validated_deviation(const Predictor *predictor, const Query *query, size_t row, double value)
 {
     const Metrics *metrics = &predictor->response.validation;
+    const EdgePriors *edge = &predictor->edge;
     if (!follows_fuel(predictor))
-        return isnan(metrics->rmse) ? UNVALIDATED_ERROR * fabs(value) : metrics->rmse;
+        return isnan(metrics->rmse) ? edge->unvalidated_error * fabs(value) : metrics->rmse;
     double load = query_load(predictor->domain, query, row, query->load_form);
     double share = load / predictor->domain->max_load[query->load_form];
-    return value * (isnan(metrics->mape_pct) ? UNVALIDATED_ERROR : metrics->mape_pct / 100) *
-           fmax(1, ROUGH_BELOW / share);
+    return value * (isnan(metrics->mape_pct) ? edge->unvalidated_error : metrics->mape_pct / 100) *
+           fmax(1, edge->rough_below / share);
 }
 
 bool former_predict(const Former *former, const Domain *domain, const Query *points, double *value,
@@ -96,7 +91,18 @@ static double transformed(const Predictor *predictor, double value)
 {
     if (predictor->response.transform == TRANSFORM_NONE)
         return value;
-    return fmax(log(value + predictor->log_offset), predictor->typical - REACH);
+    return fmax(log(value + predictor->log_offset), predictor->typical - predictor->edge.reach);
+}
+
+/* What turns a value into the method's y, before any transform. */
+static double y_per_value(const Predictor *predictor, const Query *query, size_t row)
+{
+    const Domain *domain = predictor->domain;
+    if (!predictor->is_fuel)
+        return 1;
+    return predictor->response.is_bsfc ? query_load(domain, query, row, domain_linear_form(domain))
+                                       : 1 / fuel_amount_scale(predictor->response.amount, domain,
+                                                               query_speed_rpm(domain, query, row));
 }
 
 bool predictor_add_covariates(const Predictor *predictor, Points *points, Arena *arena)
@@ -112,7 +118,7 @@ bool predictor_add_covariates(const Predictor *predictor, Points *points, Arena 
     for (size_t input = 0, a = 0; input < domain->inputs; input++) {
         bool varies = a < predictor->axis_count && predictor->axes[a].input == input;
         /* BSFC has no value without load, but its product with the load has a limit there. */
-        double min = varies && (int)a == load ? DIFFERENCE_STEP * predictor->axes[a].span : -INFINITY;
+        double min = varies && (int)a == load ? VANISHING_LOAD * predictor->axes[a].span : -INFINITY;
         for (size_t row = 0; row < rows; row++)
             x[input * rows + row] =
                 varies ? fmax(points->x[a][row], min) : (domain->min[input] + domain->max[input]) / 2;
@@ -122,13 +128,13 @@ bool predictor_add_covariates(const Predictor *predictor, Points *points, Arena 
     if (!former_predict(&predictor->former, domain, &query, y, deviation))
         return false;
     for (size_t row = 0; row < rows; row++) {
-        double factor = load == NO_INPUT ? 1 : x[(size_t)domain->load_input * rows + row];
+        double factor = y_per_value(predictor, &query, row);
         y[row] = transformed(predictor, factor * y[row]);
         deviation[row] = (transformed(predictor, factor * deviation[row]) - y[row]) / NORMAL_95;
         if (load != NO_INPUT && points->x[load][row] < 0) {
             double share = no_load_share(&predictor->no_load, query_speed_rpm(domain, &query, row),
                                          points->x[load][row]);
-            deviation[row] += IDLE_UNCERTAINTY * (1 - share) * y[row];
+            deviation[row] += predictor->edge.idle_uncertainty * (1 - share) * y[row];
             y[row] *= share;
         }
         if (!isfinite(y[row] + deviation[row])) /* as for an engine at rest */
@@ -174,7 +180,16 @@ static Estimate from_fuel(const Predictor *predictor, const Query *query, size_t
     return (Estimate){fuel / asked, margin / asked, fuel};
 }
 
-/* Below the lightest measured load, fuel runs along a straight line to its value at idle. */
+/* Below the lightest measured load, fuel runs along a straight line to its value at idle. This is how far
+ * along that line a row is from idle, and 1 if it is not on it. */
+static double share_of_lightest(const Predictor *predictor, const Query *query, size_t row, bool bare)
+{
+    const Domain *domain = predictor->domain;
+    double share = fmax(query_load(domain, query, row, domain_load_form(domain)), 0) /
+                   lightest_asked(predictor, query_speed_rpm(domain, query, row));
+    return share < 1 && !bare ? share : 1;
+}
+
 static Estimate from_bsfc(const Predictor *predictor, const Query *query, size_t row, double load,
                           double bsfc, double margin, bool bare)
 {
@@ -182,12 +197,12 @@ static Estimate from_bsfc(const Predictor *predictor, const Query *query, size_t
     double speed = query_speed_rpm(domain, query, row), idle = no_load_idle_fuel(&predictor->no_load, speed);
     if (load <= 0)
         return (Estimate){NAN, NAN, idle};
-    double share =
-        query_load(domain, query, row, domain_load_form(domain)) / lightest_asked(predictor, speed);
-    if (!(share < 1) || bare)
+    double share = share_of_lightest(predictor, query, row, bare);
+    if (share == 1)
         return (Estimate){bsfc, margin, idle};
     double rise = idle * (1 - share) / load;
-    return (Estimate){fmax(bsfc, predictor->floor) + rise, margin + IDLE_UNCERTAINTY * rise, idle};
+    return (Estimate){fmax(bsfc, predictor->floor) + rise, margin + predictor->edge.idle_uncertainty * rise,
+                      idle};
 }
 
 /* Where the load is no input: the torque that was given, or the one measured; else NaN. */
@@ -214,14 +229,55 @@ static void put(double *column, size_t row, double value)
         column[row] = isnan(value) ? NAN : clamp(value, -DBL_MAX, DBL_MAX);
 }
 
+/* An amount of fuel from the method's y: its value if `side` is 0, else the lower (-1) or upper end (1) of
+ * its interval. It obeys the same rules as the fuel flow that goes with a BSFC. */
+static double amount_at(const Predictor *predictor, const Query *query, size_t row, double y, int side,
+                        bool bare)
+{
+    const Domain *domain = predictor->domain;
+    const NoLoad *no_load = &predictor->no_load;
+    double speed = query_speed_rpm(domain, query, row);
+    double load = query_load(domain, query, row, domain_linear_form(domain));
+    double scale = fuel_amount_scale(predictor->response.amount, domain, speed);
+    double amount = predictor->is_fuel ? scale * y : untransformed(predictor, y);
+    if (follows_fuel(predictor) && !predictor->is_fuel) {
+        double share = share_of_lightest(predictor, query, row, bare);
+        double idle =
+            scale * no_load_idle_fuel(no_load, speed) * (1 + side * predictor->edge.idle_uncertainty);
+        amount = share * amount + (1 - share) * idle;
+    }
+    if (load < 0)
+        amount *= no_load_share(
+            no_load, speed, load / (1 + side * no_load->is_estimate * predictor->edge.motoring_uncertainty));
+    return at_least(amount * (speed != 0), bare ? -INFINITY : predictor->floor);
+}
+
+static void interpret_amount(const Predictor *predictor, const Query *query, size_t row, double mean,
+                             double margin, const Predictions *out)
+{
+    if (predictor->response.transform == TRANSFORM_NONE && !out->bare)
+        mean = fmax(mean, predictor->floor);
+    put(out->value, row, amount_at(predictor, query, row, mean, 0, out->bare));
+    if (out->low || out->high) {
+        put(out->low, row, amount_at(predictor, query, row, mean - margin, -1, out->bare));
+        put(out->high, row, amount_at(predictor, query, row, mean + margin, 1, out->bare));
+    }
+    put(out->fuel_g_h, row, NAN);
+}
+
 void predictor_interpret(const Predictor *predictor, const Query *query, size_t row, double mean,
                          double margin, const Predictions *out)
 {
+    mean = isfinite(mean) ? mean : predictor->typical;
+    if (predictor->response.amount != FUEL_NONE) {
+        interpret_amount(predictor, query, row, mean, margin, out);
+        return;
+    }
     const Domain *domain = predictor->domain;
     InputKind linear = domain_linear_form(domain);
     double speed = query_speed_rpm(domain, query, row), load = query_load(domain, query, row, linear);
     double floor = out->bare ? -INFINITY : predictor->floor, fuel_g_h = NAN;
-    Estimate estimate = {isfinite(mean) ? mean : predictor->typical, margin, NAN};
+    Estimate estimate = {mean, margin, NAN};
     if (follows_fuel(predictor))
         estimate = predictor->is_fuel
                        ? from_fuel(predictor, query, row, load, estimate.value, margin)
@@ -245,19 +301,15 @@ void predictor_interpret(const Predictor *predictor, const Query *query, size_t 
     put(out->fuel_g_h, row, fuel_g_h);
 }
 
-/* False if any of them is unknown. */
-static bool strays(double value, double min, double max)
-{
-    return value < min - SET_POINT_SCATTER * fabs(min) || value > max + SET_POINT_SCATTER * fabs(max);
-}
-
 static double excess_at(const Predictor *predictor, const Query *query, size_t row, bool summed)
 {
     const Domain *domain = predictor->domain;
-    double speed = query_speed_rpm(domain, query, row), point[MAX_INPUTS];
+    double speed = query_speed_rpm(domain, query, row), torque = torque_beside(domain, query, row);
+    double point[MAX_INPUTS];
     bool astray =
-        (domain->speed_input == NO_INPUT && strays(speed, domain->min_speed_rpm, domain->max_speed_rpm)) ||
-        strays(torque_beside(domain, query, row), domain->min_torque_nm, domain->max_torque_nm);
+        (domain->speed_input == NO_INPUT &&
+         limit_misses((Limit){speed, speed}, (Limit){domain->min_speed_rpm, domain->max_speed_rpm})) ||
+        limit_misses((Limit){torque, torque}, (Limit){domain->min_torque_nm, domain->max_torque_nm});
     for (size_t input = 0; input < domain->inputs; input++)
         point[input] = query_input(domain, query, row, input, domain_linear_form(domain));
     return astray + region_excess(&predictor->region, domain, point, summed);
@@ -366,66 +418,4 @@ double model_predict_seconds(const Model *model, bool intervals)
         seconds += predictor->former.model ? model_predict_seconds(predictor->former.model, true) : 0;
     }
     return seconds;
-}
-
-/* The method's points for a query, its answers, and how much the value or the fuel flow changes with each. */
-typedef struct {
-    Points points;
-    double *mean, *slope;
-} Linearised;
-
-static bool linearise(Linearised *at, const Predictor *predictor, const Query *query, bool of_fuel_flow,
-                      Arena *arena)
-{
-    size_t rows = query->rows;
-    double *mean = at->mean = ARENA_UNSET(arena, double, rows),
-           *slope = at->slope = ARENA_UNSET(arena, double, rows);
-    if (!predictor_points(&at->points, predictor, query, NULL, 0, rows, false, arena))
-        return false;
-    for (size_t first = 0; first < rows; first += PREDICT_BLOCK) {
-        SCRATCH(scratch);
-        Points block = points_block(&at->points, first);
-        if (!predictor->method->predict(predictor->state, &block, mean + first, NULL, &scratch))
-            return false;
-    }
-    Predictions out = {.value = of_fuel_flow ? NULL : slope, .fuel_g_h = of_fuel_flow ? slope : NULL};
-    for (size_t row = 0; row < rows; row++) {
-        double step = DIFFERENCE_STEP * (fabs(mean[row]) + fabs(predictor->typical)) + DBL_MIN;
-        predictor_interpret(predictor, query, row, mean[row], NAN, &out);
-        double before = slope[row];
-        predictor_interpret(predictor, query, row, mean[row] + step, NAN, &out);
-        slope[row] = isnan(before) ? 0 : (slope[row] - before) / step;
-    }
-    return true;
-}
-
-bool predictor_covariance(const Predictor *predictor, bool of_fuel_flow, const Query *a, const Query *b,
-                          double *covariance, double *noise)
-{
-    assert(noise ? predictor->method->covariance != NULL : predictor->former.model != NULL);
-    SCRATCH(scratch);
-    Linearised from, to;
-    if (!linearise(&from, predictor, a, of_fuel_flow, &scratch) ||
-        !linearise(&to, predictor, b, of_fuel_flow, &scratch))
-        return false;
-    bool found =
-        noise ? predictor->method->covariance(predictor->state, &from.points, &to.points, covariance, noise,
-                                              &scratch) &&
-                    discrepancy_covariance(&predictor->discrepancy, predictor->domain, a, from.mean, b,
-                                           to.mean, covariance, noise)
-              : ensemble_change_covariance(predictor->state, &from.points, &to.points, covariance, &scratch);
-    for (size_t j = 0; found && noise && j < b->rows; j++)
-        noise[j] *= to.slope[j] * to.slope[j];
-    for (size_t i = 0; found && i < a->rows; i++)
-        for (size_t j = 0; j < b->rows; j++)
-            covariance[i * b->rows + j] *= from.slope[i] * to.slope[j];
-    return found;
-}
-
-bool model_covariance(const Model *model, size_t response, bool of_fuel_flow, const Query *a, const Query *b,
-                      double *covariance, double *noise, Fault *fault)
-{
-    assert(response < model->responses && noise);
-    return predictor_covariance(model->predictor[response], of_fuel_flow, a, b, covariance, noise) ||
-           fault_no_memory(fault);
 }

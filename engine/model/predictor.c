@@ -7,14 +7,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const EdgePriors EDGE_PRIORS = {
+    .reach = 10,                 /* far beyond any use, and near enough to keep every method finite */
+    .idle_uncertainty = 0.3,     /* accessories and the idle calibration move it so far */
+    .motoring_uncertainty = 0.5, /* a little over the worst that tools/motoring_accuracy.py finds */
+    .unvalidated_error = 0.03,   /* what a rough method errs by on a usual map */
+    .rough_below = 0.25,         /* from here down, friction rules BSFC */
+};
+
 Predictor *model_add_predictor(Model *model, const Method *method)
 {
     assert(model->responses < MAX_RESPONSES);
     Predictor *predictor = malloc(sizeof *predictor);
     if (!predictor)
         return NULL;
-    *predictor = (Predictor){
-        .domain = &model->domain, .method = method, .response.validation = {NAN, NAN, NAN, NAN, NAN}};
+    *predictor = (Predictor){.domain = &model->domain,
+                             .method = method,
+                             .edge = EDGE_PRIORS,
+                             .response.validation = {NAN, NAN, NAN, NAN, NAN}};
     return model->predictor[model->responses++] = predictor;
 }
 
@@ -26,14 +36,15 @@ void model_take_response(Model *model, Model *other)
     model->predictor[model->responses++] = predictor;
 }
 
-/* A copy of a curve whose loads have some form, in Nm. */
-static Curve torque_curve(Model *model, const Curve *curve, InputKind form)
+/* A copy in Nm of a stated curve, or of one that was traced in the linear form of the load. */
+static Curve torque_curve(Model *model, const Curve *curve, bool is_traced)
 {
+    InputKind form = is_traced ? domain_linear_form(&model->domain) : INPUT_TORQUE;
     Curve copy = curve_with_room(curve->count, &model->arena);
     for (size_t i = 0; !model->arena.failed && i < curve->count; i++) {
         double speed = curve->speed_rpm[i];
         /* A curve that was traced without a speed input has a single point, and no speed of its own. */
-        if (curve == &model->predictor[0]->no_load.motoring && model->domain.speed_input == NO_INPUT)
+        if (is_traced && model->domain.speed_input == NO_INPUT)
             speed = model->domain.fixed_speed_rpm;
         double torque =
             engine_convert_load(&model->domain.engine, speed, curve->torque_nm[i], form, INPUT_TORQUE);
@@ -46,13 +57,14 @@ static Curve torque_curve(Model *model, const Curve *curve, InputKind form)
 bool model_own_curves(Model *model, Fault *fault)
 {
     Engine *engine = &model->domain.engine;
-    engine->full_load = torque_curve(model, &engine->full_load, INPUT_TORQUE);
-    model->domain.motoring_is_estimate = model->predictor[0]->no_load.is_estimate;
-    if (engine->motoring.count > 0)
-        engine->motoring = torque_curve(model, &engine->motoring, INPUT_TORQUE);
-    else
-        engine->motoring =
-            torque_curve(model, &model->predictor[0]->no_load.motoring, domain_linear_form(&model->domain));
+    size_t fuel = 0;
+    while (fuel + 1 < model->responses && !follows_fuel(model->predictor[fuel]))
+        fuel++;
+    const NoLoad *no_load = &model->predictor[fuel]->no_load;
+    bool is_traced = engine->motoring.count == 0;
+    engine->full_load = torque_curve(model, &engine->full_load, false);
+    engine->motoring = torque_curve(model, is_traced ? &no_load->motoring : &engine->motoring, is_traced);
+    model->domain.motoring_is_estimate = no_load->is_estimate;
     return !model->arena.failed || fault_no_memory(fault);
 }
 
@@ -130,6 +142,23 @@ static void keep_training_points(Predictor *predictor, const Measurements *data,
         predictor->training.at.x[input] = rows_gather(data->x[input], &kept, arena);
 }
 
+/* Release 1.0.0 estimated no motoring load. It took an amount of fuel for any other target, so the method
+ * answers for that down to zero load. */
+static bool complete_no_load(Model *model, const Measurements *data, const Measured *measured, Fault *fault)
+{
+    Predictor *predictor = model->predictor[0];
+    bool is_amount = data->target_amount != FUEL_NONE;
+    predictor->response.amount = data->target_amount;
+    if (!follows_fuel(predictor) || predictor->no_load.motoring.count > 0)
+        return true;
+    if (is_amount)
+        predictor->lightest = predictor->lightest_own = 0;
+    return (is_amount ? no_load_find : no_load_estimate_motoring)(&predictor->no_load, measured,
+                                                                  &predictor->arena)
+               ? model_own_curves(model, fault)
+               : fault_no_memory(fault);
+}
+
 bool model_annotate(Model *model, const Measurements *data, const RowSet *rows, char *const *columns,
                     const Metrics *validation, Fault *fault)
 {
@@ -153,11 +182,8 @@ bool model_annotate(Model *model, const Measurements *data, const RowSet *rows, 
     snprintf(predictor->response.unit, UNIT_SIZE, "%s", data->target_unit ? data->target_unit : "");
     if (validation)
         predictor->response.validation = *validation;
-    /* Release 1.0.0 made no estimate. */
-    if (follows_fuel(predictor) && predictor->no_load.motoring.count == 0 &&
-        !(no_load_estimate_motoring(&predictor->no_load, &measured, &predictor->arena) &&
-          model_own_curves(model, fault)))
-        return fault_no_memory(fault);
+    if (!complete_no_load(model, data, &measured, fault))
+        return false;
     keep_training_points(predictor, data, &measured.all);
     return !(model->arena.failed || predictor->arena.failed) || fault_no_memory(fault);
 }

@@ -28,6 +28,16 @@ typedef struct {
     double value_factor;      /* our value over its */
 } Former;
 
+/* What a predictor assumes where its method has no say. It is stored, so that it may change for new ones. */
+typedef struct {
+    double reach;            /* a method is asked no further from its samples than so many of their ranges */
+    double idle_uncertainty; /* how far off the fuel at zero load may be, as a share of it */
+    double motoring_uncertainty; /* and an estimated motoring load */
+    /* As a prior without intervals: its relative error if it was not validated, and the share of the highest
+     * load below which that error grows. */
+    double unvalidated_error, rough_below;
+} EdgePriors;
+
 /* All that answers for one response. It has a region of its own, as it may be measured in other rows. */
 struct Predictor {
     const Domain *domain; /* the model's */
@@ -40,7 +50,8 @@ struct Predictor {
     double log_offset;             /* added to a value before its logarithm is taken */
     double typical;                /* the samples' mean, for where a method's arithmetic overflows */
     double floor;                  /* of the value; for BSFC, at the highest credible efficiency */
-    double lightest, lightest_own; /* the least load with a BSFC: linear, and in the model's own form */
+    double lightest, lightest_own; /* the least load of a case: linear, and in the model's own form */
+    EdgePriors edge;
     NoLoad no_load;
     Region region;
     Discrepancy discrepancy;
@@ -66,16 +77,17 @@ void model_take_response(Model *model, Model *other);
 /* Gives the domain curves of its own, in Nm. A stated motoring curve stays. */
 bool model_own_curves(Model *model, Fault *fault);
 
-/* Whether it says how much fuel is burnt at any load, with or without a BSFC there. */
+/* Whether it says how much fuel is burnt at any load, by the rules of idle and motoring. */
 static inline bool follows_fuel(const Predictor *predictor)
 {
-    return predictor->response.is_bsfc && predictor->domain->load_input != NO_INPUT;
+    return (predictor->response.is_bsfc || predictor->response.amount != FUEL_NONE) &&
+           predictor->domain->load_input != NO_INPUT;
 }
 
 /* Where the method models fuel, which of its axes an input is; else NO_INPUT. */
 int predictor_fuel_axis(const Predictor *predictor, int input);
 
-/* These four fail only without memory. The first gives values and the upper ends of their intervals, unless
+/* These three fail only without memory. The first gives values and the upper ends of their intervals, unless
  * `high` is NULL, at points of our domain. */
 bool former_predict(const Former *former, const Domain *domain, const Query *points, double *value,
                     double *high);
@@ -84,9 +96,6 @@ bool predictor_points(Points *points, const Predictor *predictor, const Query *q
                       size_t first, size_t rows, bool bare, Arena *arena);
 /* Gives the method's points the former model's y and its deviation. */
 bool predictor_add_covariates(const Predictor *predictor, Points *points, Arena *arena);
-/* As `model_covariance`. Without `noise`, it is that of the change from the former model. */
-bool predictor_covariance(const Predictor *predictor, bool of_fuel_flow, const Query *a, const Query *b,
-                          double *covariance, double *noise);
 
 /* Turns the method's answer for one row of a query into that row of the predictions. */
 void predictor_interpret(const Predictor *predictor, const Query *query, size_t row, double mean,

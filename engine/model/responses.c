@@ -21,12 +21,18 @@ void assessment_clear(Assessment *assessment)
     *assessment = (Assessment){0};
 }
 
-/* BSFC has its own transform, to fuel per revolution. */
+/* BSFC has its own transform, to fuel per revolution. So has an amount of fuel, where the method uses that.
+ */
 static bool may_take_logarithm(const Training *training)
 {
+    const Measurements *data = &training->data;
+    for (const Input *input = data->input; input < data->input + data->inputs; input++)
+        if (kind_is_load(input->kind) && data->target_amount != FUEL_NONE &&
+            training->recipe.method->prefers_linear)
+            return false;
     double min, max;
-    target_range(&training->data, training->rows, &min, &max);
-    return !training->data.target_is_bsfc && target_is_never_negative(&training->data, min, max) &&
+    target_range(data, training->rows, &min, &max);
+    return !data->target_is_bsfc && target_is_never_negative(data, min, max) &&
            max > MIN_LOG_RATIO * fabs(min);
 }
 
@@ -208,5 +214,8 @@ Model *training_run_all(const Training *training, size_t responses, const Contex
             model_take_response(model, all.model[response]);
         model_free(all.model[response]);
     }
-    return model;
+    if (!model || responses == 1 || model_own_curves(model, fault))
+        return model;
+    model_free(model);
+    return NULL;
 }

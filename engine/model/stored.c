@@ -11,6 +11,9 @@ enum {
     MAX_COLUMNS = 1 << 16, /* far more than a data set has; it bounds what a damaged count can allocate */
 };
 
+/* What release 1.0.0 was compiled with, and what its models have had since. These must never change. */
+static const EdgePriors EDGE_PRIORS_V1 = {10, 0.3, 0.5, 0.03, 0.25};
+
 /* Returns whether the bytes are a model's at all. */
 static bool archive_header(char method[NAME_SIZE], Archive *archive)
 {
@@ -76,9 +79,15 @@ static void archive_annotations(Predictor *predictor, Archive *archive)
     TrainingPoints *training = &predictor->training;
     archive_text(archive, predictor->response.unit, UNIT_SIZE);
     bool logarithm = predictor->response.transform == TRANSFORM_LOG;
+    size_t amount = predictor->response.amount;
     archive_flag(archive, &logarithm);
-    if (archive->loading)
+    archive_count(archive, &amount, FUEL_NONE, predictor->response.is_bsfc ? FUEL_NONE : FUEL_PER_STROKE);
+    if (archive->loading) {
         predictor->response.transform = logarithm ? TRANSFORM_LOG : TRANSFORM_NONE;
+        predictor->response.amount = (FuelAmount)amount;
+    }
+    ARCHIVE_VALUE(archive, predictor->edge); /* doubles, without padding */
+    archive_require(archive, predictor->edge.reach >= 0 && isfinite(predictor->edge.reach));
     ARCHIVE_VALUE(archive, predictor->log_offset);
     discrepancy_archive(&predictor->discrepancy, predictor->domain->inputs, archive);
     metrics_archive(&predictor->response.validation, archive);
@@ -140,7 +149,8 @@ static void archive_predictor(Predictor *predictor, size_t generation, Archive *
         archive_name(&predictor->response, archive);
         archive_annotations(predictor, archive);
         archive_former(predictor, generation, archive);
-    }
+    } else
+        predictor->edge = EDGE_PRIORS_V1;
     archive_flag(archive, &predictor->is_fuel);
     archive_count(archive, &predictor->axis_count, 1, inputs);
     for (MethodAxis *axis = predictor->axes; axis < predictor->axes + predictor->axis_count; axis++) {

@@ -206,8 +206,7 @@ bool transfer_extend(ExtendedMeasurements *extended, const Former *former, const
     return true;
 }
 
-/* Whether a model's response is the former one, to the last bit. */
-static bool is_former(const Former *former, const Model *model, const Predictor *predictor)
+bool transfer_is_former(const Former *former, const Model *model, const Predictor *predictor)
 {
     if (!former->model || !predictor || former->load_factor != 1 || former->value_factor != 1)
         return false;
@@ -219,20 +218,4 @@ static bool is_former(const Former *former, const Model *model, const Predictor 
     free(bytes);
     free(other);
     return same;
-}
-
-bool model_unshared_covariance(const Model *model, const Model *other, size_t response, bool of_fuel_flow,
-                               const Query *a, const Query *b, double *covariance, Fault *fault)
-{
-    const Predictor *own = model->predictor[response], *theirs = transfer_source(other, own->response.name);
-    if (theirs && is_former(&theirs->former, model, own)) {
-        memset(covariance, 0, a->rows * b->rows * sizeof *covariance);
-        return true;
-    }
-    bool shares = theirs && (is_former(&own->former, other, theirs) ||
-                             is_former(&own->former, theirs->former.model, theirs->former.source));
-    SCRATCH(scratch);
-    double *noise = ARENA_UNSET(&scratch, double, b->rows);
-    return (noise && predictor_covariance(own, of_fuel_flow, a, b, covariance, shares ? NULL : noise)) ||
-           fault_no_memory(fault);
 }

@@ -15,6 +15,8 @@ bool transfer_match(Former *former, const Domain *domain, const Model *prior, co
 const Prior *transfer_prior(const Predictor *predictor, const Samples *space, Arena *arena);
 /* Replaces the borrowed model with a copy of that one response. */
 bool transfer_own(Former *former, Fault *fault);
+/* Whether a model's response, which may be NULL, is the former one to the last bit. */
+bool transfer_is_former(const Former *former, const Model *model, const Predictor *predictor);
 /* Where the former model was measured, as points of the domain. False without memory. */
 bool transfer_points(const Former *former, const Domain *domain, Arena *arena, Query *points);
 

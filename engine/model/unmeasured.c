@@ -9,6 +9,8 @@ static const Prior *prior_of_change(Predictor *predictor, Samples *space, Arena 
 {
     const Predictor *source = predictor->former.source;
     predictor->response = source->response;
+    if (predictor->is_fuel)
+        predictor->response.transform = TRANSFORM_NONE;
     predictor->log_offset = source->log_offset;
     predictor->typical = source->typical;
     predictor->floor = source->floor;
@@ -37,8 +39,7 @@ static const void *unmeasured_state(Predictor *predictor)
         space.points.x[space.points.inputs] = range;
         space.points.unit[space.points.inputs++] = ENDS;
         predictor->axes[predictor->axis_count++] = (MethodAxis){input, range[0], range[1] - range[0]};
-        predictor->is_fuel |=
-            is_load && (!predictor->former.model || predictor->former.source->response.is_bsfc);
+        predictor->is_fuel |= is_load && (!predictor->former.model || follows_fuel(predictor->former.source));
     }
     predictor->response.is_bsfc = predictor->is_fuel;
     space.linear_input = predictor_fuel_axis(predictor, domain->load_input);

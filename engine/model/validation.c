@@ -130,11 +130,12 @@ static bool compare(const Validation *validation, Notes *notes, Fault *fault)
     return true;
 }
 
-/* The errors of BSFC and of a logarithm are relative; another target's are measured against its deviation. */
+/* The errors of fuel and of a logarithm are relative; another target's are measured against its deviation. */
 static bool flag_large_errors(const Training *training, Assessment *assessment, Fault *fault)
 {
     const Measurements *data = &training->data;
-    bool relative = data->target_is_bsfc || training->recipe.transform == TRANSFORM_LOG;
+    bool relative = data->target_is_bsfc || data->target_amount != FUEL_NONE ||
+                    training->recipe.transform == TRANSFORM_LOG;
     SCRATCH(scratch);
     size_t count = assessment->tested.count;
     double *error = ARENA_UNSET(&scratch, double, count), *sorted = ARENA_UNSET(&scratch, double, count);

@@ -106,6 +106,9 @@ static Model *fit_surrogate(const Model *model, const Context *context, Fault *f
                          .target_name = response->name,
                          .target = training->value,
                          .target_is_bsfc = response->is_bsfc,
+                         .target_amount = response->amount,
+                         .speed_rpm =
+                             domain->speed_input == NO_INPUT ? NULL : training->at.x[domain->speed_input],
                          .engine = &domain->engine};
     memcpy(data.input, domain->input, sizeof data.input);
     memcpy(data.x, training->at.x, sizeof data.x);

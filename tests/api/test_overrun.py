@@ -30,6 +30,44 @@ def test_fuel_is_continuous_at_zero_torque(api, loaded_only, method):
     assert fuel[2] > fuel[3] > fuel[4] == 0
 
 
+@pytest.mark.parametrize("method", ["auto", "delaunay", "rf", "kriging"])
+def test_a_model_of_fuel_flow_obeys_the_same_rule(api, loaded_only, method):
+    points = [at(2000, torque) for torque in (5, 0.01, 0, -0.01, -5, -40)] + [at(0, 0)]
+    expected = column(api.predict(train_quickly(api, loaded_only, method), points), "fuel_g_h")
+    answers = api.predict(train_quickly(api, loaded_only, method, target="fuel_g_h"), points)
+    fuel = column(answers, "fuel_g_h")
+    assert fuel[1:] == approx(expected[1:], rel=0.002) and fuel[0] > fuel[1] > fuel[4] > fuel[5] == 0
+    if method == "auto":
+        assert answers[4]["fuel_g_h_low"] < fuel_g_h(2000, -5) < answers[4]["fuel_g_h_high"]
+
+
+@pytest.mark.parametrize("target, per_rpm", [("fuel_l_h", 0), ("fuel_mg_stroke", 1)])
+def test_so_does_fuel_in_any_unit_and_beside_another_response(api, target, per_rpm):
+    def amount(speed, torque):
+        return fuel_g_h(speed, torque) / 750 * (1e5 / speed) ** per_rpm
+
+    rows = [
+        {
+            **point,
+            target: amount(point["speed_rpm"], point["torque_nm"]),
+            "oil_c": 80 + point["torque_nm"] / 9,
+        }
+        for point in grid(torques=range(10, 201, 20))
+    ]
+    model = api.train(rows, targets=["oil_c", target], validate=False)
+    fuel = column(api.predict(model, [at(2000, torque) for torque in (95, 0, -5, -40)]), target)
+    assert fuel == approx([amount(2000, torque) for torque in (95, 0, -5, -40)], rel=0.06)
+
+
+def test_a_cycle_burns_the_same_by_fuel_flow_as_by_bsfc(api, loaded_only):
+    cycle = {"points": [at(2000, torque, time_s=time) for time, torque in enumerate(range(-60, 60, 7))]}
+    of_bsfc, of_flow = (
+        api.post(f"/v1/models/{train_quickly(api, loaded_only, 'gp', target=target)['id']}/cycle", cycle).json
+        for target in ("bsfc_g_kwh", "fuel_g_h")
+    )
+    assert of_flow["fuel_g"] == approx(of_bsfc["fuel_g"], rel=1e-3) and of_flow["motoring_is_estimate"]
+
+
 def test_the_estimate_is_near_the_true_friction(api, loaded_only):
     model = api.train(loaded_only)
     for speed in (1000, 2500, 4000):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import HONDA
-from modelling import at, column
+from modelling import at, column, power_kw
 from synthetic_engine import FULL_LOAD
 from test_accuracy import FORD, NAMES, as_csv, covered, errors_pct, points, predict, read
 from test_model_file import download, sealed, sections_of
@@ -73,6 +73,19 @@ def test_fuel_is_continuous_at_zero_torque(api, former):
     model = api.train(points(NEW[:8]), prior=former["id"])
     fuel = column(api.predict(model, [at(1500, t) for t in (-0.01, 0, 0.01)]), "fuel_g_h")
     assert fuel == pytest.approx(fuel[1], rel=0.005) and fuel[1] > 0
+
+
+@pytest.mark.parametrize("method", ["auto", "kriging"])
+def test_a_model_of_fuel_flow_can_be_the_prior(api, method):
+    prior = api.train(points(OLD), method=method, target="fuel_g_h", validate=False)
+    model = api.train(points(NEW[:2]), prior=prior["id"], target="fuel_g_h", validate=False)
+    truth = TEST[:, 2] * power_kw(TEST[:, 0], TEST[:, 1])
+    new, old = (
+        np.abs(column(predict(api, one, TEST), "fuel_g_h") / truth - 1).mean() for one in (model, prior)
+    )
+    assert new < (0.03 if method == "auto" else 1.5 * old)
+    assert api.predict(model, [at(2000, -60)])[0]["fuel_g_h"] == 0
+    assert len(api.post("/v1/plans", {"count": 3, "prior": prior["id"]}).expect(200).json["points"]) == 3
 
 
 @pytest.mark.parametrize("method", ["rf", "polynomial", "kriging"])
