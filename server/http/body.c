@@ -201,7 +201,7 @@ static bool add_part(Request *request, const char *start, const char *end)
     g_autofree char *filename = disposition ? filename_of(disposition) : NULL;
     size_t size = (size_t)(end - content);
     if (field && !filename && size <= MAX_OPTION_BYTES && !memchr(content, '\n', size))
-        return request_add_parameter(request, field, strlen(field), content, size);
+        return request_add_field(request, field, content, size);
     upload_add(request, field ? field : "", filename, g_string_new_len(content, (gssize)size));
     return true;
 }

@@ -40,26 +40,18 @@ static Exchange *exchange_new(Transport *transport, struct MHD_Connection *conne
         .client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
         .started_at = clock_seconds(),
     };
-    exchange->request.turn = turn_for(&transport->capacity, exchange->client);
-    exchange->request.context.watch = client_watch(exchange->client);
-    exchange->request.query = fields_of_query(json_object(), &exchange->request.fault);
-    const char *given = request_header(&exchange->request, "X-Request-Id");
+    Request *request = &exchange->request;
+    request->turn = turn_for(&transport->capacity, exchange->client);
+    request->context.watch = client_watch(exchange->client);
+    request->query = fields_of_query(json_object(), &request->fault);
+    const char *given = request_header(request, "X-Request-Id");
     if (given && is_plain(given, PLAIN_CHARACTERS, REQUEST_ID_SIZE - 1))
-        g_strlcpy(exchange->request.trace_id, given, sizeof exchange->request.trace_id);
+        g_strlcpy(request->trace_id, given, sizeof request->trace_id);
     else
-        snprintf(exchange->request.trace_id, sizeof exchange->request.trace_id, "%08x-%zx",
-                 transport->instance, ++transport->requests);
+        snprintf(request->trace_id, sizeof request->trace_id, "%08x-%zx", transport->instance,
+                 ++transport->requests);
     transport->in_flight++;
     return exchange;
-}
-
-static enum MHD_Result add_argument(void *request, enum MHD_ValueKind kind, const char *name,
-                                    size_t name_size, const char *value, size_t value_size)
-{
-    (void)kind;
-    bool blank = name_size == 0 && value_size == 0; /* as in "?&a=1" */
-    return blank || request_add_parameter(request, name, name_size, value ? value : "", value_size) ? MHD_YES
-                                                                                                    : MHD_NO;
 }
 
 static bool authorize(Exchange *exchange, Access needed)
@@ -75,10 +67,9 @@ static bool authorize(Exchange *exchange, Access needed)
             "A key is needed, in the header \"Authorization: Bearer KEY\". The administrator's is "
             "BSFCD_API_KEY, or else the file api-key in the service's data directory.");
     g_autofree char *key = g_strstrip(g_strdup(header + strlen(scheme)));
-    if (!keyring_identify(exchange->transport->application.keyring, key, &exchange->request.caller,
-                          &request->fault))
+    if (!keyring_identify(exchange->transport->application.keyring, key, &request->caller, &request->fault))
         return request_refuse(request, MHD_HTTP_UNAUTHORIZED, "The key is wrong, or has been revoked.");
-    return exchange->request.caller.access >= needed ||
+    return request->caller.access >= needed ||
            request_refuse(request, MHD_HTTP_FORBIDDEN,
                           needed == ACCESS_ADMIN
                               ? "Only the administrator's key may manage keys."
@@ -88,9 +79,9 @@ static bool authorize(Exchange *exchange, Access needed)
 static bool refuse_path(Exchange *exchange)
 {
     Request *request = &exchange->request;
-    if (g_str_has_prefix(exchange->request.path, "/v1") && !authorize(exchange, ACCESS_READ))
+    if (g_str_has_prefix(request->path, "/v1") && !authorize(exchange, ACCESS_READ))
         return false;
-    g_autofree char *methods = route_methods(exchange->transport->application.routes, exchange->request.path);
+    g_autofree char *methods = route_methods(exchange->transport->application.routes, request->path);
     if (!methods)
         return fault_set(&request->fault, FAULT_NOT_FOUND, "There is no such route. /docs lists them all.");
     reply_header(request, MHD_HTTP_HEADER_ALLOW, methods);
@@ -102,24 +93,21 @@ static bool refuse_path(Exchange *exchange)
 static bool admit(Exchange *exchange)
 {
     Request *request = &exchange->request;
-    request->route = route_find(exchange->transport->application.routes, exchange->request.method,
-                                exchange->request.path, &exchange->parameter);
+    request->route = route_find(exchange->transport->application.routes, request->method, request->path,
+                                &exchange->parameter);
     request->id = exchange->parameter;
     if (client_is_surplus(exchange->client))
         return fault_set(&request->fault, FAULT_BUSY, "All %zu connections are in use. Try again shortly.",
                          exchange->transport->application.settings->max_connections);
-    if (MHD_get_connection_info(exchange->request.connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
-            ->header_size > MAX_HEADER_BYTES)
+    if (MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size >
+        MAX_HEADER_BYTES)
         return fault_set(&request->fault, FAULT_TOO_LARGE, "The URL and headers are limited to %d KiB.",
                          MAX_HEADER_BYTES >> 10);
-    if (g_str_equal(exchange->request.method, MHD_HTTP_METHOD_OPTIONS))
+    if (g_str_equal(request->method, MHD_HTTP_METHOD_OPTIONS))
         return true;
     if (!request->route)
         return refuse_path(exchange);
-    if (!authorize(exchange, request->route->access))
-        return false;
-    MHD_get_connection_values_n(exchange->request.connection, MHD_GET_ARGUMENT_KIND, add_argument, request);
-    return request->fault.kind == FAULT_NONE;
+    return authorize(exchange, request->route->access) && request_read_query(request);
 }
 
 static void reply_preflight(Request *request)
@@ -192,21 +180,20 @@ static const char *path_to_log(const Exchange *exchange)
 
 static void record(const Exchange *exchange, unsigned status)
 {
+    const Request *request = &exchange->request;
     RequestRecord line = {
-        .id = exchange->request.trace_id,
-        .method = is_plain(exchange->request.method, G_CSET_A_2_Z, strlen("OPTIONS"))
-                      ? exchange->request.method
-                      : "",
+        .id = request->trace_id,
+        .method = is_plain(request->method, G_CSET_A_2_Z, strlen("OPTIONS")) ? request->method : "",
         .path = path_to_log(exchange),
         .client = client_address(exchange->client),
-        .key_id = exchange->request.caller.id,
+        .key_id = request->caller.id,
         .status = status,
         .bytes_in = exchange->body.received,
-        .bytes_out = exchange->request.reply.size,
+        .bytes_out = request->reply.size,
         .seconds = clock_seconds() - exchange->started_at,
     };
     log_request(&line);
-    route_counts_add(exchange->transport->application.counts, exchange->request.route, status, line.seconds);
+    route_counts_add(exchange->transport->application.counts, request->route, status, line.seconds);
 }
 
 static enum MHD_Result answer(Exchange *exchange)
@@ -304,17 +291,18 @@ void exchange_end(void *transport, struct MHD_Connection *connection, void **sta
     Exchange *exchange = g_steal_pointer(state);
     if (!exchange)
         return;
-    if (exchange->request.reply.status == 0)
+    Request *request = &exchange->request;
+    if (request->reply.status == 0)
         record(exchange, STATUS_CLIENT_LEFT);
     if (exchange->body_unread)
         client_linger(exchange->client);
     client_await_request(exchange->client);
     body_release(&exchange->body);
     quota_release(&exchange->transport->capacity.replies, &exchange->reply_in_quota);
-    reply_clear(&exchange->request.reply);
-    turn_leave(&exchange->request.turn, 0);
-    json_decref(exchange->request.query.object);
-    json_decref(exchange->request.fault_members);
+    reply_clear(&request->reply);
+    turn_leave(&request->turn, 0);
+    json_decref(request->query.object);
+    json_decref(request->fault_members);
     g_free(exchange->parameter);
     g_free(exchange);
     ((Transport *)transport)->in_flight--;

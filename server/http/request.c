@@ -112,8 +112,8 @@ static char *plain_name(const char *name)
     return g_strdup(name);
 }
 
-bool request_add_parameter(Request *request, const char *name, size_t name_size, const char *value,
-                           size_t value_size)
+static bool add_parameter(Request *request, const char *name, size_t name_size, const char *value,
+                          size_t value_size, bool may_be_array)
 {
     json_t *parameters = request->query.object;
     Fault *fault = &request->fault;
@@ -122,7 +122,7 @@ bool request_add_parameter(Request *request, const char *name, size_t name_size,
                          "A parameter is not UTF-8 text. Percent-encode it as UTF-8.");
     g_autofree char *plain = plain_name(name);
     const char *earlier = json_string_value(json_object_get(parameters, plain));
-    if (earlier && !g_strv_contains(array_parameters, plain))
+    if (earlier && !(may_be_array && g_strv_contains(array_parameters, plain)))
         return fields_refuse(&request->query, plain, "is given twice.");
     if (json_object_size(parameters) == MAX_PARAMETERS)
         return fault_set(fault, FAULT_UNUSABLE, "There are more than %d parameters.", MAX_PARAMETERS);
@@ -130,6 +130,26 @@ bool request_add_parameter(Request *request, const char *name, size_t name_size,
                                 earlier ? json_sprintf("%s,%.*s", earlier, (int)value_size, value)
                                         : json_stringn_nocheck(value, value_size));
     return true;
+}
+
+static enum MHD_Result add_argument(void *request, enum MHD_ValueKind kind, const char *name,
+                                    size_t name_size, const char *value, size_t value_size)
+{
+    (void)kind;
+    bool blank = name_size == 0 && value_size == 0; /* as in "?&a=1" */
+    bool added = blank || add_parameter(request, name, name_size, value ? value : "", value_size, true);
+    return added ? MHD_YES : MHD_NO;
+}
+
+bool request_read_query(Request *request)
+{
+    MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, add_argument, request);
+    return request->fault.kind == FAULT_NONE;
+}
+
+bool request_add_field(Request *request, const char *name, const char *value, size_t size)
+{
+    return add_parameter(request, name, strlen(name), value, size, false);
 }
 
 bool request_refuse(Request *request, unsigned status, const char *reason)

@@ -63,9 +63,6 @@ unsigned request_wait_seconds(const Request *request);
 /* NULL if there is no Idempotency-Key or, with a fault, if it is invalid. The first call, which must come
  * before anything changes the query, fixes the fingerprint. */
 const Retry *request_retry(Request *request);
-/* Adds a query parameter or a form's text field. */
-bool request_add_parameter(Request *request, const char *name, size_t name_size, const char *value,
-                           size_t value_size);
 /* A fault with a status that no FaultKind has. Returns false. */
 bool request_refuse(Request *request, unsigned status, const char *reason);
 /* Says how many seconds of one core the answer is estimated at. A long one waits for its turn among the
@@ -93,5 +90,8 @@ void reply_header(Request *request, const char *name, const char *value);
 
 /* For the transport. */
 enum { STATUS_CLIENT_LEFT = 499 /* as nginx logs it */ };
+bool request_read_query(Request *request);
+/* Adds a form's text field to the query. */
+bool request_add_field(Request *request, const char *name, const char *value, size_t size);
 void reply_problem(Request *request);
 void reply_clear(Reply *reply);
