@@ -9,11 +9,6 @@
 enum { AS_JSON, AS_CSV, AS_HTML };
 enum { REPORT_PREDICTIONS = 50000 };
 
-static const char *text_in(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
 bool benchmarks_create(Request *request)
 {
     g_autoptr(json_t) body = request_json(request);
@@ -23,7 +18,7 @@ bool benchmarks_create(Request *request)
     if (!body || !benchmark_open(&benchmark, request->service->cache, body, &request->fault) ||
         !benchmark_check(benchmark.plan, &cost, warnings, &request->fault))
         return false;
-    const char *dataset = text_in(body, "dataset"), *test = text_in(body, "test_dataset");
+    const char *dataset = document_text(body, "dataset"), *test = document_text(body, "test_dataset");
     g_autoptr(json_t) document =
         json_pack("{so ss ss?}", "name", json_text_or_null(cached_name(benchmark.dataset)), "dataset",
                   dataset, "test_dataset", test);
@@ -32,13 +27,12 @@ bool benchmarks_create(Request *request)
     json_object_set(document, "warnings", warnings);
     size_t trials = benchmark_trials(benchmark.plan);
     benchmark_close(&benchmark); /* a long wait should not keep the data in memory */
-    return resource_submit(request,
-                           &(Submission){.kind = KIND_BENCHMARK,
-                                         .document = document,
-                                         .uses = {dataset, g_strcmp0(test, dataset) != 0 ? test : NULL},
-                                         .order = body,
-                                         .parts = trials,
-                                         .cost = cost});
+    return resource_submit(request, &(Submission){.kind = KIND_BENCHMARK,
+                                                  .document = document,
+                                                  .uses = {dataset, test},
+                                                  .order = body,
+                                                  .parts = trials,
+                                                  .cost = cost});
 }
 
 static bool load_results(Request *request, const json_t *benchmark, BenchmarkResults *results)
@@ -47,7 +41,7 @@ static bool load_results(Request *request, const json_t *benchmark, BenchmarkRes
         return fault_set(
             &request->fault, FAULT_CONFLICT,
             "This benchmark has no results: its status is %s. GET it as JSON, with Prefer: wait=60.",
-            text_in(benchmark, "status"));
+            document_text(benchmark, "status"));
     g_autoptr(GBytes) saved = resource_bytes(request, KIND_BENCHMARK, SLOT_CONTENT);
     return saved && results_load(results, saved, benchmark, &request->fault);
 }
@@ -55,9 +49,9 @@ static bool load_results(Request *request, const json_t *benchmark, BenchmarkRes
 static Table *find_predictions(Request *request, const json_t *benchmark, const BenchmarkResults *results,
                                const PredictionFilter *filter)
 {
-    const char *test = text_in(benchmark, "test_dataset");
+    const char *test = document_text(benchmark, "test_dataset");
     g_autoptr(Cached) scored = cache_get(request->service->cache, KIND_DATASET,
-                                         test ? test : text_in(benchmark, "dataset"), &request->fault);
+                                         test ? test : document_text(benchmark, "dataset"), &request->fault);
     return scored ? predictions_table(results, scored->dataset->table, filter, &request->fault) : NULL;
 }
 

@@ -5,7 +5,6 @@
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
 #include "server/api/upload.h"
-#include "server/store/cache.h"
 
 enum { PAGE_POINTS = 10000, PAGE_BYTES = 16 << 20 };
 /* A cell of a page is held as a number and, in a few digits, as text. */
@@ -43,6 +42,7 @@ typedef struct {
     const Upload *files[FILE_KINDS];
     TableUpload upload;
     const char *extends, *revises; /* at most one is an id */
+    const char *base_id;           /* that one */
     Cached *base;
     json_t *labels, *changes; /* the second are the reader's options, as given */
     json_t *options;          /* those that the file is read with */
@@ -76,7 +76,7 @@ static bool find_sources(Request *request, Creation *creation)
         return fields_refuse(fields, "revises", "takes no table. To add rows, use extends instead.");
     if (request->fault.kind != FAULT_NONE || (!creation->revises && !upload_require(request, body)))
         return false;
-    const char *id = creation->revises ? creation->revises : creation->extends;
+    const char *id = creation->base_id = creation->revises ? creation->revises : creation->extends;
     creation->base = id ? cache_get(request->service->cache, KIND_DATASET, id, &request->fault) : NULL;
     if (id && !creation->base)
         return false;
@@ -87,7 +87,7 @@ static bool find_sources(Request *request, Creation *creation)
     }
     Fault fault = {0};
     creation->file = store_read(request->service->database, id, SLOT_FILE, &fault);
-    creation->file_name = json_string_value(json_object_get(creation->base->document, "file_name"));
+    creation->file_name = document_text(creation->base->document, "file_name");
     return creation->file || fault.kind == FAULT_NOT_FOUND ||
            fault_set(&request->fault, fault.kind, "%s", fault.detail);
 }
@@ -191,19 +191,18 @@ static bool store(Request *request, Creation *creation)
     g_clear_pointer(&creation->dataset, dataset_free);
     if (!content)
         return fault_no_memory(&request->fault);
-    return resource_submit(
-        request, &(Submission){.kind = KIND_DATASET,
-                               .supersedes = creation->revises ? creation->revises : creation->extends,
-                               .document = document,
-                               .content = content,
-                               .file = creation->file});
+    return resource_submit(request, &(Submission){.kind = KIND_DATASET,
+                                                  .supersedes = creation->base_id,
+                                                  .document = document,
+                                                  .content = content,
+                                                  .details = creation->file});
 }
 
 /* The name and the tags: as given, else as the earlier data set has them now, else the file's name. */
 static bool choose_labels(Request *request, Creation *creation)
 {
     json_t *labels = creation->labels = labels_read(&creation->upload.options);
-    const char *id = creation->revises ? creation->revises : creation->extends;
+    const char *id = creation->base_id;
     g_autoptr(json_t) earlier =
         id ? store_describe(request->service->database, KIND_DATASET, id, &request->fault) : NULL;
     static const char *const members[] = {"name", "tags"};
@@ -212,7 +211,7 @@ static bool choose_labels(Request *request, Creation *creation)
             json_object_set(labels, members[i], json_object_get(earlier, members[i]));
     if (!json_is_string(json_object_get(labels, "name")))
         json_object_set_new(labels, "name", json_text_or_null(creation->file_name));
-    creation->dataset->name = g_strdup(json_string_value(json_object_get(labels, "name")));
+    creation->dataset->name = g_strdup(document_text(labels, "name"));
     if (earlier)
         dataset_recall_reading(creation->dataset, earlier);
     return request->fault.kind == FAULT_NONE;
@@ -250,8 +249,8 @@ bool datasets_file(Request *request)
     g_autoptr(GBytes) file = document ? resource_bytes(request, KIND_DATASET, SLOT_FILE) : NULL;
     if (!file)
         return false;
-    const char *name = json_string_value(json_object_get(document, "file_name"));
-    const char *format = json_string_value(json_object_get(json_object_get(document, "dialect"), "format"));
+    const char *name = document_text(document, "file_name");
+    const char *format = document_text(json_object_get(document, "dialect"), "format");
     const char *extension = !format || g_str_equal(format, "text") ? "txt" : format;
     /* The extension goes into a header as it is. */
     const char *dot = name ? strrchr(name, '.') : NULL;

@@ -19,7 +19,7 @@ bool export_reply(Request *request, const MapFormat *format, const char *subject
         source = lookup_dataset(request, model);
         if (!source)
             return false;
-        map->dataset_id = json_string_value(json_object_get(source->document, "id"));
+        map->dataset_id = document_text(source->document, "id");
         map->dataset_name = cached_name(source);
         map->measurements = source->dataset->table;
     }

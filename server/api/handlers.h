@@ -13,4 +13,4 @@ Handler predict_point, predict_batch, map_show, optimize_points, cycle_run;
 Handler plans_create, plans_suggest;
 Handler benchmarks_create, benchmarks_show, benchmarks_predictions;
 Handler keys_create, keys_list, keys_delete;
-Handler health_live, health_ready, health_metrics, openapi_show;
+Handler health_live, health_ready, health_metrics;

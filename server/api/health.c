@@ -2,7 +2,6 @@
 #include "server/api/handlers.h"
 #include "server/http/metrics.h"
 #include "server/store/tasks.h"
-#include "server/system/embedded.h"
 #include "server/system/machine.h"
 
 bool health_live(Request *request)
@@ -51,10 +50,4 @@ bool health_metrics(Request *request)
     metric_append(out, "process_resident_memory_bytes", "gauge", "Resident memory.",
                   (double)machine_resident_bytes());
     return reply_text(request, "text/plain; version=0.0.4; charset=utf-8", out);
-}
-
-bool openapi_show(Request *request)
-{
-    const Embedded *file = embedded_find("openapi.yaml");
-    return reply_static(request, "application/yaml", file->bytes, (size_t)(file->end - file->bytes));
 }

@@ -7,6 +7,6 @@ Cached *lookup_model(Request *request, const char *id)
 
 Cached *lookup_dataset(Request *request, const Cached *model)
 {
-    const char *id = json_string_value(json_object_get(model->document, "dataset"));
+    const char *id = document_text(model->document, "dataset");
     return cache_get(request->service->cache, KIND_DATASET, id, &request->fault);
 }

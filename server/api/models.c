@@ -19,8 +19,7 @@ static bool create_by_training(Request *request)
     json_object_set_new(document, "name", json_text_or_null(cached_name(order.dataset)));
     json_object_update(document, order.labels);
     submission.uses[0] = order.request.dataset_id;
-    if (g_strcmp0(order.request.other_id, order.request.dataset_id) != 0)
-        submission.uses[1] = order.request.other_id;
+    submission.uses[1] = order.request.other_id;
     /* The wait may be long, and should not keep the data in memory. */
     g_clear_pointer(&order.dataset, cached_release);
     g_clear_pointer(&order.other, cached_release);

@@ -43,7 +43,7 @@ bool resource_reply(Request *request, Kind kind, unsigned status, json_t *docume
         json_object_get(document, "splits"))
         return reply_json(request, status, document);
     g_autoptr(json_t) owned = document;
-    const char *id = json_string_value(json_object_get(owned, "id"));
+    const char *id = document_text(owned, "id");
     g_autoptr(GBytes) splits = store_read(request->service->database, id, SLOT_DETAILS, &request->fault);
     if (!splits)
         return false;
@@ -180,6 +180,6 @@ bool resources_delete(Request *request)
     }
     cache_drop(service->cache, request->id);
     for (size_t i = 0; i < json_array_size(users); i++)
-        cache_drop(service->cache, json_string_value(json_object_get(json_array_get(users, i), "id")));
+        cache_drop(service->cache, document_text(json_array_get(users, i), "id"));
     return reply_no_content(request);
 }

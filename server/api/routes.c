@@ -54,7 +54,7 @@ const Route routes[] = {
     /* Links and probes often carry parameters of their own, which these ignore. */
     {"GET", "/healthz", health_live, ACCESS_OPEN, QUERY},
     {"GET", "/readyz", health_ready, ACCESS_OPEN, QUERY},
-    {"GET", "/openapi.yaml", openapi_show, ACCESS_OPEN, QUERY},
+    {"GET", "/openapi.yaml", page_openapi, ACCESS_OPEN, QUERY},
     {"GET", "/", page_home, ACCESS_OPEN, QUERY},
     {"GET", "/docs", page_docs, ACCESS_OPEN, QUERY},
     {"GET", "/docs/", page_docs_folder, ACCESS_OPEN, QUERY},

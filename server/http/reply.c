@@ -7,6 +7,8 @@
 #include <libdeflate.h>
 #include <microhttpd.h>
 
+enum { LONGEST_STEM = 80, FASTEST_LEVEL = 1 };
+
 void reply_header(Request *request, const char *name, const char *value)
 {
     Reply *reply = &request->reply;
@@ -41,8 +43,6 @@ bool reply_no_content(Request *request)
     request->reply.status = MHD_HTTP_NO_CONTENT;
     return true;
 }
-
-enum { LONGEST_STEM = 80, FASTEST_LEVEL = 1 };
 
 /* Sets the tag, which is weak because gzip shares it, and returns the status: 304 if the client has these
  * bytes. That reply keeps its body, so that its length is right; libmicrohttpd does not send it. */
@@ -115,13 +115,13 @@ bool reply_download(Request *request, const char *content_type, const char *stem
     return true;
 }
 
-bool reply_static(Request *request, const char *content_type, const char *bytes, size_t size)
+bool reply_embedded(Request *request, const char *content_type, const Embedded *file)
 {
     Reply *reply = &request->reply;
-    reply->status = tag_reply(request, bytes, size);
     reply->content_type = content_type;
-    reply->static_body = bytes;
-    reply->size = size;
+    reply->static_body = file->bytes;
+    reply->size = (size_t)(file->end - file->bytes);
+    reply->status = tag_reply(request, file->bytes, reply->size);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "schema/table.h"
 #include "server/http/capacity.h"
 #include "server/store/keys.h"
+#include "server/system/embedded.h"
 
 enum { REQUEST_ID_SIZE = 65 };
 
@@ -79,8 +80,8 @@ bool reply_download(Request *request, const char *content_type, const char *stem
 /* As {"<member>": [points]}. */
 bool reply_points_json(Request *request, const char *member, const Table *table);
 bool reply_points_csv(Request *request, const char *stem, const Table *table);
-/* Sends bytes that outlive the reply, without copying them, with an ETag. */
-bool reply_static(Request *request, const char *content_type, const char *bytes, size_t size);
+/* Without copying it, and with an ETag. */
+bool reply_embedded(Request *request, const char *content_type, const Embedded *file);
 /* Call before the reply. It replaces a standard header of that name. */
 void reply_header(Request *request, const char *name, const char *value);
 

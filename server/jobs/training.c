@@ -49,14 +49,12 @@ static bool train(const Task *task, TaskResult *result, Fault *fault)
     Context context = task->context;
     context.seed = (uint64_t)request->seed;
     g_autofree Assessment *assessment = g_new0(Assessment, request->responses);
-    Model *model = training_run_all(request->each, request->responses, &context, assessment, fault);
-    if (model) {
+    result->model = training_run_all(request->each, request->responses, &context, assessment, fault);
+    if (result->model) {
         g_autoptr(Table) residuals = residuals_new(request->each, assessment, request->responses);
         result->details = table_save(residuals);
-        result->members = model_document_results(request, model, assessment);
-        result->model = g_steal_pointer(&model);
+        result->members = model_document_results(request, result->model, assessment);
     }
-    model_free(model);
     for (size_t response = 0; response < request->responses; response++)
         assessment_clear(&assessment[response]);
     return result->model != NULL;

@@ -58,7 +58,7 @@ void cached_release(Cached *cached)
 
 const char *cached_name(const Cached *cached)
 {
-    return json_string_value(json_object_get(cached->document, "name"));
+    return document_text(cached->document, "name");
 }
 
 static void evict(Cache *cache, CacheEntry *entry)
@@ -114,7 +114,7 @@ static Model *load_model(Database *database, const json_t *document, Stream *con
     Model *model = model_read(content, fault);
     if (!model || model_is_annotated(model))
         return model;
-    const char *id = json_string_value(json_object_get(document, "dataset"));
+    const char *id = document_text(document, "dataset");
     g_autoptr(GBytes) stored = store_read(database, id, SLOT_CONTENT, fault);
     g_autoptr(Dataset) dataset = stored ? dataset_load(stored, fault) : NULL;
     if (dataset && model_upgrade(model, document, dataset, fault))

@@ -1,9 +1,10 @@
 #include "server/store/keys.h"
 
-#include "base/clock.h"
 #include "server/system/sync.h"
 
 #define DESCRIPTION "id, name, role, " SQL_TIME("created_at")
+
+enum { TRUST_SECONDS = 60 };
 
 const char *const key_roles[] = {"read", "write", NULL};
 
@@ -32,8 +33,7 @@ json_t *store_key_insert(Database *database, const char *name, const char *role,
         return key_at(result, 0);
     fault_set(fault, FAULT_CONFLICT,
               "This Idempotency-Key made the key %s already, and a key is shown only once. If that answer "
-              "was lost, "
-              "delete the key and ask again.",
+              "was lost, delete the key and ask again.",
               sql_text(result, 0, 0));
     return NULL;
 }
@@ -75,8 +75,6 @@ bool store_key_delete(Database *database, const char *id, Fault *fault)
            fault_set(fault, FAULT_NOT_FOUND,
                      "There is no key with that id. GET /v1/keys lists those that exist.");
 }
-
-enum { TRUST_SECONDS = 60 };
 
 typedef struct {
     Hash hash;

@@ -41,6 +41,11 @@ enum {
     "LATERAL (SELECT bool_or(attempt > 0) AS started, avg(progress) AS progress"                             \
     " FROM tasks WHERE job_id = r.id) job"
 
+const char *document_text(const json_t *document, const char *member)
+{
+    return json_string_value(json_object_get(document, member));
+}
+
 char *store_json_text(const json_t *value)
 {
     return json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII);
@@ -66,7 +71,7 @@ static char *folded(const char *text)
 
 static char *keywords_of(const json_t *document)
 {
-    g_autoptr(GString) lines = g_string_new(json_string_value(json_object_get(document, "name")));
+    g_autoptr(GString) lines = g_string_new(document_text(document, "name"));
     const json_t *tags = json_object_get(document, "tags");
     for (size_t i = 0; i < json_array_size(tags); i++)
         g_string_append_printf(lines, "\n%s", json_string_value(json_array_get(tags, i)));
@@ -138,8 +143,8 @@ static void insert(Transaction *transaction, void *argument)
     size_t inserted = transaction_execute(
         transaction,
         "INSERT INTO resources (id, kind, document, retry_key, fingerprint, keywords, supersedes, revision)"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, 1 + coalesce((SELECT revision FROM resources WHERE id = $7), "
-        "0))"
+        " VALUES ($1, $2, $3, $4, $5, $6, $7,"
+        "   1 + coalesce((SELECT revision FROM resources WHERE id = $7), 0))"
         " ON CONFLICT (retry_key) DO NOTHING",
         VALUES(TEXT(id), TEXT(kind_names[submission->kind].name), TEXT(document),
                BYTES(retry ? &retry->key : NULL, HASH_SIZE),
@@ -260,14 +265,14 @@ json_t *store_describe(Database *database, Kind kind, const char *id, Fault *fau
 
 bool document_is_unfinished(const json_t *document)
 {
-    const char *status = json_string_value(json_object_get(document, "status"));
+    const char *status = document_text(document, "status");
     return status && (g_str_equal(status, "queued") || g_str_equal(status, "running"));
 }
 
 json_t *store_describe_ready(Database *database, Kind kind, const char *id, Fault *fault)
 {
     g_autoptr(json_t) document = store_describe(database, kind, id, fault);
-    const char *error = json_string_value(json_object_get(document, "error"));
+    const char *error = document_text(document, "error");
     if (error)
         fault_set(fault, FAULT_CONFLICT, "The %s %s failed: %s", kind_names[kind].noun, id, error);
     else if (document_is_unfinished(document))
@@ -288,8 +293,8 @@ json_t *store_list(Database *database, Kind kind, const Page *page, Fault *fault
         "  SELECT *, lead(place) OVER newest IS NOT NULL AS more,"
         "         sum(octet_length(document)) OVER newest - octet_length(document) AS bytes_before"
         "  FROM resources listed WHERE kind = $1 AND place < $2"
-        "    AND ($4 IS NULL OR supersedes = $4 OR id IN (SELECT resource_id FROM uses WHERE dataset_id = "
-        "$4))"
+        "    AND ($4 IS NULL OR supersedes = $4"
+        "      OR id IN (SELECT resource_id FROM uses WHERE dataset_id = $4))"
         "    AND ($6 IS NULL OR position($6 IN keywords) > 0)"
         "    AND ($7 = 0 OR NOT EXISTS (SELECT FROM resources WHERE supersedes = listed.id))"
         "    AND ($8::text IS NULL OR id IN (WITH RECURSIVE history AS ("
@@ -346,10 +351,9 @@ static void refuse_deletion(const Deletion *deletion, Fault *fault)
     size_t count = json_array_size(*deletion->users), foreign = 0;
     for (size_t i = 0; i < count; i++) {
         const json_t *user = json_array_get(*deletion->users, i);
-        foreign += g_strcmp0(json_string_value(json_object_get(user, "dataset")), deletion->id) != 0;
+        foreign += g_strcmp0(document_text(user, "dataset"), deletion->id) != 0;
         if (i < MAX_NAMED_USERS)
-            g_string_append_printf(ids, "%s%s", i > 0 ? ", " : "",
-                                   json_string_value(json_object_get(user, "id")));
+            g_string_append_printf(ids, "%s%s", i > 0 ? ", " : "", document_text(user, "id"));
     }
     if (count > MAX_NAMED_USERS)
         g_string_append_printf(ids, " and %zu more", count - MAX_NAMED_USERS);

@@ -28,9 +28,7 @@ typedef struct {
     Kind kind;
     json_t *document; /* what GET shows, besides id, created_at, a job's state and a data set's revision */
     GBytes *content;  /* of a resource that is no job */
-    union {           /* optional, likewise */
-        GBytes *details, *file;
-    };
+    GBytes *details;  /* optional, likewise */
     const char *supersedes;     /* of a data set: the id of the one that it revises or extends, or NULL */
     const char *uses[MAX_USES]; /* of a job: the ids of the data sets that it needs, or NULL */
     json_t *order;              /* of a job: what its tasks are given */
@@ -67,6 +65,8 @@ json_t *store_describe(Database *database, Kind kind, const char *id, Fault *fau
 /* The same, but FAULT_CONFLICT unless it is ready for use. */
 json_t *store_describe_ready(Database *database, Kind kind, const char *id, Fault *fault);
 bool document_is_unfinished(const json_t *document);
+/* NULL unless that member is text. */
+const char *document_text(const json_t *document, const char *member);
 
 typedef struct {
     int64_t before; /* the cursor */

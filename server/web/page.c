@@ -1,7 +1,5 @@
 #include "server/web/page.h"
 
-#include "server/system/embedded.h"
-
 static const char page_policy[] = POLICY_COMMON "script-src 'self'; style-src 'self' " EMPTY_STYLE
                                                 "; connect-src 'self'; img-src 'self' data: blob:; "
                                                 "frame-ancestors 'none'";
@@ -17,15 +15,10 @@ static const char *content_type_of(const char *name)
         {".svg", "image/svg+xml"},
         {".csv", TYPE_CSV},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+    for (size_t i = 0; i < COUNT_OF(types); i++)
         if (g_str_has_suffix(name, types[i].suffix))
             return types[i].type;
     return NULL;
-}
-
-static bool reply_embedded(Request *request, const char *content_type, const Embedded *file)
-{
-    return reply_static(request, content_type, file->bytes, (size_t)(file->end - file->bytes));
 }
 
 static bool reply_page(Request *request, const char *name)
@@ -50,6 +43,11 @@ bool page_docs_folder(Request *request)
     reply_header(request, "Location", "../docs");
     request->reply.status = 308;
     return true;
+}
+
+bool page_openapi(Request *request)
+{
+    return reply_embedded(request, "application/yaml", embedded_find("openapi.yaml"));
 }
 
 bool page_asset(Request *request)

@@ -3,7 +3,7 @@
 
 #include "server/http/request.h"
 
-Handler page_home, page_docs, page_docs_folder, page_asset;
+Handler page_home, page_docs, page_docs_folder, page_openapi, page_asset;
 
 /* What the content security policies of the page and of the reports have in common. */
 /* Plotly adds an empty style element and fills it through the object model. This is the hash of nothing. */

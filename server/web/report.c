@@ -138,7 +138,7 @@ bool report_benchmark(Request *request, Database *database, const json_t *benchm
 {
     g_autoptr(GString) data = data_open();
     json_append(json_key(data, "benchmark"), benchmark);
-    const char *test_id = json_string_value(json_object_get(benchmark, "test_dataset"));
+    const char *test_id = document_text(benchmark, "test_dataset");
     if (!append_resource(data, database, "test_dataset", KIND_DATASET, test_id, &request->fault))
         return false;
     g_string_append_c(json_key(data, "first_repeat"), '{');
