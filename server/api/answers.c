@@ -1,19 +1,28 @@
 /* What is asked of a model: /v1/models/{id}/predict, map, optimize and cycle. */
 #include "formats/write/answers.h"
+#include "formats/write/map.h"
 #include "formats/write/points.h"
 #include "schema/operations/cycle.h"
 #include "schema/operations/map.h"
 #include "schema/operations/optimize.h"
-#include "server/api/export.h"
 #include "server/api/handlers.h"
+#include "server/api/resources.h"
 #include "server/api/upload.h"
+#include "server/web/report.h"
 
 #include <assert.h>
+
+/* What a cell takes in the longest of the formats. */
+enum { NUMBER_BYTES = 24 };
+/* Enough for smooth contours on a screen, and in a report that is printed. */
+enum { BREAKPOINTS = 50, REPORT_BREAKPOINTS = 100 };
+/* To write the layers of a cell, which takes longer than a simple model needs to predict it. */
+#define CELL_WRITING_SECONDS 5e-7
 
 bool predict_point(Request *request)
 {
     Fault *fault = &request->fault;
-    g_autoptr(Cached) model = lookup_model(request, request->id);
+    g_autoptr(Cached) model = resource_load(request, KIND_MODEL, request->id);
     if (!model)
         return false;
     const Domain *domain = model_domain(model->model);
@@ -53,14 +62,13 @@ static bool upload_read_for(Request *request, const Model *model, TableUpload *u
 
 bool predict_batch(Request *request)
 {
-    static const char *const formats[] = {"json", "csv", NULL};
     Fault *fault = &request->fault;
-    g_autoptr(Cached) model = lookup_model(request, request->id);
+    g_autoptr(Cached) model = resource_load(request, KIND_MODEL, request->id);
     g_auto(TableUpload) upload = {.reading.verbatim = true};
     if (!model || !upload_read_for(request, model->model, &upload))
         return false;
     const Domain *domain = model_domain(model->model);
-    bool as_csv = fields_choice(&upload.options, "format", formats, upload.file != NULL) == 1;
+    bool as_csv = format_is_csv(&upload.options, upload.file != NULL);
     Table *given = upload.table;
     SCRATCH(scratch);
     Query query;
@@ -77,21 +85,44 @@ bool predict_batch(Request *request)
                   : reply_points_json(request, "predictions", alone);
 }
 
-/* Enough for smooth contours on a screen, and in a report that is printed. */
-enum { BREAKPOINTS = 50, REPORT_BREAKPOINTS = 100 };
-/* To write the layers of a cell, which takes longer than a simple model needs to predict it. */
-#define CELL_WRITING_SECONDS 5e-7
+/* Sends a map, or calibration tables, as a download. `subject` is as for `map_file_stem`. */
+static bool export_reply(Request *request, const MapFormat *format, const char *subject, const Cached *model,
+                         Map *map)
+{
+    map->model = model->model;
+    map->model_id = request->id;
+    map->name = cached_name(model);
+    map->document = model->document;
+    g_autoptr(Cached) source = NULL;
+    /* A model that was made from its file has no data set. */
+    map->dataset_id = format->needs_dataset ? document_text(model->document, "dataset") : NULL;
+    if (map->dataset_id) {
+        source = resource_load(request, KIND_DATASET, map->dataset_id);
+        if (!source)
+            return false;
+        map->dataset_name = cached_name(source);
+        map->measurements = source->dataset->table;
+    }
+    g_autoptr(GString) body = g_string_new(NULL);
+    if (!memory_expect(grid_cells(map->grid) * map->layers->columns->len * NUMBER_BYTES, &request->fault) ||
+        !format->write(body, map, &request->fault))
+        return false;
+    g_autofree char *stem = map_file_stem(map, format, subject);
+    if (format->is_report)
+        return report_map(request, request->service->database, stem, model, source, map, body);
+    return reply_download(request, format->media_type, stem, format->extension, g_steal_pointer(&body));
+}
 
 bool map_show(Request *request)
 {
     Fields *query = &request->query;
     Fault *fault = &request->fault;
-    g_autoptr(Cached) model = lookup_model(request, request->id);
+    g_autoptr(Cached) model = resource_load(request, KIND_MODEL, request->id);
     MapRequest asked = {.model = model ? model->model : NULL};
     if (!model || !grid_read_fixed(&asked.grid, query, model_domain(asked.model)))
         return false;
     const char *baseline_id = fields_text(query, "baseline", NULL);
-    g_autoptr(Cached) baseline = baseline_id ? lookup_model(request, baseline_id) : NULL;
+    g_autoptr(Cached) baseline = baseline_id ? resource_load(request, KIND_MODEL, baseline_id) : NULL;
     if (baseline_id && (!baseline || !grid_read_fixed(&asked.grid, query, model_domain(baseline->model))))
         return false;
     const MapFormat *format = map_format_read(query);
@@ -131,7 +162,7 @@ static const Model *hold_model(void *argument, const char *id)
 {
     HeldModels *held = argument;
     assert(held->count < COUNT_OF(held->model));
-    Cached *cached = lookup_model(held->request, id);
+    Cached *cached = resource_load(held->request, KIND_MODEL, id);
     if (cached)
         held->model[held->count++] = cached;
     return cached ? cached->model : NULL;
@@ -172,7 +203,8 @@ bool optimize_points(Request *request)
     static const char *const formats[] = {"json", "csv", "dcm", "mat", NULL};
     int format = fields_choice(&request->query, "format", formats, FORMAT_JSON);
     const char *label = map_label_read(&request->query);
-    g_autoptr(Cached) model = fields_finish(&request->query) ? lookup_model(request, request->id) : NULL;
+    g_autoptr(Cached) model =
+        fields_finish(&request->query) ? resource_load(request, KIND_MODEL, request->id) : NULL;
     g_autoptr(json_t) json = model ? request_json(request) : NULL;
     if (!json)
         return false;
@@ -203,7 +235,7 @@ bool optimize_points(Request *request)
 
 bool cycle_run(Request *request)
 {
-    g_autoptr(Cached) model = lookup_model(request, request->id);
+    g_autoptr(Cached) model = resource_load(request, KIND_MODEL, request->id);
     g_auto(TableUpload) upload = {.is_optional = true};
     if (!model || !upload_read_for(request, model->model, &upload))
         return false;

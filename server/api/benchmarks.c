@@ -50,8 +50,8 @@ static Table *find_predictions(Request *request, const json_t *benchmark, const 
                                const PredictionFilter *filter)
 {
     const char *test = document_text(benchmark, "test_dataset");
-    g_autoptr(Cached) scored = cache_get(request->service->cache, KIND_DATASET,
-                                         test ? test : document_text(benchmark, "dataset"), &request->fault);
+    g_autoptr(Cached) scored =
+        resource_load(request, KIND_DATASET, test ? test : document_text(benchmark, "dataset"));
     return scored ? predictions_table(results, scored->dataset->table, filter, &request->fault) : NULL;
 }
 
@@ -79,18 +79,17 @@ bool benchmarks_show(Request *request)
 
 bool benchmarks_predictions(Request *request)
 {
-    static const char *const formats[] = {"json", "csv", NULL};
     g_autoptr(json_t) benchmark = resource_document(request, KIND_BENCHMARK);
     g_auto(BenchmarkResults) results = {0};
     if (!benchmark || !load_results(request, benchmark, &results))
         return false;
-    int format = fields_choice(&request->query, "format", formats, AS_JSON);
+    bool as_csv = format_is_csv(&request->query, false);
     PredictionFilter filter = prediction_filter_read(&request->query, &results);
     if (!fields_finish(&request->query))
         return false;
     g_autoptr(Table) table = find_predictions(request, benchmark, &results, &filter);
     if (!table)
         return false;
-    return format == AS_CSV ? reply_points_csv(request, "benchmark-predictions", table)
-                            : reply_points_json(request, "predictions", table);
+    return as_csv ? reply_points_csv(request, "benchmark-predictions", table)
+                  : reply_points_json(request, "predictions", table);
 }

@@ -77,7 +77,7 @@ static bool find_sources(Request *request, Creation *creation)
     if (request->fault.kind != FAULT_NONE || (!creation->revises && !upload_require(request, body)))
         return false;
     const char *id = creation->base_id = creation->revises ? creation->revises : creation->extends;
-    creation->base = id ? cache_get(request->service->cache, KIND_DATASET, id, &request->fault) : NULL;
+    creation->base = id ? resource_load(request, KIND_DATASET, id) : NULL;
     if (id && !creation->base)
         return false;
     if (!creation->revises) {
@@ -263,13 +263,12 @@ bool datasets_file(Request *request)
 
 bool datasets_points(Request *request)
 {
-    static const char *const formats[] = {"json", "csv", NULL};
-    g_autoptr(Cached) cached = cache_get(request->service->cache, KIND_DATASET, request->id, &request->fault);
+    g_autoptr(Cached) cached = resource_load(request, KIND_DATASET, request->id);
     if (!cached)
         return false;
     const Dataset *dataset = cached->dataset;
     size_t rows = dataset->table->rows;
-    bool csv = fields_choice(&request->query, "format", formats, 0) == 1;
+    bool csv = format_is_csv(&request->query, false);
     size_t first = (size_t)fields_integer(&request->query, "cursor", 0, 0, (int64_t)rows);
     size_t limit =
         (size_t)fields_integer(&request->query, "limit", csv ? (int64_t)rows : PAGE_POINTS, 1, PAGE_POINTS);

@@ -1,9 +1,18 @@
 #include "formats/model_file.h"
 #include "schema/model.h"
+#include "schema/recipe.h"
 #include "schema/residuals.h"
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
 #include "server/jobs/training.h"
+
+bool methods_list(Request *request)
+{
+    json_t *items = json_array();
+    for (size_t i = 0; i < method_count(); i++)
+        json_array_append_new(items, method_json(method_at(i)));
+    return reply_json(request, 200, json_pack("{so sn}", "items", items, "next"));
+}
 
 static bool create_by_training(Request *request)
 {
@@ -49,7 +58,7 @@ bool models_create(Request *request)
 
 bool models_file(Request *request)
 {
-    g_autoptr(Cached) model = cache_get(request->service->cache, KIND_MODEL, request->id, &request->fault);
+    g_autoptr(Cached) model = resource_load(request, KIND_MODEL, request->id);
     g_autoptr(GBytes) residuals = model ? resource_bytes(request, KIND_MODEL, SLOT_DETAILS) : NULL;
     GString *file =
         residuals ? model_file_write(model->document, model->model, residuals, &request->fault) : NULL;
@@ -62,10 +71,9 @@ bool models_file(Request *request)
 
 bool models_residuals(Request *request)
 {
-    static const char *const formats[] = {"json", "csv", NULL};
-    bool as_csv = fields_choice(&request->query, "format", formats, 0) == 1;
+    bool as_csv = format_is_csv(&request->query, false);
     int64_t sample = fields_integer(&request->query, "sample", INT32_MAX, 1, INT32_MAX);
-    g_autoptr(Cached) model = cache_get(request->service->cache, KIND_MODEL, request->id, &request->fault);
+    g_autoptr(Cached) model = resource_load(request, KIND_MODEL, request->id);
     if (!model)
         return false;
     size_t responses = model_response_count(model->model);

@@ -4,7 +4,7 @@
 #include "formats/write/xlsx.h"
 #include "schema/operations/plan.h"
 #include "server/api/handlers.h"
-#include "server/api/lookup.h"
+#include "server/api/resources.h"
 #include "server/api/upload.h"
 
 enum { AS_JSON, AS_CSV, AS_XLSX };
@@ -54,7 +54,8 @@ static bool reply_plan(Request *request, const PlanRequest *asked, int format, c
 bool plans_suggest(Request *request)
 {
     int format = fields_choice(&request->query, "format", FORMATS, AS_JSON);
-    g_autoptr(Cached) model = fields_finish(&request->query) ? lookup_model(request, request->id) : NULL;
+    g_autoptr(Cached) model =
+        fields_finish(&request->query) ? resource_load(request, KIND_MODEL, request->id) : NULL;
     g_autoptr(json_t) json = model ? request_json(request) : NULL;
     Fields body = fields_of_json(json, &request->fault);
     g_autoptr(Table) candidates = read_list(&body, "candidates");
@@ -72,7 +73,7 @@ bool plans_create(Request *request)
     g_autoptr(json_t) json = fields_finish(&request->query) ? request_json(request) : NULL;
     Fields body = fields_of_json(json, &request->fault);
     const char *prior_id = fields_text(&body, "prior", NULL);
-    g_autoptr(Cached) prior = prior_id ? lookup_model(request, prior_id) : NULL;
+    g_autoptr(Cached) prior = prior_id ? resource_load(request, KIND_MODEL, prior_id) : NULL;
     g_autoptr(Table) candidates = read_list(&body, "candidates");
     g_autoptr(Table) focus = read_list(&body, "focus");
     g_autoptr(Dataset) stated = dataset_begin(&body, NULL, false);

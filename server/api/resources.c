@@ -110,6 +110,11 @@ json_t *resource_document(Request *request, Kind kind)
                : NULL;
 }
 
+Cached *resource_load(Request *request, Kind kind, const char *id)
+{
+    return cache_get(request->service->cache, kind, id, &request->fault);
+}
+
 GBytes *resource_bytes(Request *request, Kind kind, Slot slot)
 {
     Database *database = request->service->database;
@@ -127,6 +132,12 @@ Page page_read(Fields *query)
 {
     return (Page){.limit = (size_t)fields_integer(query, "limit", DEFAULT_PAGE_ITEMS, 1, MAX_PAGE_ITEMS),
                   .before = fields_integer(query, "cursor", INT64_MAX, 0, INT64_MAX)};
+}
+
+bool format_is_csv(Fields *query, bool by_default)
+{
+    static const char *const formats[] = {"json", "csv", NULL};
+    return fields_choice(query, "format", formats, by_default) == 1;
 }
 
 bool resources_list(Request *request)
