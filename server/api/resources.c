@@ -4,7 +4,7 @@
 #include "formats/write/json.h"
 #include "schema/labels.h"
 #include "server/api/handlers.h"
-#include "server/store/private_postgres.h"
+#include "server/store/disk.h"
 
 enum { DEFAULT_PAGE_ITEMS = 100, MAX_PAGE_ITEMS = 1000 };
 /* Stored numbers take ten times the room in an answer, so more than this makes a large request. */
@@ -80,11 +80,6 @@ bool resource_create_once(Request *request, Handler *create)
     return request->fault.kind == FAULT_NONE && create(request);
 }
 
-static size_t size_of(GBytes *bytes)
-{
-    return bytes ? g_bytes_get_size(bytes) : 0;
-}
-
 bool resource_submit(Request *request, const Submission *submission)
 {
     const Settings *settings = request->service->settings;
@@ -94,8 +89,8 @@ bool resource_submit(Request *request, const Submission *submission)
     Fault *fault = &request->fault;
     if (!budget_held(&request->turn.budget, fault) || fault->kind != FAULT_NONE ||
         !jobs_can_afford(settings, submission->cost.bytes, fault) ||
-        !private_postgres_has_room(settings, request->service->database,
-                                   size_of(submission->content) + size_of(submission->details), fault) ||
+        !disk_has_room(settings, request->service->database,
+                       bytes_size(submission->content) + bytes_size(submission->details), fault) ||
         !store_insert(request->service->database, &insertion, fault))
         return false;
     turn_leave(&request->turn, 0); /* it is stored, so nothing may refuse the request now */

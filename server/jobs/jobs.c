@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/thread_pool.h"
 #include "server/jobs/task.h"
-#include "server/store/private_postgres.h"
+#include "server/store/disk.h"
 #include "server/system/log.h"
 #include "server/system/sync.h"
 
@@ -74,11 +74,6 @@ enum { RETRY_MICROSECONDS = 200000, MEMORY_PATIENCE_SECONDS = 30 };
 
 static const JobType *const job_types[] = {[KIND_MODEL] = &training_job, [KIND_BENCHMARK] = &benchmark_job};
 
-static size_t size_of(GBytes *bytes)
-{
-    return bytes ? g_bytes_get_size(bytes) : 0;
-}
-
 static bool check_time(const Jobs *jobs, double seconds, Fault *fault)
 {
     return seconds <= (double)jobs->settings->max_job_s ||
@@ -123,10 +118,10 @@ static bool compute(Jobs *jobs, const Lease *lease, Watch *watch, TaskResult *ou
     bool computed = lease->finishes ? type->finish(&task, outcome, fault)
                                     : (outcome->content = type->run_part(&task, fault)) != NULL;
     return budget_held(budget_current(), fault) && computed &&
-           private_postgres_has_room(jobs->settings, jobs->database,
-                                     size_of(outcome->content) + size_of(outcome->details) +
-                                         (outcome->model ? model_bytes(outcome->model) : 0),
-                                     fault);
+           disk_has_room(jobs->settings, jobs->database,
+                         bytes_size(outcome->content) + bytes_size(outcome->details) +
+                             (outcome->model ? model_bytes(outcome->model) : 0),
+                         fault);
 }
 
 /* Whether to try a statement again: clears the fault and pauses if the database was only away. */

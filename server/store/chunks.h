@@ -5,6 +5,11 @@
 #include "engine/model/model.h"
 #include "server/store/database.h"
 
+static inline size_t bytes_size(GBytes *bytes)
+{
+    return bytes ? g_bytes_get_size(bytes) : 0;
+}
+
 /* Both do nothing for NULL. */
 void store_write(Transaction *transaction, const char *id, size_t slot, GBytes *bytes);
 void store_write_model(Transaction *transaction, const char *id, size_t slot, const Model *model);

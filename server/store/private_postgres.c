@@ -1,8 +1,8 @@
 #include "server/store/private_postgres.h"
 
 #include "base/clock.h"
+#include "server/store/disk.h"
 #include "server/system/log.h"
-#include "server/system/sync.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -11,7 +11,6 @@
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,8 +21,6 @@ enum {
     HANDOVER_SECONDS = 60, /* for an earlier instance's server to end */
     SHUTDOWN_SECONDS = 15,
     POLL_MICROSECONDS = 10000,
-    RESERVED_BYTES = 64 << 20, /* four segments of the write-ahead log */
-    BALLAST_BYTES = 24 << 20,  /* a segment, and the small files of a start */
 };
 
 struct PrivatePostgres {
@@ -199,37 +196,6 @@ static bool admit_service_only(const PrivatePostgres *postgres, Fault *fault)
            provide_file(postgres, "ident.conf", map, fault);
 }
 
-/* Infinite if the disk cannot say. */
-static double free_bytes(const char *path)
-{
-    struct statvfs disk;
-    return statvfs(path, &disk) == 0 ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
-}
-
-/* PostgreSQL cannot start without writing. A file holds room for that, and gives up half of it for each start
- * on a full disk. */
-static void adjust_ballast(const PrivatePostgres *postgres)
-{
-    int ballast = openat(postgres->home_fd, "ballast", O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    double room = free_bytes(postgres->home);
-    int error = 0;
-    if (room < BALLAST_BYTES / 2.0)
-        error = ftruncate(ballast, lseek(ballast, 0, SEEK_END) / 2) == 0 ? 0 : errno;
-    else if (room > RESERVED_BYTES + 2 * BALLAST_BYTES)
-        error = posix_fallocate(ballast, 0, BALLAST_BYTES);
-    if (error != 0)
-        log_error("Cannot resize %s/ballast: %s", postgres->home, g_strerror(error));
-    close(ballast);
-}
-
-/* The log keeps the space that it has once taken, so on a small disk it gets little. */
-static char *log_size_flag(const char *home)
-{
-    struct statvfs disk;
-    size_t mib = statvfs(home, &disk) == 0 ? disk.f_blocks * disk.f_frsize >> 20 : SIZE_MAX;
-    return g_strdup_printf("--max_wal_size=%zuMB", (size_t)CLAMP(mib / 16, 32, 1024));
-}
-
 static bool launch(PrivatePostgres *postgres, int claim, Fault *fault)
 {
     const char *home = postgres->home_inside;
@@ -238,7 +204,7 @@ static bool launch(PrivatePostgres *postgres, int claim, Fault *fault)
     g_autofree char *socket = g_strdup_printf("--unix_socket_directories=%s", home);
     g_autofree char *hba = g_strdup_printf("--hba_file=%s/hba.conf", home);
     g_autofree char *ident = g_strdup_printf("--ident_file=%s/ident.conf", home);
-    g_autofree char *log_size = log_size_flag(postgres->home);
+    g_autofree char *log_size = g_strdup_printf("--max_wal_size=%zuMB", disk_log_mib(postgres->home));
     const char *const arguments[] = {program,
                                      data,
                                      socket,
@@ -252,7 +218,7 @@ static bool launch(PrivatePostgres *postgres, int claim, Fault *fault)
                                      "--min_wal_size=32MB",
                                      log_size,
                                      NULL};
-    adjust_ballast(postgres);
+    disk_adjust_ballast(postgres->home, postgres->home_fd);
     postgres->started_at = clock_seconds();
     postgres->server = spawn(postgres, claim, arguments, fault);
     return postgres->server != 0;
@@ -344,45 +310,4 @@ void private_postgres_stop(PrivatePostgres *postgres)
     g_free(postgres->bin);
     g_free(postgres->url);
     g_free(postgres);
-}
-
-/* What `bytes` more would take of the disk once the space of deleted data is used again. PostgreSQL seldom
- * gives that back to the file system. */
-static double needed_after_vacuum(Database *database, double bytes, Fault *fault)
-{
-    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-    LOCKED(&one_at_a_time);
-    database_execute(database, "VACUUM chunks", NULL, fault);
-    database_execute(database, "CHECKPOINT", NULL, fault);
-    /* Pages and the index add about 4 % to the bytes; one segment of the log is in use. */
-    g_autoptr(PGresult) spare =
-        database_query(database,
-                       "SELECT (pg_total_relation_size('chunks') - 1.05 * coalesce(sum(octet_length(bytes)), "
-                       "0))::float8 - 2^20,"
-                       "  (SELECT sum(size) FROM pg_ls_waldir())::float8 - 2^24 FROM chunks",
-                       NULL, fault);
-    if (!spare)
-        return INFINITY;
-    double in_table = fmax(bytes - fmax(sql_real(spare, 0, 0), 0), 0),
-           in_log = fmax(bytes - sql_real(spare, 0, 1), 0);
-    /* What does not grow the table may use half of the reserve, or deleting would not help a disk at its
-     * edge. */
-    return (sql_real(spare, 0, 0) > bytes ? RESERVED_BYTES / 2 : RESERVED_BYTES) + in_table + in_log;
-}
-
-bool private_postgres_has_room(const Settings *settings, Database *database, size_t bytes, Fault *fault)
-{
-    /* The bytes go to the log and to the table. */
-    double needed = RESERVED_BYTES + 2 * (double)bytes;
-    if (settings->database_url || free_bytes(settings->data_dir) >= needed)
-        return true;
-    /* Vacuuming writes to the log too. */
-    if (free_bytes(settings->data_dir) >= RESERVED_BYTES / 8.0)
-        needed = needed_after_vacuum(database, (double)bytes, fault);
-    double available = free_bytes(settings->data_dir);
-    return available >= needed || fault_set(fault, FAULT_NO_SPACE,
-                                            "The disk is full: storing this needs %.0f MiB free, and there "
-                                            "are %.0f. Delete data sets or models, or make space in the data "
-                                            "directory; nothing stored is lost.",
-                                            ceil(needed / (1 << 20)), floor(available / (1 << 20)));
 }

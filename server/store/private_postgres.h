@@ -16,7 +16,3 @@ const char *private_postgres_url(const PrivatePostgres *postgres);
 /* Starts the server again if it has died. Call it often. */
 void private_postgres_tend(PrivatePostgres *postgres);
 void private_postgres_stop(PrivatePostgres *postgres);
-
-/* Refuses to let `bytes` more be stored if that could fill the disk: PostgreSQL does not survive a full
- * write-ahead log, and then nothing could be deleted either. True if the database is not the private one. */
-bool private_postgres_has_room(const Settings *settings, Database *database, size_t bytes, Fault *fault);
