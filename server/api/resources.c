@@ -88,7 +88,7 @@ bool resource_submit(Request *request, const Submission *submission)
                            .max_queued_jobs = settings->max_queued_jobs};
     Fault *fault = &request->fault;
     if (!budget_held(&request->turn.budget, fault) || fault->kind != FAULT_NONE ||
-        !jobs_can_afford(settings, submission->cost.bytes, fault) ||
+        !job_fits_memory(settings, submission->cost.bytes, fault) ||
         !disk_has_room(settings, request->service->database,
                        bytes_size(submission->content) + bytes_size(submission->details), fault) ||
         !store_insert(request->service->database, &insertion, fault))

@@ -59,7 +59,7 @@ Service *service_start(const Settings *settings, const char *database_url, const
     };
     memory_open_account(settings->memory_mib << 20, cache_shed, service->cache);
     if (settings->workers > 0)
-        service->jobs = jobs_start(settings, database, service->cache, service->threads);
+        service->jobs = jobs_start((JobMeans){settings, database, service->cache, service->threads});
     service->listener = listener_start(database_url, on_event, service);
     return service;
 }

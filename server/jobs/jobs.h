@@ -2,8 +2,7 @@
  * a thread of its own. A replica without workers has NULL for its Jobs, which all of these accept. */
 #pragma once
 
-#include "server/store/cache.h"
-#include "server/system/settings.h"
+#include "server/jobs/attempt.h"
 
 typedef struct Jobs Jobs;
 
@@ -12,10 +11,7 @@ typedef struct {
     double seconds; /* of those that have ended */
 } TaskCounts;
 
-/* Refuses a job whose estimated memory is more than this replica has for all of them. */
-bool jobs_can_afford(const Settings *settings, double bytes, Fault *fault);
-
-Jobs *jobs_start(const Settings *settings, Database *database, Cache *cache, Threads *threads);
+Jobs *jobs_start(JobMeans means);
 /* Looks at the queue now. */
 void jobs_wake(Jobs *jobs);
 void jobs_cancel(Jobs *jobs, const char *id);

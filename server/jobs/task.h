@@ -20,7 +20,7 @@ typedef struct {
     /* A fault here fails the part alone. */
     GBytes *(*run_part)(const Task *task, Fault *fault);
     /* A fault here fails the job. */
-    bool (*finish)(const Task *task, TaskResult *outcome, Fault *fault);
+    bool (*finish)(const Task *task, TaskResult *result, Fault *fault);
 } JobType;
 
 extern const JobType training_job, benchmark_job;

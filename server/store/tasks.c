@@ -85,7 +85,7 @@ bool store_release(Database *database, const Lease *lease, Fault *fault)
 
 typedef struct {
     const Lease *lease;
-    const TaskResult *outcome;
+    const TaskResult *result;
     const char *error;
 } Completion;
 
@@ -93,11 +93,11 @@ static void finish_job(Transaction *transaction, const Completion *completion, c
 {
     const char *id = completion->lease->id;
     g_autoptr(json_t) document = json_loads(stored_document, 0, NULL);
-    json_object_update(document, completion->outcome->members);
+    json_object_update(document, completion->result->members);
     g_autofree char *text = store_json_text(document);
-    store_write(transaction, id, SLOT_CONTENT, completion->outcome->content);
-    store_write_model(transaction, id, SLOT_CONTENT, completion->outcome->model);
-    store_write(transaction, id, SLOT_DETAILS, completion->outcome->details);
+    store_write(transaction, id, SLOT_CONTENT, completion->result->content);
+    store_write_model(transaction, id, SLOT_CONTENT, completion->result->model);
+    store_write(transaction, id, SLOT_DETAILS, completion->result->details);
     transaction_execute(transaction,
                         "WITH job AS (DELETE FROM jobs WHERE id = $1),"
                         "     parts AS (DELETE FROM chunks WHERE resource_id = $1 AND slot >= $4)"
@@ -122,14 +122,14 @@ static void complete(Transaction *transaction, void *argument)
     else if (lease->finishes)
         finish_job(transaction, completion, sql_text(resource, 0, 0));
     else
-        store_write(transaction, lease->id, SLOT_FIRST_PART + lease->part, completion->outcome->content);
+        store_write(transaction, lease->id, SLOT_FIRST_PART + lease->part, completion->result->content);
 }
 
-bool store_complete(Database *database, const Lease *lease, const TaskResult *outcome, const char *error,
+bool store_complete(Database *database, const Lease *lease, const TaskResult *result, const char *error,
                     Fault *fault)
 {
     g_autofree char *valid_error = error ? g_utf8_make_valid(error, -1) : NULL;
-    Completion completion = {lease, error ? &(TaskResult){0} : outcome, valid_error};
+    Completion completion = {lease, error ? &(TaskResult){0} : result, valid_error};
     return database_transact(database, complete, &completion, fault);
 }
 

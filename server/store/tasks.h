@@ -6,7 +6,7 @@
 
 enum { LEASE_SECONDS = 8, MAX_TRIES = 3, QUICK_SECONDS = 2 };
 
-/* What a task leaves. Its runner frees these. */
+/* What a task leaves. Its attempt frees these. */
 typedef struct {
     json_t *members; /* merged into the resource's document */
     GBytes *content, *details;
@@ -41,8 +41,8 @@ bool store_claim(Database *database, const Vacancy *vacancy, Lease *lease, Fault
 bool store_renew(Database *database, const Lease *lease, double progress, Fault *fault);
 /* Hands the task back, and does not count the try. */
 bool store_release(Database *database, const Lease *lease, Fault *fault);
-/* Records the result, or with `error` the failure; a part's result is the outcome's content. */
-bool store_complete(Database *database, const Lease *lease, const TaskResult *outcome, const char *error,
+/* Records the result, or with `error` the failure; a part has only content. */
+bool store_complete(Database *database, const Lease *lease, const TaskResult *result, const char *error,
                     Fault *fault);
 /* What a part returned. If the part failed, the fault is FAULT_UNUSABLE with its reason; any other fault
  * means that the result could not be read. */
