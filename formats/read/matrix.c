@@ -160,14 +160,16 @@ static bool could_be_speeds(const Frame *frame, MatrixPart edge)
 }
 
 /* People write "speed/torque" whichever edge is which, so the values have their say. Where they contradict
- * labels that were placed, neither is believed. */
+ * labels that were placed, neither is believed. An edge without a label is the speed only if that may be in
+ * r/min. */
 static void orient(const Frame *frame, MatrixLabels *labels, Report *report)
 {
     bool fits[] = {could_be_speeds(frame, LEFT), could_be_speeds(frame, TOP)};
     for (MatrixPart edge = LEFT; edge <= TOP; edge++) {
         const char *other = labels->text[!edge];
-        if (!labels->text[edge] &&
-            (family_of(other) == FAMILY_LOAD || (!other && fits[edge] && !fits[!edge])))
+        bool is_speed =
+            other ? family_of(other) == FAMILY_LOAD && (fits[LEFT] || fits[TOP]) : fits[edge] && !fits[!edge];
+        if (!labels->text[edge] && is_speed)
             labels->text[edge] = g_strdup("speed");
     }
     MatrixPart speed = family_of(labels->text[LEFT]) == FAMILY_SPEED ? LEFT : TOP;

@@ -264,6 +264,13 @@ def test_an_unnamed_edge_is_asked_for_as_what_is_missing(api):
     assert_points(api, follow(api, body, {"col.torque_nm": "top edge"}), BASE)
 
 
+def test_an_unnamed_edge_is_no_speed_in_rpm_if_it_is_too_slow(api):
+    _, _, *rows = matrix([NAMES[2]])
+    body = text(NAMES[2], [NAMES[1], *(round(speed * math.pi / 30, 2) for speed in SPEEDS)], *rows)
+    api.post("/v1/datasets", body).refused(422, "top edge", "with its unit")
+    assert_points(api, api.upload(body, **{"col.speed_rad_s": 2}), BASE)
+
+
 def test_cells_shown_in_per_cent_need_a_basis(api):
     def as_shares(book):
         for cell in book["Run 1"]["B"][1:]:
