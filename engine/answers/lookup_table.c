@@ -225,8 +225,11 @@ double *lookup_average(Tabulated what, const Grid *grid, const double *cells, Ar
     const Axis up = samples.grid.y = subdivide(&grid->y, idle, &scratch);
     double *sums = ARENA_NEW(arena, double, grid_cells(grid));
     double *weights = ARENA_NEW(&scratch, double, grid_cells(grid));
-    if (!(sums ? reference_allocate(&samples, &scratch, fault) : fault_no_memory(fault)) ||
-        !predict_values(&samples, what, true, context, fault))
+    if (!sums || !across.values || !up.values || !weights) {
+        fault_no_memory(fault);
+        return NULL;
+    }
+    if (!reference_predict(&samples, what, &scratch, context, fault))
         return NULL;
     for (size_t i = 0; i < across.count * up.count; i++) {
         Bracket x = axis_bracket(&grid->x, across.values[i % across.count]);
