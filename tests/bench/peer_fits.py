@@ -80,6 +80,58 @@ def gaussian_process(x, y):
     return lambda at, **options: model.predict(unit(at), **options)
 
 
+def fuel_process(x, y, load):
+    """A specialist's model, in GPyTorch: fuel per revolution, with a linear mean and a Matérn 5/2 kernel."""
+    import gpytorch
+    import torch
+
+    torch.set_default_dtype(torch.float64)
+    unit, fuel = unit_scaler(x), y * x[:, load]
+    inputs, targets = torch.tensor(unit(x)), torch.tensor((fuel - fuel.mean()) / fuel.std())
+
+    class Process(gpytorch.models.ExactGP):
+        def __init__(self):
+            noise = gpytorch.likelihoods.GaussianLikelihood(
+                noise_constraint=gpytorch.constraints.GreaterThan(1e-8)
+            )
+            super().__init__(inputs, targets, noise)
+            self.mean = gpytorch.means.LinearMean(x.shape[1])
+            self.kernel = gpytorch.kernels.ScaleKernel(
+                gpytorch.kernels.MaternKernel(2.5, ard_num_dims=x.shape[1])
+            )
+
+        def forward(self, at):
+            return gpytorch.distributions.MultivariateNormal(self.mean(at), self.kernel(at))
+
+    def exactly():
+        return gpytorch.settings.fast_computations(False, False, False)
+
+    torch.manual_seed(0)
+    model = Process()
+    model.likelihood.noise = 1e-3
+    likelihood = gpytorch.mlls.ExactMarginalLogLikelihood(model.likelihood, model)
+    # It stops by the rule that ours does: when a step gains less than 0.05 in log probability.
+    optimizer = torch.optim.LBFGS(
+        model.parameters(), max_iter=100, tolerance_change=0.05 / len(y), line_search_fn="strong_wolfe"
+    )
+
+    def loss():
+        optimizer.zero_grad()
+        value = -likelihood(model(inputs), targets)
+        value.backward()
+        return value
+
+    with exactly():
+        optimizer.step(loss)
+    model.eval()
+
+    def predict(at):
+        with exactly(), torch.no_grad(), gpytorch.settings.skip_posterior_variances():
+            return (model(torch.tensor(unit(at))).mean.numpy() * fuel.std() + fuel.mean()) / at[:, load]
+
+    return predict
+
+
 def neighbours(x, y, **options):
     from sklearn.neighbors import KNeighborsRegressor
 
