@@ -25,3 +25,5 @@ float tanhf(float);
 
 /* For the helpers of a cloned function, which must be compiled into each clone. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+/* For a short loop of constant length, whose values are to stay in registers. */
+#define UNROLLED _Pragma("GCC unroll 16")

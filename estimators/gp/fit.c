@@ -2,7 +2,7 @@
  * them by their leave-one-out errors, and widens the intervals until they cover those errors. */
 #include "base/random.h"
 #include "estimators/gp/ensemble.h"
-#include "estimators/gp/tuning.h"
+#include "estimators/gp/weighing.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,11 +16,6 @@ enum {
 
 static const double MIN_IMPORTANCE = 1e-3; /* an input that the sample hardly varied still gets cut */
 static const double CLEAR_EVIDENCE = 3;    /* in log probability: odds of 20 to 1 */
-/* A member's share goes as its mean error to the power of −DECISIVENESS √sites: the more sites, the less a
- * difference between members is chance. */
-static const double DECISIVENESS = 0.6;
-/* Of the best member's share: less is not worth its time in every prediction. */
-static const double MIN_SHARE = 0.15;
 
 /* With this many sites, their errors and the normal distribution have an equal say in the intervals. */
 static const double TELLING_SITES = 30;
@@ -43,41 +38,17 @@ typedef struct {
 
 static bool ensemble_fit(Ensemble *ensemble, size_t kernels, const Fit *fit, Fault *fault);
 
-/* The summed relative leave-one-out error within the patches. */
-static double patch_error(Tuner *tuner)
-{
-    double sum = 0;
-    for (Patch *patch = tuner->patch; patch < tuner->patch + tuner->patches; patch++) {
-        const double *magnitude = feature_column(&patch->sites.features, FEATURE_MAGNITUDE);
-        if (!isfinite(process_solve(&patch->process, &tuner->hyperparameters.kernel)))
-            return INFINITY;
-        for (size_t i = 0; i < patch->sites.features.rows; i++)
-            if (!patch->sites.excluded[i])
-                sum += fabs(process_residual(&patch->process, i).error) / magnitude[i];
-    }
-    return sum;
-}
-
 static void choose_members(FitState *state, size_t kernels)
 {
     Ensemble *ensemble = state->ensemble;
-    double error[MAX_KERNELS], total = 0, power = DECISIVENESS * sqrt(ensemble->sites.rows);
-    size_t best = 0;
+    Shares shares = weigh_kernels(state->tuner, kernels);
     for (size_t kernel = 0; kernel < kernels; kernel++) {
-        error[kernel] = kernels > 1 ? patch_error(state->tuner[kernel]) : 0;
-        best = error[kernel] < error[best] ? kernel : best;
+        if (shares.of[kernel] == 0)
+            continue;
+        state->kernel[ensemble->members] = kernel;
+        ensemble->member[ensemble->members++] =
+            (EnsembleMember){state->tuner[kernel]->hyperparameters.kernel, .share = shares.of[kernel]};
     }
-    for (size_t kernel = 0; kernel < kernels; kernel++) {
-        double share = kernel == best ? 1 : pow(error[best] / error[kernel], power);
-        if (share >= MIN_SHARE) {
-            state->kernel[ensemble->members] = kernel;
-            ensemble->member[ensemble->members++] =
-                (EnsembleMember){state->tuner[kernel]->hyperparameters.kernel, .share = share};
-            total += share;
-        }
-    }
-    for (size_t e = 0; e < ensemble->members; e++)
-        ensemble->member[e].share /= total;
 }
 
 static bool condition_member(FitState *state, size_t e, Arena *arena, Fault *fault)
@@ -396,7 +367,7 @@ static double pair_seconds(size_t inputs)
 
 static Cost cost_of(size_t kernels, size_t rows, size_t groups, size_t inputs)
 {
-    const double evaluations = 80, patch_sites = fmin(groups, 300);
+    const double evaluations = 40, patch_sites = fmin(groups, 300);
     double sites = fmin(groups, pooling_capacity(inputs)),
            passes = kernels + (groups > sites ? 2 : kernels > 1);
     double tuning =

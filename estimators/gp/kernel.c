@@ -96,14 +96,13 @@ ALWAYS_INLINE void add_component(Correlation correlation, size_t v, const Embedd
     measure(correlation, v, from, point, to, count, distance);
 #pragma omp simd
     for (size_t j = 0; j < count; j++)
-        row[j] += here * there[j] * correlate(correlation, distance[j]).value;
+        row[j] = (v ? row[j] : 0) + here * there[j] * correlate(correlation, distance[j]).value;
 }
 
 VECTOR_CLONES void kernel_row(const Kernel *kernel, const Embedding *from, size_t point, const Embedding *to,
                               size_t count, double *row, double *work)
 {
     count = padded(count);
-    memset(row, 0, count * sizeof *row);
     for (size_t v = 0; v < kernel->count; v++)
         FOR_CORRELATION(kernel->component[v].correlation, add_component, v, from, point, to, count, row,
                         work);
@@ -126,9 +125,8 @@ double kernel_noise(const Kernel *kernel, const Embedding *embedding, size_t poi
 }
 
 ALWAYS_INLINE void add_gradient(Correlation correlation, size_t v, const Embedding *embedding, size_t point,
-                                const double *sensitivity, Embedding *gradient, double *work)
+                                const double *sensitivity, size_t count, Embedding *gradient, double *work)
 {
-    size_t count = padded(point + 1);
     const double *amplitude = embedded_amplitude(embedding, v), own_amplitude = amplitude[point];
     double *by_amplitude = embedded_amplitude(gradient, v), sum = 0;
     measure(correlation, v, embedding, point, embedding, count, work);
@@ -158,11 +156,12 @@ ALWAYS_INLINE void add_gradient(Correlation correlation, size_t v, const Embeddi
 }
 
 VECTOR_CLONES void kernel_row_gradient(const Kernel *kernel, const Embedding *embedding, size_t point,
-                                       const double *sensitivity, Embedding *gradient, double *work)
+                                       const double *sensitivity, size_t count, Embedding *gradient,
+                                       double *work)
 {
     for (size_t v = 0; v < kernel->count; v++)
         FOR_CORRELATION(kernel->component[v].correlation, add_gradient, v, embedding, point, sensitivity,
-                        gradient, work);
+                        padded(count), gradient, work);
     embedded_amplitude(gradient, kernel->count)[point] +=
         sensitivity[point] * kernel_noise(kernel, embedding, point);
 }

@@ -64,9 +64,9 @@ double kernel_variance(const Kernel *kernel, const FeatureMatrix *features, cons
 double kernel_noise(const Kernel *kernel, const Embedding *embedding, size_t point);
 
 /* Adds to `gradient` the derivatives of Σ sensitivity[j] k(point, j) + ½ sensitivity[point] k(point, point),
- * over j < point and with noise, by each logarithmic amplitude and each position. `sensitivity` is zero from
- * there up to padded(point + 1), and `work` has room for that. */
+ * over the other j < count and with noise, by each logarithmic amplitude and each position. `count` exceeds
+ * `point`. `sensitivity` is zero from there up to padded(count), and `work` has room for that. */
 void kernel_row_gradient(const Kernel *kernel, const Embedding *embedding, size_t point,
-                         const double *sensitivity, Embedding *gradient, double *work);
+                         const double *sensitivity, size_t count, Embedding *gradient, double *work);
 
 void kernel_archive(Kernel *kernel, const Basis *basis, Archive *archive);

@@ -1,9 +1,9 @@
 #include "estimators/gp/process.h"
 
 #include "base/vector.h"
+#include "estimators/gp/cholesky.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 #include <string.h>
 
 /* A site that is excluded reads as the prior mean, with so much noise that it moves nothing. */
@@ -31,13 +31,14 @@ bool process_init(Process *process, const Kernel *kernel, const Observations *si
                   Arena *scratch)
 {
     size_t stride = sites->features.stride;
-    *process = (Process){.sites = sites,
-                         .embedding = embedding_new(kernel, &sites->features, scratch),
-                         .matrix = ARENA_NEW(keep, double, sites->features.rows *stride),
-                         .weight = ARENA_NEW(scratch, double, stride),
-                         .precision = ARENA_NEW(scratch, double, stride),
-                         .row = ARENA_NEW(scratch, double, stride),
-                         .work = ARENA_NEW(scratch, double, stride)};
+    *process =
+        (Process){.sites = sites,
+                  .embedding = embedding_new(kernel, &sites->features, scratch),
+                  .matrix = ARENA_NEW(keep, double, stride *stride),
+                  .weight = ARENA_NEW(scratch, double, stride),
+                  .precision = ARENA_NEW(scratch, double, stride),
+                  .row = ARENA_NEW(scratch, double, stride),
+                  .work = ARENA_NEW(scratch, double, stride + cholesky_work_size(sites->features.rows))};
     return !keep->failed && !scratch->failed;
 }
 
@@ -73,24 +74,21 @@ VECTOR_CLONES static void sum_column_squares(const double *matrix, size_t count,
             sums[j] += matrix[i * stride + j] * matrix[i * stride + j];
 }
 
-/* LAPACK reads our lower triangle by rows as an upper one by columns. */
 double process_solve(Process *process, const Kernel *kernel)
 {
     size_t count = process->embedding.rows, stride = process->embedding.stride;
     double *matrix = process->matrix, *weight = process->weight;
     fill_covariance(process, kernel);
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', count, matrix, stride) != 0)
+    if (!cholesky_invert_factor(matrix, count, process->work))
         return INFINITY;
 
     double loss = 0;
     for (size_t i = 0; i < count; i++)
         weight[i] = used_value(process->sites, i);
-    cblas_dtrsv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, count, matrix, stride, weight, 1);
+    cblas_dtrmv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, count, matrix, stride, weight, 1);
     for (size_t i = 0; i < count; i++)
-        loss += weight[i] * weight[i] / 2 + log(matrix[i * stride + i]);
-    cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, count, matrix, stride, weight, 1);
-
-    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', count, matrix, stride);
+        loss += weight[i] * weight[i] / 2 - log(matrix[i * stride + i]);
+    cblas_dtrmv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, count, matrix, stride, weight, 1);
     sum_column_squares(matrix, count, stride, process->precision);
     return isnan(loss) ? INFINITY : loss;
 }
@@ -108,8 +106,7 @@ LooResidual process_residual(const Process *process, size_t site)
 
 void process_invert(Process *process)
 {
-    LAPACKE_dlauum_work(LAPACK_COL_MAJOR, 'U', process->embedding.rows, process->matrix,
-                        process->embedding.stride);
+    cholesky_invert(process->matrix, process->embedding.rows);
 }
 
 void process_remove(Process *process, size_t site)
@@ -135,6 +132,15 @@ VECTOR_CLONES void process_gradient(Process *process, const Kernel *kernel, Embe
 #pragma omp simd
         for (size_t j = 0; j <= i; j++)
             sensitivity[j] = inverse[j] - weight[i] * weight[j];
-        kernel_row_gradient(kernel, &process->embedding, i, sensitivity, gradient, process->work);
+        kernel_row_gradient(kernel, &process->embedding, i, sensitivity, i + 1, gradient, process->work);
     }
+}
+
+void process_site_gradient(Process *process, const Kernel *kernel, size_t site, Embedding *gradient)
+{
+    double *sensitivity = process->row;
+    memcpy(sensitivity, process->weight, process->embedding.stride * sizeof *sensitivity);
+    sensitivity[site] *= 2;
+    kernel_row_gradient(kernel, &process->embedding, site, sensitivity, process->embedding.rows, gradient,
+                        process->work);
 }

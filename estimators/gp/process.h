@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const Observations *sites;
     Embedding embedding;
-    double *matrix;    /* [site][stride], lower triangle: L⁻¹, or after `process_invert` K⁻¹ */
+    double *matrix;    /* [stride][stride], lower triangle: L⁻¹, or after `process_invert` K⁻¹ */
     double *weight;    /* [site]: K⁻¹ value */
     double *precision; /* [site]: the diagonal of K⁻¹ */
     double *row, *work;
@@ -43,3 +43,5 @@ void process_invert(Process *process);
 void process_remove(Process *process, size_t site);
 /* Adds the derivatives of the solve's result by the embedding. Inverts. */
 void process_gradient(Process *process, const Kernel *kernel, Embedding *gradient);
+/* Adds the derivatives of one site's element of K weight, with the weights held. */
+void process_site_gradient(Process *process, const Kernel *kernel, size_t site, Embedding *gradient);

@@ -1,23 +1,19 @@
 #include "estimators/gp/tuning.h"
 
 #include "base/numeric.h"
+#include "estimators/newton.h"
 
 #include <cblas.h>
 #include <math.h>
-#include <nlopt.h>
 #include <string.h>
-
-/* L-BFGS usually ends within 40 evaluations, so it hardly forgets a step and is seldom cut short. */
-enum { MAX_EVALUATIONS = 120, REMEMBERED_STEPS = 30 };
 
 /* Real errors are neither normal nor independent, so the data count for less than the likelihood says. */
 static const double DATA_WEIGHT = 0.6;
-/* Tuning ends when a step gains less log probability than this, for each patch. */
+/* Tuning ends when the next step promises less log probability than this, for each patch. */
 static const double MIN_GAIN = 0.05;
-/* What the optimiser is told of scores that cannot be solved for. */
-static const double UNSOLVABLE_LOSS = 1e12;
 /* No prior is so wrong, and beyond it the exponentials make the covariance ill-conditioned. */
 static const double MAX_SCORE = 6;
+static const double MAX_STEP = 2; /* of a score: no parabola describes the loss further out */
 
 void hyperparameters_init(Hyperparameters *all, const KernelPrior *prior, const Basis *basis)
 {
@@ -50,7 +46,7 @@ void hyperparameters_set(Hyperparameters *all, const double *score)
 }
 
 /* The chain rule, from derivatives by the patch's embedding to derivatives by the scores. */
-static void chain(const Hyperparameters *all, Patch *patch)
+static void chain(const Hyperparameters *all, const Patch *patch, double *by_score)
 {
     const FeatureMatrix *features = &patch->sites.features;
     for (size_t i = 0; i < all->count; i++) {
@@ -58,10 +54,10 @@ static void chain(const Hyperparameters *all, Patch *patch)
         const double *by_site = one->axis == NO_INPUT
                                     ? embedded_amplitude(&patch->by_embedding, one->component)
                                     : embedded_axis(&patch->by_embedding, one->component, one->axis);
-        patch->by_score[i] = one->prior.deviation * cblas_ddot(features->rows, by_site, 1,
-                                                               feature_column(features, one->feature), 1);
+        by_score[i] = one->prior.deviation *
+                      cblas_ddot(features->rows, by_site, 1, feature_column(features, one->feature), 1);
         if (one->axis != NO_INPUT)
-            patch->by_score[i] *= all->kernel.component[one->component].coefficient[one->feature];
+            by_score[i] *= all->kernel.component[one->component].coefficient[one->feature];
     }
 }
 
@@ -98,7 +94,7 @@ static bool assess_patch(void *argument, size_t index, Fault *fault)
     patch->loss = process_solve(&patch->process, kernel);
     if (isfinite(patch->loss))
         process_gradient(&patch->process, kernel, &patch->by_embedding);
-    chain(&tuner->hyperparameters, patch);
+    chain(&tuner->hyperparameters, patch, patch->by_score);
     return true;
 }
 
@@ -123,51 +119,76 @@ bool tuner_loss(Tuner *tuner, const Context *context, double *loss, double *grad
 typedef struct {
     Tuner *tuner;
     const Context *context;
-    Fault *fault;
-    nlopt_opt optimizer;
-    double unit; /* of the loss, such that the optimiser's first step has a fitting length */
-    double best_loss, best[MAX_HYPERPARAMETERS];
+    double *information; /* [patch][hyperparameter][hyperparameter] */
 } TuningRun;
 
-static double objective(unsigned count, const double *score, double *gradient, void *argument)
+static bool evaluate(void *argument, const double *score, double *loss, double *gradient, Fault *fault)
 {
     TuningRun *run = argument;
-    double loss = INFINITY, slope[MAX_HYPERPARAMETERS] = {0};
     hyperparameters_set(&run->tuner->hyperparameters, score);
-    if (!tuner_loss(run->tuner, run->context, &loss, slope, run->fault))
-        nlopt_force_stop(run->optimizer);
-    if (loss < run->best_loss) {
-        run->best_loss = loss;
-        memcpy(run->best, score, count * sizeof *score);
+    return tuner_loss(run->tuner, run->context, loss, gradient, fault);
+}
+
+/* The average information (Gilmour, Thompson and Cullis, 1995) is the mean of the observed and the expected
+ * Hessian, but for a term that averages 0. With u = dK weight for each score, it is ½ uᵀ K⁻¹ u. */
+static bool find_information(void *argument, size_t index, Fault *fault)
+{
+    SCRATCH(scratch);
+    const TuningRun *run = argument;
+    const Hyperparameters *all = &run->tuner->hyperparameters;
+    Patch *patch = &run->tuner->patch[index];
+    size_t sites = patch->sites.features.rows, count = all->count;
+    double *u = ARENA_UNSET(&scratch, double, sites *count),
+           *solved = ARENA_UNSET(&scratch, double, sites *count);
+    if (scratch.failed)
+        return fault_no_memory(fault);
+    for (size_t site = 0; site < sites; site++) {
+        embedding_clear(&all->kernel, &patch->by_embedding);
+        process_site_gradient(&patch->process, &all->kernel, site, &patch->by_embedding);
+        chain(all, patch, u + site * count);
     }
-    for (size_t k = 0; gradient && k < count; k++)
-        gradient[k] = slope[k] / run->unit;
-    return fmin(loss, UNSOLVABLE_LOSS) / run->unit;
+    cblas_dsymm(CblasRowMajor, CblasLeft, CblasLower, sites, count, 1, patch->process.matrix,
+                patch->sites.features.stride, u, count, 0, solved, count);
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, count, count, sites, 0.5, u, count, solved, count, 0,
+                run->information + index * count * count, count);
+    return true;
+}
+
+static bool estimate_curvature(void *argument, double *hessian, Fault *fault)
+{
+    TuningRun *run = argument;
+    size_t count = run->tuner->hyperparameters.count;
+    if (!parallel_for(run->context, run->tuner->patches, find_information, run, fault))
+        return false;
+    for (size_t cell = 0; cell < count * count; cell++)
+        hessian[cell] = cell % (count + 1) == 0; /* the prior's */
+    for (size_t i = 0; i < run->tuner->patches; i++)
+        cblas_daxpy(count * count, DATA_WEIGHT, run->information + i * count * count, 1, hessian, 1);
+    return true;
 }
 
 static bool tuner_run(Tuner *tuner, const Context *context, Fault *fault)
 {
-    Hyperparameters *hyperparameters = &tuner->hyperparameters;
-    TuningRun run = {tuner, context, fault, nlopt_create(NLOPT_LD_LBFGS, hyperparameters->count),
-                     .best_loss = INFINITY};
-    if (!run.optimizer)
+    SCRATCH(scratch);
+    Hyperparameters *all = &tuner->hyperparameters;
+    TuningRun run = {tuner, context, ARENA_UNSET(&scratch, double, tuner->patches * all->count * all->count)};
+    if (scratch.failed)
         return fault_no_memory(fault);
+    const NewtonProblem problem = {.count = all->count,
+                                   .min = -MAX_SCORE,
+                                   .max = all->max,
+                                   .max_step = MAX_STEP,
+                                   .min_gain = MIN_GAIN * tuner->patches,
+                                   .evaluate = evaluate,
+                                   .curvature = estimate_curvature,
+                                   .argument = &run};
+    double score[MAX_HYPERPARAMETERS];
+    memcpy(score, all->score, sizeof score);
+    if (!newton_minimize(&problem, score, &tuner->loss, fault))
+        return false;
+    hyperparameters_set(all, score);
     for (size_t i = 0; i < tuner->patches; i++)
-        run.unit += tuner->patch[i].sites.features.rows;
-    double score[MAX_HYPERPARAMETERS], loss;
-    memcpy(score, hyperparameters->score, sizeof score);
-    memcpy(run.best, score, sizeof score);
-    nlopt_set_min_objective(run.optimizer, objective, &run);
-    nlopt_set_lower_bounds1(run.optimizer, -MAX_SCORE);
-    nlopt_set_upper_bounds(run.optimizer, hyperparameters->max);
-    nlopt_set_vector_storage(run.optimizer, REMEMBERED_STEPS);
-    nlopt_set_ftol_abs(run.optimizer, MIN_GAIN * tuner->patches / run.unit);
-    nlopt_set_maxeval(run.optimizer, MAX_EVALUATIONS);
-    /* However the search ends, the best that it saw will do. */
-    nlopt_optimize(run.optimizer, score, &loss);
-    nlopt_destroy(run.optimizer);
-    hyperparameters_set(hyperparameters, run.best);
-    tuner->loss = run.best_loss + DATA_WEIGHT * run.unit * log(tuner->prior->basis.scale);
+        tuner->loss += DATA_WEIGHT * tuner->patch[i].sites.features.rows * log(tuner->prior->basis.scale);
     return context_proceed(context, fault);
 }
 

@@ -24,7 +24,6 @@ void product_by_blas(const MatrixProduct *product)
 /* With AVX-512, a kernel that reads its operands where they lie and keeps a block of sums in registers trains
  * twice as fast as an sgemm that repacks them, which OpenBLAS does unless it knows the CPU. */
 #define AVX512 __attribute__((target("avx512f")))
-#define UNROLLED _Pragma("GCC unroll 8")
 
 enum { MAX_TILE_ROWS = 8, MAX_VECTORS = 4 };
 
