@@ -2,20 +2,43 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
+import yaml
 from harness import KEY, PROJECT
 
 # These pages use the variables of answers.md, so they follow it in the same shell.
 SEQUELS = {"answers": ["cycles", "calibration"]}
 
 
+# The blocks that do not call `api`, by a command in each, and the test that does their work.
+RUN_BY = {
+    "./run  ": "tests/deploy/run root user",
+    "docker build": "tests/deploy/run image",
+    "cpack": "tests/deploy/run package",
+    "tests/deploy/run": "itself",
+    "./run test": "itself",
+    "./run bench": "itself",
+    "pg_dump": "test_backup.py",
+    "psql": "test_backup.py",
+    "docker compose": "test_the_deployments_get_their_files_and_secrets",
+    "kubectl": "test_the_deployments_get_their_files_and_secrets",
+}
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+
+
+def blocks(path):
+    return re.findall(r"^```sh\n(.*?)^```", path.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def calls_api(block):
+    return re.search(r"(^|[ (])api ", block, re.MULTILINE)
+
+
 def examples(path):
-    """The blocks that call `api`. The others install, deploy, restore or time the service, which takes
-    Docker, root or minutes; tests/deploy/run and test_backup.py cover those that a test can run."""
-    blocks = re.findall(r"^```sh\n(.*?)^```", path.read_text(), re.MULTILINE | re.DOTALL)
-    return "".join(block for block in blocks if re.search(r"(^|[ (])api ", block, re.MULTILINE))
+    return "".join(filter(calls_api, blocks(path)))
 
 
 WALK_THROUGH = examples(PROJECT / "README.md")
@@ -44,3 +67,38 @@ def test_the_examples_run(service, tmp_path, page):
         text=True,
     )
     assert (shell.returncode, shell.stderr) == (0, ""), shell.stdout[-1000:] + service.log[-1000:]
+
+
+def test_every_other_block_has_its_test():
+    others = [block for page in PAGES for block in blocks(page) if not calls_api(block)]
+    assert [block for block in others if not any(command in block for command in RUN_BY)] == []
+
+
+def test_the_deployments_get_their_files_and_secrets(tmp_path):
+    """Docker and a cluster are out of a test's reach, so their programs only say how they were called."""
+    docker = shutil.copytree(PROJECT / "docker", tmp_path / "docker", ignore=shutil.ignore_patterns(".env"))
+    script = "".join(filter(re.compile("docker compose|kubectl").search, blocks(PROJECT / "docs/deploy.md")))
+    stand_ins = 'docker() { echo "$@"; }; kubectl() { echo "$@"; }\n'
+    calls = subprocess.check_output(["bash", "-euc", stand_ins + script], cwd=tmp_path, text=True)
+    assert set(re.findall(r"-f (\S+)", calls)) == {"docker/compose.yaml", "docker/kubernetes.yaml"}
+
+    compose = (docker / "compose.yaml").read_text()
+    secrets = dict(line.split("=") for line in (docker / ".env").read_text().splitlines())
+    assert set(secrets) == set(re.findall(r"\$\{(\w+):\?", compose)) and len(secrets["BSFCD_API_KEY"]) >= 16
+    assert (docker / ".env").stat().st_mode & 0o077 == 0
+    assert re.search(r"--scale (\w+)=", calls)[1] in yaml.safe_load(compose)["services"]
+
+    name = re.search(r"secret generic (\w+)", calls)[1]
+    wanted = re.findall(r"secretKeyRef: \{name: (\w+), key: (.+)\}", (docker / "kubernetes.yaml").read_text())
+    assert {(name, key) for key in re.findall(r"--from-literal=([\w-]+)=", calls)} == set(wanted)
+
+
+def test_links_lead_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    for page in [*PAGES, PROJECT / "CHANGELOG.md"]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, path, anchor)
