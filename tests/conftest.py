@@ -1,8 +1,10 @@
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -21,12 +23,32 @@ def scratch_folder(cleanup):
 
 
 @pytest.fixture(scope="session")
-def service():
+def blank_data():
+    """A data directory after its first start. A copy spares a service initdb, and the waits for a busy disk:
+    fsync guards against a loss of power, which no test brings about."""
+    with ExitStack() as cleanup:
+        first = Service(scratch_folder(cleanup), "--workers=0")
+        cleanup.callback(first.stop)
+        first.start().stop()
+        (first.data_dir / "postgres/ballast").unlink()
+        with (first.data_dir / "postgres/data/postgresql.auto.conf").open("a") as settings:
+            settings.write("fsync = off\n")
+        yield first.data_dir
+
+
+def prepare_service(cleanup, blank_data, *flags, first_start=False, **options):
+    service = Service(scratch_folder(cleanup), *flags, **options)
+    cleanup.callback(service.stop)
+    if not first_start and not any(flag.startswith(("--database-url", "--data-dir")) for flag in flags):
+        subprocess.run(["cp", "--archive", blank_data, service.data_dir], check=True)
+    return service
+
+
+@pytest.fixture(scope="session")
+def service(blank_data):
     """One service, with its private PostgreSQL, for all tests that do not disturb it."""
     with ExitStack() as cleanup:
-        shared = Service(scratch_folder(cleanup))
-        cleanup.callback(shared.stop)
-        yield shared.start()
+        yield prepare_service(cleanup, blank_data).start()
 
 
 @pytest.fixture(scope="session")
@@ -45,16 +67,11 @@ def honda_model(api, honda):
 
 
 @pytest.fixture
-def new_service():
-    """Makes services of the test's own, not yet started: new_service(*flags, env={}).start()."""
+def new_service(blank_data):
+    """Makes services of the test's own, not yet started: new_service(*flags, env={}).start(). With
+    first_start=True, the service makes its data directory itself."""
     with ExitStack() as cleanup:
-
-        def make(*flags, **options):
-            own = Service(scratch_folder(cleanup), *flags, **options)
-            cleanup.callback(own.stop)
-            return own
-
-        yield make
+        yield partial(prepare_service, cleanup, blank_data)
 
 
 @pytest.fixture

@@ -109,9 +109,9 @@ def frozen(service):
         service.process.send_signal(signal.SIGCONT)
 
 
-def cluster(new_service, count, *flags):
+def cluster(new_service, count, *flags, first_start=False):
     """A service that only hosts the database, and replicas that share it."""
-    host = new_service("--workers=0").start()
+    host = new_service("--workers=0", first_start=first_start).start()
     return host, *(new_service(f"--database-url={host.database_url}", *flags).start() for _ in range(count))
 
 

@@ -50,7 +50,7 @@ def in_background(work, count):
 
 
 def test_random_kills_lose_nothing_and_double_nothing(new_service):
-    host, *replicas = cluster(new_service, 2, "--workers=1")
+    host, *replicas = cluster(new_service, 2, "--workers=1", first_start=True)
     datasets, models = [], []
 
     def post_until_acknowledged(chance, path, body, name):
@@ -103,7 +103,7 @@ def test_random_kills_lose_nothing_and_double_nothing(new_service):
 
 
 def test_mixed_load_gives_no_server_error_and_no_growth(new_service):
-    api = new_service().start().api
+    api = new_service(first_start=True).start().api
     paths = [f"/v1/models/{api.train(HONDA, **recipe)['id']}" for recipe in RECIPES]
     batch = json.dumps({"points": [{"speed_rpm": 1000 + 10 * i, "torque_nm": 20 + i} for i in range(100)]})
     tallies = [Counter() for _ in range(CONNECTIONS)]

@@ -126,6 +126,13 @@ def test_forms(api):
     api.post("/v1/datasets", body[:-200], headers=headers).refused(400, "cut short")
 
 
+def test_only_a_query_repeats_a_parameter(api, honda_model):
+    path = f"/v1/models/{honda_model['id']}/map"
+    api.get(f"{path}?x_values=2000&x_values=3000").expect(200)
+    body, headers = multipart(x_values=2000, again=3000)
+    api.request("GET", path, body.replace(b"again", b"x_values"), headers=headers).refused(422, "twice")
+
+
 def test_downloads_are_named_tagged_and_compressed(api):
     dataset = api.upload(HONDA, name='Prüfstand "7"\r\nX-Evil: 1')
     path = f"/v1/datasets/{dataset['id']}/points?format=csv"

@@ -51,7 +51,7 @@ def test_check_ready(service):
 
 
 def test_a_restart_keeps_the_generated_key_and_every_bit(new_service):
-    service = new_service(env={"BSFCD_API_KEY": ""}).start()
+    service = new_service(env={"BSFCD_API_KEY": ""}, first_start=True).start()
     key_file = service.data_dir / "api-key"
     key = key_file.read_text().strip()
     assert stat.S_IMODE(key_file.stat().st_mode) == 0o600
@@ -113,12 +113,13 @@ def test_a_long_path_with_odd_characters_serves_as_data_directory(new_service, t
 
 
 def test_settings_for_other_servers_do_not_reach_the_private_one(new_service):
-    assert new_service(env={"PGSERVICE": "work", "PGUSER": "other"}).start().api.get("/readyz").status == 200
+    service = new_service(env={"PGSERVICE": "work", "PGUSER": "other"}, first_start=True)
+    assert service.start().api.get("/readyz").status == 200
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root could take a directory over")
 def test_another_users_database_is_left_alone(new_service):
-    service = new_service()
+    service = new_service(first_start=True)
     (service.data_dir / "postgres/data").mkdir(parents=True)
     for folder in ("postgres", "postgres/data"):
         os.chown(service.data_dir / folder, 4321, 4321)
