@@ -321,7 +321,7 @@ static bool planner_start(Planner *planner, const Optimization *problem, const C
         totals += constraint->is_total;
         planner->is_draft |= !limit_is_open(planner->limit[index]);
     }
-    double tolerance = planner->is_draft ? DRAFTED / 10 : 0;
+    double tolerance = planner->is_draft ? DRAFTED / 10 : FINE_TOLERANCE;
     if (!optimizer_start(&planner->optimizer, problem, tolerance, context, arena, fault))
         return false;
     if (totals == 0)
