@@ -207,13 +207,11 @@ json_t *statements_json(const Dataset *dataset)
     return options;
 }
 
-/* Why the column that is so named, which may be NULL, cannot have a role; NULL if it can. */
-static const char *why_no_role(const Column *column, const char *name, ColumnRole role)
+/* Why a column cannot have a role; NULL if it can. */
+static const char *why_no_role(const Column *column, ColumnRole role)
 {
-    if (name_is_reserved(column ? column->name : name))
+    if (name_is_reserved(column->name))
         return RESERVED_REASON;
-    if (!column)
-        return "is no column";
     if (role_is_fixed(column) && (role != ROLE_RESPONSE || input_kind_of(column->name)))
         return "is the speed, a load or the fuel";
     return column->texts && (role == ROLE_SETTING || role == ROLE_RESPONSE) ? "holds no numbers" : NULL;
@@ -228,7 +226,9 @@ bool resolve_roles(Dataset *dataset, const Table *table, const Dataset *base, Re
             /* A revision may have renamed it. */
             column = !column && former && former->source ? column_called(table, former->source) : column;
             column = column ? column : former;
-            const char *reason = why_no_role(column, *name, role);
+            const char *reason = column                    ? why_no_role(column, role)
+                                 : name_is_reserved(*name) ? RESERVED_REASON
+                                                           : "is no column";
             if (reason)
                 return report_refuse(report, role_options[role], "\"%.100s\" %s. Change %s=.", *name, reason,
                                      role_options[role]);
