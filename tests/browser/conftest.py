@@ -19,16 +19,19 @@ def chromium(downloads):
 
 @pytest.fixture
 def page(chromium, service, downloads):
-    """The first view, signed in. It stays loaded between tests, and none may log an error."""
+    """The first view, signed in. It stays loaded between tests, which must end idle and log no error."""
     opened = Page(chromium, service.url, downloads)
-    if chromium.current_url.startswith(f"{service.url}/#/"):
-        opened.go(f"#key={KEY}")
-    else:
-        opened.open(f"#key={KEY}")
+    is_loaded = chromium.current_url.startswith(f"{service.url}/#/")
+    (opened.go if is_loaded else opened.open)(f"#key={KEY}")
     opened.find(".drop")
     opened.errors()
     yield opened
-    assert opened.errors() == []
+    try:
+        opened.settled()
+        assert opened.errors() == []
+    except AssertionError:
+        opened.leave()
+        raise
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1] / "api"))
 
 from driver import Page, start_chromium  # noqa: E402
-from harness import HONDA, KEY, Service, eventually  # noqa: E402
+from harness import HONDA, KEY, Service  # noqa: E402
 
 REPEATS = 5
 
@@ -57,7 +57,8 @@ def synthetic_map(rows):
 
 def time_drop(page, name, text):
     page.open(f"#key={KEY}")
-    eventually(lambda: page.run("return 'Plotly' in window"))
+    page.find(".drop")
+    page.when_settled("return 'Plotly' in window && !document.querySelector('.unseen')")
     page.run(STOPWATCH)
     page.drop((f"{name}.csv", text))
     return page.run("return window.timing")

@@ -36,7 +36,9 @@ def test_a_plan_is_measured_and_becomes_a_map(page, api):
     planned = (
         api.post("/v1/plans", {"count": 12, "full_load": CURVE, "idle_rpm": 800}).expect(200).json["points"]
     )
-    assert page.traces("Planned point")["Planned point"]["y"] == [point["torque_nm"] for point in planned]
+    traces = page.traces("Planned point")
+    assert traces["Planned point"]["y"] == [point["torque_nm"] for point in planned]
+    assert (traces["Full load"]["x"], traces["Full load"]["y"]) == ([1000, 2000, 5000], [140, 220, 220])
     assert openpyxl.load_workbook(page.download("Bench sheet for Excel", "xlsx")).active.max_row >= 13
 
     sheet = list(csv.DictReader(io.StringIO(page.download("Bench sheet CSV", "csv").read_text("utf-8-sig"))))
@@ -49,6 +51,7 @@ def test_a_plan_is_measured_and_becomes_a_map(page, api):
 
 
 def test_a_plan_with_settings_in_ranges(page):
+    page.allow(422)
     page.go("#/plan?space=ranges")
     page.click("Add a setting")
     page.enter({"name.1": "Spark (deg)", "from.1": 10, "to.1": 30})
@@ -57,7 +60,6 @@ def test_a_plan_with_settings_in_ranges(page):
     column = page.rows("thead")[0].index("Spark (deg)")
     sparks = [float(row[column]) for row in page.rows()]
     assert len(sparks) == 20 and 10 <= min(sparks) < 14 and 26 < max(sparks) <= 30
-    page.refusals(422)
 
 
 def test_suggestions_have_a_count_limits_and_the_expected_error(page, api, honda_model):
@@ -78,6 +80,14 @@ def test_validation_is_in_per_cent(page, api, diesel_model):
     assert page.traces("Point")["Point"]["y"] == [
         point["error_pct"] for point in residuals if not point["outlier"]
     ]
+
+
+def test_errors_are_drawn_against_an_input_that_is_called_error(page, api):
+    rows = [(n, m, e, 210 + 3000 / m + e) for n in (1500, 2500, 3500) for m in (40, 80, 160) for e in (5, 9)]
+    dataset = api.upload(csv_text("speed_rpm,torque_nm,error,bsfc_g_kwh", rows))
+    model = api.train(dataset, inputs=["speed_rpm", "torque_nm", "error"])
+    page.go(f"#/models/{model['id']}/validation?against=error")
+    assert set(page.traces("Point")["Point"]["x"]) == {5, 9}
 
 
 def test_a_difference_in_per_cent_with_its_mean_and_its_exports(page, api, honda_model, thirstier):
@@ -104,6 +114,7 @@ def test_identical_models_are_not_tinted(page, api, honda, honda_model):
 
 
 def test_a_deleted_baseline_is_said_and_an_old_one_is_found(page, api, honda, honda_model, thirstier):
+    page.allow(404)
     newer = [api.train(honda, method="knn", validate=False) for _ in range(32)]
     api.delete(f"/v1/models/{newer[0]['id']}")
     page.go(f"#/models/{honda_model['id']}/difference?baseline={newer[0]['id']}")
@@ -111,7 +122,6 @@ def test_a_deleted_baseline_is_said_and_an_old_one_is_found(page, api, honda, ho
     page.type("baseline.search", "thirst")
     page.pick("baseline", thirstier["id"])
     assert page.figure("Mean difference")[0] == pytest.approx(-2.9, abs=0.1)
-    page.refusals(404)
     for model in newer[1:]:
         api.delete(f"/v1/models/{model['id']}")
 
@@ -125,6 +135,7 @@ def test_a_sweep_as_the_baseline_is_given_its_settings(page, api, diesel_model):
 
 
 def test_fuel_over_a_dropped_cycle(page, api, honda_model, thirstier):
+    page.allow(422)
     lap = csv_text("time_s,speed_rpm,torque_nm", [(0, 1500, 40), (60, 2500, 120), (90, 2000, 30)])
     page.go(f"#/models/{thirstier['id']}/cycle?baseline={honda_model['id']}")
     page.shows("Drop a cycle")
@@ -144,10 +155,10 @@ def test_fuel_over_a_dropped_cycle(page, api, honda_model, thirstier):
     page.choose("decimal", "Comma: 1.234,5")
     page.click("Read the file")
     page.shows("Duration120 s")
-    page.refusals(422)
 
 
 def test_a_cycles_unknown_headers_are_settled_from_menus(page, api, honda_model):
+    page.allow(422)
     rows = [(0, 1500, 40), (60, 2500, 120), (90, 2000, 30)]
     page.go(f"#/models/{honda_model['id']}/cycle")
     page.shows("Drop a cycle")
@@ -158,15 +169,14 @@ def test_a_cycles_unknown_headers_are_settled_from_menus(page, api, honda_model)
     page.click("Read the file")
     totals = ask(api, honda_model, "cycle", csv_text("time_s,speed_rpm,torque_nm", rows))
     assert page.figure("Fuel")[0] == pytest.approx(totals["fuel_g"], rel=1e-3)
-    page.refusals(422)
 
 
 def test_a_standard_cycle(page, api, honda_model):
+    page.allow(422)
     page.go(f"#/models/{honda_model['id']}/cycle?standard=iso8178_d2")
     page.enter({"cycle.rated_power_kw": 40, "cycle.rated_speed_rpm": 3000})
     totals = ask(api, honda_model, "cycle", standard="iso8178_d2", rated_power_kw=40, rated_speed_rpm=3000)
     assert page.figure("Cycle BSFC")[0] == pytest.approx(totals["bsfc_g_kwh"], rel=1e-3)
-    page.refusals(422)
 
 
 def test_what_matters(page, diesel_model):
@@ -246,11 +256,22 @@ def test_exports_have_the_chosen_breakpoints(page, api, honda_model):
         ("FMU", "fmu"),
         ("ADVISOR", "m"),
         ("ALPHA", "m"),
-        ("FASTSim", "*"),
+        ("FASTSim", "json"),
         ("MATLAB", "mat"),
         ("Excel", "xlsx"),
     ]:
         page.download(caption, extension)
+
+
+def test_a_report_shows_the_chosen_response(page, api, diesel_model):
+    page.go(f"#/models/{diesel_model['id']}/files?show=nox_g_kwh&soi_deg=6&egr_pct=20&rail_bar=1100&oil_c=90")
+    page.browser.get(page.download("HTML report", "html").as_uri())
+    drawn = page.plot("Map")["heatmap"]
+    row, column = len(drawn["y"]) // 2, len(drawn["x"]) // 2
+    cell = {"speed_rpm": drawn["x"][column], "bmep_bar": drawn["y"][row]}
+    (expected,) = api.predict(diesel_model, [dict(cell, soi_deg=6, egr_pct=20, rail_bar=1100, oil_c=90)])
+    assert drawn["z"][row][column] == pytest.approx(expected["nox_g_kwh"], rel=1e-4)
+    page.shows("NOx (g/kWh)", ".plot")
 
 
 def test_a_model_file_opens_as_a_model(page, api, honda_model):

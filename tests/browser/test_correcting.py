@@ -6,8 +6,8 @@ import math
 import numpy as np
 import pytest
 import scipy.io
-from driver import Page, csv_text
-from harness import EXAMPLES, HONDA, KEY, eventually
+from driver import csv_text, soon
+from harness import EXAMPLES, HONDA, KEY
 from selenium.webdriver import ActionChains
 from test_backup import RELEASES, restore
 
@@ -30,6 +30,7 @@ def bsfc_of(api, model):
 
 
 def test_an_ambiguous_file_is_settled_from_menus(page, api, honda_points):
+    page.allow(422)
     rows = np.c_[honda_points[:, :2], fuel_g_h(honda_points) / 3600]
     page.drop(("bench.csv", csv_text("speed_rpm,torque_nm,fuel", rows)))
     page.shows('"fuel"', "dialog")
@@ -40,12 +41,12 @@ def test_an_ambiguous_file_is_settled_from_menus(page, api, honda_points):
     page.choose("column.3", "Fuel flow in g/s")
     page.click("Read the file")
     assert bsfc_of(api, page.model(api)) == pytest.approx(honda_points[:, 2])
-    page.refusals(422)
 
 
 @pytest.mark.parametrize("flow_factor", [1.05, 2])
 def test_a_chosen_bsfc_column_wins_over_fuel_flow(page, api, honda_points, flow_factor):
     """A flow that is twice too large is refused at once, and one that is 5 % off is used."""
+    page.allow(422)
     rows = np.c_[honda_points, flow_factor * fuel_g_h(honda_points)]
     page.drop((f"both {flow_factor}.csv", csv_text(f"{HEADER},fuel_g_h", rows)))
     first = page.model(api) if flow_factor < 2 else None
@@ -54,7 +55,6 @@ def test_a_chosen_bsfc_column_wins_over_fuel_flow(page, api, honda_points, flow_
     page.pick("column.3", "bsfc_g_kwh")
     page.click("Correct it" if first else "Read the file")
     assert bsfc_of(api, page.model(api, first)) == pytest.approx(honda_points[:, 2])
-    page.refusals(422)
 
 
 def test_a_data_set_is_corrected_after_a_reload_extended_and_deleted(page, api, bench_file):
@@ -95,15 +95,14 @@ def test_a_data_set_is_corrected_after_a_reload_extended_and_deleted(page, api, 
 def test_an_outlier_is_left_out_once_and_stays_out(page, api, honda_points):
     row = int(np.argmin(np.hypot(honda_points[:, 0] - 3000, 10 * (honda_points[:, 1] - 100))))
     honda_points[row, 2] *= 1.3
-    page.drop(("typo.csv", csv_text(HEADER, honda_points)))
+    page.drop(("clicked twice.csv", csv_text(HEADER, honda_points)))
     assert row + 1 in page.traces("Outlier")["Outlier"]["customdata"]
     first = page.model(api)
-    page.point_at(*honda_points[row, :2])
-    page.shows(f"Row {row + 1}", ".hoverlayer")
+    page.hover(*honda_points[row, :2], f"Row {row + 1}")
     ActionChains(page.browser).double_click().perform()
     assert page.traces("Left out")["Left out"]["y"] == [honda_points[row, 1]]
     second = page.model(api, first)
-    assert len(api.get("/v1/models", q="typo").json["items"]) == 2
+    assert len(api.get("/v1/models", q="clicked twice").json["items"]) == 2
 
     page.find("header input[type=file]").send_keys(str(HIGH_LOAD))
     third = page.model(api, second)
@@ -136,6 +135,7 @@ def test_a_role_is_changed(page, api):
 
 
 def test_two_fuels_are_not_averaged(page, api, honda_points):
+    page.allow(422)
     rows = [
         (n, m, factor * bsfc, fuel)
         for fuel, factor in (("Diesel", 1), ("B100", 1.14))
@@ -148,10 +148,10 @@ def test_two_fuels_are_not_averaged(page, api, honda_points):
     assert page.model(api)["where"] == {"fuel_type": "B100"}
     assert len(page.traces("Measured")["Measured"]["x"]) <= len(honda_points)
     page.shows("B100", "header.heading")
-    page.refusals(422)
 
 
 def test_a_mat_files_variables_are_chosen_from_menus(page, api, tmp_path):
+    page.allow(422)
     speeds, torques = np.arange(1000.0, 4000, 500), np.arange(30.0, 240, 50)
     bsfc = 210 + np.add.outer(speeds / 200, 3000 / torques)
     scipy.io.savemat(tmp_path / "ice.mat", {"ICE": {"a": speeds, "b": torques, "c": bsfc}})
@@ -160,10 +160,10 @@ def test_a_mat_files_variables_are_chosen_from_menus(page, api, tmp_path):
         page.pick(f"column.{position}", name)
     page.click("Read the file")
     assert sorted(bsfc_of(api, page.model(api))) == pytest.approx(sorted(bsfc.flat))
-    page.refusals(422)
 
 
 def test_a_bad_curve_is_forgotten(page, api, bench_file):
+    page.allow(422)
     page.drop(bench_file)
     first = page.model(api)
     page.click("Correct…")
@@ -176,33 +176,33 @@ def test_a_bad_curve_is_forgotten(page, api, bench_file):
     page.type("displacement_l", "1.5")
     page.click("Correct it")
     assert dataset_of(api, page.model(api, first))["displacement_l"] == 1.5
-    page.refusals(422)
 
 
 @pytest.mark.parametrize("kind", ["datasets", "models"])
 def test_cancelling_just_after_sending_leaves_nothing(page, api, honda, kind):
+    page.allow(422)
     if kind == "datasets":
         page.drop(("cancelled.csv", HONDA.read_text().replace("torque_nm", "Torque [foo]")))
         page.choose("column.2", "Torque in Nm")
     else:
         page.go(f"#/datasets/{honda['id']}")
         page.click("Train a model")
-        page.find("dialog")
+    page.find("dialog")
     before, address = api.get(f"/v1/{kind}").json["items"], page.browser.current_url
     page.run("performance.clearResourceTimings()")
     page.run("[...document.querySelectorAll('dialog .end button')].reverse().forEach((b) => b.click())")
     deleted = (
         f"return performance.getEntriesByType('resource').some((entry) => entry.name.includes('/{kind}/'))"
     )
-    eventually(lambda: page.run(deleted))
+    soon(lambda: page.run(deleted))
     assert api.get(f"/v1/{kind}").json["items"] == before and page.browser.current_url == address
-    page.refusals(422)
 
 
 def test_lists_rename_search_and_fit_a_phone(page, api, honda):
     model = api.train(honda, method="knn", name="A name that goes on and on " * 8)
     page.browser.set_window_size(380, 800)
     try:
+        page.when_settled("return innerWidth < 600")
         page.go("#/models")
         page.shows("method knn · of Honda", ".items li")
         assert page.run("return document.documentElement.scrollWidth <= innerWidth")
@@ -211,13 +211,14 @@ def test_lists_rename_search_and_fit_a_phone(page, api, honda):
         )
     finally:
         page.browser.set_window_size(1400, 1000)
+    page.when_settled("return innerWidth > 1000")
     page.find(".items li button").click()
     page.type("name", "Winter map")
     page.type("tags", "cold, rig 7")
     page.click("Rename")
     page.shows("Winter map", ".items li")
     page.type("q", "RIG 7")
-    eventually(lambda: page.run("return document.querySelectorAll('.items li').length") == 1)
+    page.when_settled("return document.querySelectorAll('.items li').length == 1")
     page.click("Delete")
     page.click("Delete")
     page.shows("No name or tag holds that")
@@ -230,7 +231,7 @@ def test_what_the_first_release_stored_is_shown_and_corrected(new_service, page,
     api = restore(own, tmp_path)
     models = api.get("/v1/models").json["items"]
     old = next(model for model in models if model["method"] == "auto" and len(model["inputs"]) == 2)
-    page = Page(page.browser, own.url, page.downloads)
+    page.url = own.url
     page.open(f"#key={KEY}")
     page.find(".drop")
     page.go(f"#/datasets/{old['dataset']}")

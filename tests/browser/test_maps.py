@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 import pytest
-from driver import Page, csv_text, numbers
+from driver import Page, csv_text, numbers, soon
 from firefox import start_firefox
-from harness import EXAMPLES, HONDA, KEY, eventually
+from harness import EXAMPLES, HONDA, KEY
 from selenium.webdriver import ActionChains, Keys
 
 
@@ -51,9 +51,8 @@ def test_contour_labels_and_hovering_give_the_models_values(page, api, honda_mod
     levels = sorted({int(label["text"]) for label in labels})
     assert len(levels) >= 10 and levels[1] - levels[0] <= 3 and levels[-1] - levels[-2] >= 20
 
-    page.point_at(2750, 110)
-    page.shows("95 % interval", ".hoverlayer")
-    value, low, high = map(float, re.findall(r"\d{3}(?:\.\d)?", page.text(".hoverlayer"))[:3])
+    label = page.hover(2750, 110, "95 % interval")
+    value, low, high = map(float, re.findall(r"\d{3}(?:\.\d)?", label)[:3])
     (expected,) = api.predict(honda_model, [{"speed_rpm": 2750, "torque_nm": 110}])
     assert [value, low, high] == pytest.approx(
         [expected[f"bsfc{end}_g_kwh"] for end in ("", "_low", "_high")], abs=1
@@ -147,7 +146,7 @@ def test_the_surface_gives_the_models_values_and_turns(page, api, honda_model, h
     assert dots == pytest.approx(np.c_[shown[:, [2, 0, 1]], np.ones(len(shown))] @ projection, abs=0.002)
 
     ActionChains(page.browser, duration=0).drag_and_drop_by_offset(page.find(".plot"), 60, 0).perform()
-    eventually(lambda: page.traces("Surface")["Surface"]["x"] != traces["Surface"]["x"])
+    soon(lambda: page.traces("Surface")["Surface"]["x"] != traces["Surface"]["x"])
 
 
 def test_a_slider_moves_the_slice(page, sweep_model):
@@ -158,7 +157,7 @@ def test_a_slider_moves_the_slice(page, sweep_model):
     spark = page.find("input[name=spark_deg]").get_property("value")
     page.shows(f"Spark {spark} deg", "figcaption")
     assert page.browser.current_url.endswith(f"/map?spark_deg={spark}")
-    eventually(lambda: page.traces("heatmap")["heatmap"]["z"] != before)
+    soon(lambda: page.traces("heatmap")["heatmap"]["z"] != before)
 
 
 def test_a_load_sweep_is_drawn_as_a_curve(page, api, tmp_path):
@@ -178,20 +177,20 @@ def test_an_empty_slice_says_which_slider_to_move(page, sweep_model):
 
 
 def test_a_file_of_one_row_is_stored_and_explained(page):
+    page.allow(422)
     page.drop(("one.csv", "speed_rpm,torque_nm,bsfc_g_kwh\n2000,100,240\n"))
     page.find("dialog .error")
     page.click("Cancel")
     page.shows("1 point ·")
-    page.refusals(422)
 
 
 def test_a_file_dropped_twice_is_stored_once(page, api, bench_file):
-    page.drop(bench_file)
-    page.drop(bench_file)
+    page.drop(bench_file, times=2)
     model = page.model(api)
     page.go("#/")
+    page.find(".drop")
     page.drop(bench_file)
-    page.shows("here already", ".toast:not(.working)")
+    page.remarks("here already")
     assert page.model(api) == model
     assert len(api.get("/v1/datasets", q=model["name"]).json["items"]) == 1
 

@@ -49,7 +49,7 @@ def test_a_limit_that_cannot_be_met_is_said_once(page, diesel_model, view, messa
     ],
 )
 def test_a_refusal_names_no_member_of_the_request(page, diesel_model, view, message):
+    page.allow(422)
     page.go(f"#/models/{diesel_model['id']}/{view}")
     page.shows(message, ".notice.error")
     assert '"' not in page.text(".notice.error")
-    page.refusals(422)

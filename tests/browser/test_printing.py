@@ -20,7 +20,7 @@ def test_a_map_prints_with_its_colour_scale(page, honda_model):
     text, pdf = page.printed()
     assert text.count("BSFC (g/kWh)") == 2 and "95 % interval (± %)" in text and text.count("5000") >= 2
     assert_within_the_paper(pdf)
-    assert page.run("return document.querySelector('.plot .main-svg').clientWidth") > 1000
+    page.when_settled("return document.querySelector('.plot .main-svg').clientWidth > 1000")
 
 
 def test_a_benchmark_prints_every_hold_out_band_and_column(page, api, honda):

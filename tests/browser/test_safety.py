@@ -14,7 +14,7 @@ MARKUP = "</script><!--<img src=x onerror=alert(1)><a href='//example.invalid'>a
 
 
 @contextmanager
-def serving(answer):
+def serving(page, answer):
     """The address of a server on loopback; answer(request) gives a reply's status, headers and body."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -31,6 +31,7 @@ def serving(answer):
         try:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
+            page.leave()
             server.shutdown()
 
 
@@ -47,20 +48,20 @@ def open_report(page):
 
 
 def test_a_wrong_key_is_asked_for_again(page):
+    page.allow(401)
     page.click("Sign out")
     page.type("key", "not-the-right-key" + Keys.ENTER)
     page.shows("does not know that key")
     assert page.run("return sessionStorage.length + localStorage.length") == 0
     page.type("key", KEY + Keys.ENTER)
     page.find(".drop")
-    assert all("401" in error for error in page.errors())
 
 
 def test_a_stale_link_leaves_the_good_key(page):
+    page.allow(401)
     page.open("#key=revoked-long-ago")
-    page.shows("no longer valid", ".toast")
+    page.remarks("no longer valid")
     page.find(".drop")
-    page.refusals(401)
 
 
 def test_the_reference_shows_a_long_answer(page, api, honda):
@@ -68,7 +69,7 @@ def test_the_reference_shows_a_long_answer(page, api, honda):
     page.open("docs/")
     page.find("[data-path='/v1/benchmarks/{id}/predictions']").click()
     page.click("Try it out")
-    page.find("tr[data-param-name=id] input").send_keys(benchmark["id"])
+    page.find("tr[data-param-name=id] input:enabled").send_keys(benchmark["id"])
     page.click("Execute")
     page.shows('"error_pct"', ".live-responses-table")
 
@@ -96,11 +97,11 @@ def test_markup_stays_text_in_a_map_and_its_report(page, api):
     assert page.run("return performance.getEntriesByType('resource').length") == 0
     assert page.download("PNG", "png").read_bytes().startswith(b"\x89PNG")
 
+    page.allow("/healthz")
     assert (
         page.run("return fetch(arguments[0]).then(() => 'loaded', () => 'refused')", f"{page.url}/healthz")
         == "refused"
     )
-    assert [error for error in page.errors() if "/healthz" not in error] == []
 
 
 def test_markup_stays_text_in_plot_labels_and_a_benchmarks_report(page, api, honda):
@@ -117,6 +118,7 @@ def test_markup_stays_text_in_plot_labels_and_a_benchmarks_report(page, api, hon
 
 
 def test_a_web_tool_on_another_origin_uses_the_api(page, honda):
+    page.allow(401)
     script = """
     const [url, key, dataset] = arguments;
     const headers = { Authorization: `Bearer ${key}`, Prefer: "wait=60", "Content-Type": "application/json" };
@@ -130,12 +132,11 @@ def test_a_web_tool_on_another_origin_uses_the_api(page, honda):
       const refusal = await fetch(`${url}/v1/models`);
       return [await point.json(), csv.headers.get("Content-Disposition"), gone.status, await refusal.json()];
     })();"""
-    with serving(lambda _: (200, {"Content-Type": "text/html"}, b"<title>A tool</title>")) as origin:
+    with serving(page, lambda _: (200, {"Content-Type": "text/html"}, b"<title>A tool</title>")) as origin:
         page.browser.get(origin)
         point, disposition, deleted, refusal = page.run(script, page.url, KEY, honda["id"])
     assert point["bsfc_g_kwh"] == pytest.approx(224, rel=0.02)
     assert ".csv" in disposition and deleted == 204 and refusal["status"] == 401
-    assert all("401" in error for error in page.errors())
 
 
 def test_the_page_and_the_reference_work_behind_a_prefix(page, service, honda):
@@ -148,7 +149,7 @@ def test_the_page_and_the_reference_work_behind_a_prefix(page, service, honda):
         return reply.status, reply.headers, reply.body
 
     newest = service.api.train(honda)
-    with serving(forward) as origin:
+    with serving(page, forward) as origin:
         page.url = f"{origin}/tools/bsfc"
         page.open(f"#key={KEY}")
         page.find(f"a[href$='{newest['id']}']").click()

@@ -1,9 +1,10 @@
 """The training form, and jobs that fail, are cancelled or outlast the service."""
 
+import socket
 import urllib.parse
 
-from driver import Page
-from harness import HONDA, KEY, eventually
+from driver import soon
+from harness import HONDA, KEY
 
 
 def test_the_form_trains_any_method_and_a_long_job_can_be_cancelled(page, api, honda):
@@ -34,7 +35,7 @@ def test_a_failed_job_gives_its_reason_and_the_form_again(page, api, honda):
     page.click("Change the choices")
     assert page.find("input[name='params.learning_rate']").get_property("value") == "2"
     page.click("Train")
-    eventually(
+    soon(
         lambda: failed["error"][:20] in page.text("dialog .error") or page.shown_id("models") != failed["id"]
     )
     page.shows(failed["error"][:20])
@@ -80,20 +81,23 @@ def test_a_former_map_makes_a_map_of_three_points(page, api, honda):
 
 
 def test_progress_resumes_after_a_restart(new_service, page):  # the service outlives the page's last check
-    own = new_service().start()
+    page.allow("ERR_", 503)
+    own = new_service("--workers=0").start()
     request = {"dataset": own.api.upload(HONDA)["id"], "method": "mlp", "params": {"epochs": 500000}}
     job = own.api.post("/v1/models", request).expect(202).json
-    page = Page(page.browser, own.url, page.downloads)
+    page.url = own.url
     page.open(f"#key={KEY}")
     page.find(".drop")
     page.go(f"#/models/{job['id']}")
     page.find("progress")
-    own.stop()
-    page.shows("Waiting for the service to come back")
-    own.flags = [f"--listen={urllib.parse.urlsplit(own.url).netloc}"]
-    own.start()
+    address = urllib.parse.urlsplit(own.url)
+    with socket.socket() as reservation:  # or another test's service might be given the port
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        own.stop()
+        reservation.bind((address.hostname, address.port))
+        page.shows("Waiting for the service to come back")
+        own.flags = [f"--listen={address.netloc}"]
+        own.start()
     page.shows("% done")
     page.click("Cancel")
     page.shown_id("datasets")
-    page.browser.get("about:blank")
-    page.refusals("ERR_", 503)

@@ -66,6 +66,28 @@ export async function once(activity, work) {
   working = false;
 }
 
+/** @type {WeakMap<Element, number>} */
+const unfinished = new WeakMap();
+
+/**
+ * Marks an element as busy until this work and any other for it has ended.
+ * @template Result
+ * @param {Element} node
+ * @param {() => Result} work
+ */
+export async function whileBusy(node, work) {
+  const count = (/** @type {number} */ step) => {
+    unfinished.set(node, (unfinished.get(node) ?? 0) + step);
+    node.ariaBusy = unfinished.get(node) ? "true" : null;
+  };
+  count(1);
+  try {
+    return await work();
+  } finally {
+    count(-1);
+  }
+}
+
 /**
  * A form in a dialog, which stays open with the reason if its action fails.
  * @param {{title: string, verb: string, slim?: boolean, refusal?: string}} look
@@ -75,7 +97,7 @@ export async function once(activity, work) {
 export function openForm({ title, verb, slim, refusal }, content, act) {
   const reason = element("div", { hidden: !refusal }, refusal && errorNotice(refusal));
   const submit = element("button", { className: "primary" }, verb);
-  const cancel = element("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const cancel = element("button", { type: "button" }, "Cancel");
   const { dialog, form } = openDialog(
     title,
     [reason, ...content, box("row end", cancel, submit)],
@@ -84,6 +106,11 @@ export function openForm({ title, verb, slim, refusal }, content, act) {
   const cancelling = new AbortController();
   let done = false;
   dialog.addEventListener("close", () => done || cancelling.abort());
+  // That event waits for the next frame, and the action might take a further step until then.
+  cancel.onclick = dialog.oncancel = () => {
+    cancelling.abort();
+    dialog.close();
+  };
   form.onsubmit = async (event) => {
     event.preventDefault();
     submit.disabled = true;
@@ -110,16 +137,7 @@ export function openForm({ title, verb, slim, refusal }, content, act) {
  */
 export function action(caption, work, properties) {
   const button = element("button", { type: "button", ...properties }, caption);
-  button.onclick = async () => {
-    if (button.ariaBusy) return;
-    button.ariaBusy = "true";
-    try {
-      await work();
-    } catch (error) {
-      showError(error);
-    }
-    button.ariaBusy = null;
-  };
+  button.onclick = () => button.ariaBusy || whileBusy(button, work).catch(showError);
   return button;
 }
 

@@ -5,7 +5,7 @@ import { box, element, fill, heading } from "../draw/dom.js";
 import { capitalised, counted, moment, nameOf, percent, quantityOf } from "../draw/format.js";
 import { modelSubtitle, revisionName } from "../draw/summary.js";
 import { api, ifExists, queryText } from "./api.js";
-import { errorNotice, link } from "./controls.js";
+import { errorNotice, link, whileBusy } from "./controls.js";
 import { manageButtons } from "./manage.js";
 
 const PAGE_LENGTH = 25;
@@ -126,7 +126,7 @@ function listView(kind, title, listOf, whenEmpty) {
     };
     search.oninput = () => {
       history.replaceState(null, "", `#/${kind}${queryText({ q: search.value })}`);
-      showPage(undefined).catch((error) => fill(content, errorNotice(error)));
+      whileBusy(content, () => showPage(undefined)).catch((error) => fill(content, errorNotice(error)));
     };
     await showPage(query.cursor);
     show(box("column stack", heading(title, [], search), content));

@@ -80,6 +80,7 @@ async function navigate() {
   const { signal } = (visit = new AbortController());
   const linkedKey = takeKeyFromAddress();
   if (linkedKey !== undefined) await adoptKey(linkedKey);
+  if (signal.aborted) return;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   page.ariaBusy = null;
   if (!storedKey()) return askForKey(false);

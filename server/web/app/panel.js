@@ -4,7 +4,7 @@ import { box, element, field, fill, menu } from "../draw/dom.js";
 import { Figure } from "../draw/figure.js";
 import { titleOf } from "../draw/format.js";
 import { queryText } from "./api.js";
-import { checkbox, errorNotice, keepingFocus, textInput } from "./controls.js";
+import { checkbox, errorNotice, keepingFocus, textInput, whileBusy } from "./controls.js";
 import { readNumber, readNumbers } from "./numbers.js";
 import { loadPlotly } from "./plotly.js";
 
@@ -51,6 +51,8 @@ export class Panel {
   files = {};
   #drawing = false;
   #stale = false;
+  /** Only the latest one's questions are shown. */
+  #askings = 0;
 
   /**
    * @param {Visit} visit
@@ -68,12 +70,13 @@ export class Panel {
     this.#topic = topic;
     this.#figure = null;
     this.node.classList.toggle("asks-first", topic.asksFirst ?? false);
-    this.#main.ariaBusy = "true";
     for (const part of [this.#questions, this.#beside, this.#above, this.#below, this.#downloads]) fill(part);
     fill(this.#stage, element("p", { className: "empty" }, "Working…"));
-    await this.#ask();
-    if (topic === this.#topic) fill(this.#downloads, ...(topic.downloads?.(this) ?? []));
-    await this.draw();
+    await whileBusy(this.#main, async () => {
+      await this.#ask();
+      if (topic === this.#topic) fill(this.#downloads, ...(topic.downloads?.(this) ?? []));
+      await this.draw();
+    });
   }
 
   /**
@@ -84,8 +87,10 @@ export class Panel {
     this.query = { ...this.query, ...values };
     history.replaceState(null, "", location.hash.split("?")[0] + queryText(this.query));
     this.node.dispatchEvent(new Event("addresschange"));
-    if (askAgain) await this.#ask();
-    await this.draw();
+    await whileBusy(this.#main, async () => {
+      if (askAgain) await this.#ask();
+      await this.draw();
+    });
   }
 
   /** One drawing at a time: while a slider moves, only its latest position is drawn. */
@@ -93,19 +98,21 @@ export class Panel {
     this.#stale = true;
     if (this.#drawing) return;
     this.#drawing = true;
-    this.#main.ariaBusy = "true";
-    while (this.#stale && this.#topic && !this.signal.aborted) {
-      this.#stale = false;
-      await this.#answer(this.#topic);
-    }
-    this.#main.ariaBusy = null;
-    this.#drawing = false;
+    await whileBusy(this.#main, async () => {
+      while (this.#stale && this.#topic && !this.signal.aborted) {
+        this.#stale = false;
+        await this.#answer(this.#topic);
+      }
+      this.#drawing = false;
+    });
   }
 
   async #ask() {
-    const topic = this.#topic;
-    const questions = await Promise.resolve(topic?.questions?.(this)).catch((error) => [errorNotice(error)]);
-    if (topic === this.#topic) keepingFocus(() => fill(this.#questions, ...(questions ?? [])));
+    const asking = ++this.#askings;
+    const questions = await Promise.resolve(this.#topic?.questions?.(this)).catch((error) => [
+      errorNotice(error),
+    ]);
+    if (asking === this.#askings) keepingFocus(() => fill(this.#questions, ...(questions ?? [])));
   }
 
   /** @param {Topic<any>} topic */

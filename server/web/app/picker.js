@@ -2,7 +2,7 @@
 
 import { box, element, field, fill } from "../draw/dom.js";
 import { api, ifExists } from "./api.js";
-import { showError } from "./controls.js";
+import { showError, whileBusy } from "./controls.js";
 
 const MENU_LENGTH = 30;
 
@@ -40,7 +40,7 @@ export async function picker(kind, { name, caption, none, chosen, help }, labelO
     fill(select, element("option", { value: "" }, none), ...options);
     search.hidden = !q && !next;
   };
-  search.oninput = () => offer(select.value).catch(showError);
+  search.oninput = () => whileBusy(select, () => offer(select.value)).catch(showError);
   search.onkeydown = (event) => event.key !== "Enter"; // which would send the form around it
   select.onchange = () => onchange?.(select.value);
   await offer(chosen);
