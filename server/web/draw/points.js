@@ -78,6 +78,13 @@ export function drawParity(traces, points, target) {
 }
 
 /**
+ * An input that is called like one of a residual's own members has another name there.
+ * @param {Point | undefined} residual
+ * @param {string} input
+ */
+const memberOf = (residual, input) => (residual && `given_${input}` in residual ? `given_${input}` : input);
+
+/**
  * The ordinary points and the outliers. Picking an outlier gives its row.
  * @param {Model} model
  * @param {string} target
@@ -89,7 +96,8 @@ function residualTraces(model, target, residuals, xName, yName) {
   const describe = (/** @type {Point} */ point) => {
     const values = `${amount(target, point.measured)} measured, ${number(point.predicted)} predicted`;
     const error = point.error_pct === null ? "" : `<b>${signed(point.error_pct, 2)} %</b><br>`;
-    return `${error}${plain(values)}<br>${plain(place(point, model.inputs))}<br>Row ${point.row}`;
+    const inputs = model.inputs.map((input) => memberOf(point, input));
+    return `${error}${plain(values)}<br>${plain(place(point, inputs))}<br>Row ${point.row}`;
   };
   /** @type {(name: string, members: Point[], marker: object) => object} */
   const trace = (name, members, marker) => ({
@@ -122,7 +130,7 @@ export const validationPainter = (model, target, residuals, input) => () => {
     return drawParity(residualTraces(model, target, residuals, "measured", "predicted"), residuals, target);
   const yaxis = axis(`Error of ${quantityOf(target)} (%)`, { zeroline: true, zerolinecolor: MUTED });
   return {
-    traces: residualTraces(model, target, residuals, input, "error_pct"),
+    traces: residualTraces(model, target, residuals, memberOf(residuals[0], input), "error_pct"),
     layout: { xaxis: axis(titleOf(input), { uirevision: input }), yaxis, showlegend: true },
   };
 };

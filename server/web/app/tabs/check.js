@@ -13,7 +13,8 @@ import { MAX_POINTS_DRAWN } from "../dataset.js";
 /** @import {Tab, Workspace} from "../workspace.js" */
 
 const MAX_LISTED = 6;
-const PARITY = "measured";
+/** No input has a capital in its name. */
+const PARITY = "Parity";
 
 /** @param {Workspace} space */
 function targetQuery(space) {
