@@ -582,9 +582,10 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [expected_mape_pct, points]
+                required: [expected_mape_pct, full_load, points]
                 properties:
                   expected_mape_pct: {$ref: "#/components/schemas/ExpectedError"}
+                  full_load: {$ref: "#/components/schemas/Curve"}
                   points: {type: array, items: {$ref: "#/components/schemas/PlannedPoint"}}
             text/csv: {schema: {type: string}}
             application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {$ref: "#/components/schemas/File"}}
@@ -618,9 +619,10 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [expected_mape_pct, points]
+                required: [expected_mape_pct, full_load, points]
                 properties:
                   expected_mape_pct: {$ref: "#/components/schemas/ExpectedError"}
+                  full_load: {$ref: "#/components/schemas/Curve"}
                   points: {type: array, items: {$ref: "#/components/schemas/Suggestion"}}
             text/csv: {schema: {type: string}}
             application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {$ref: "#/components/schemas/File"}}

@@ -2,6 +2,7 @@
 #include "formats/write/json.h"
 #include "formats/write/points.h"
 #include "formats/write/xlsx.h"
+#include "schema/dataset.h"
 #include "schema/operations/plan.h"
 #include "server/api/handlers.h"
 #include "server/api/resources.h"
@@ -47,6 +48,8 @@ static bool reply_plan(Request *request, const PlanRequest *asked, int format, c
     GString *body = g_string_new("{");
     g_autoptr(json_t) mape_pct = json_number_or_null(plan.present_mape_pct);
     json_append(json_key(body, "expected_mape_pct"), mape_pct);
+    g_autoptr(json_t) full_load = curve_json(&asked->space.domain->engine.full_load);
+    json_append(json_key(body, "full_load"), full_load);
     points_append_json(json_key(body, "points"), table, 0, table->rows);
     return reply_text(request, TYPE_JSON, g_string_append(body, "}\n"));
 }

@@ -138,15 +138,16 @@ const plan = {
         caption:
           "Give the engine’s full-load curve, or ranges of speed and load, to see the points that will make the best map.",
       };
-    /** @type {{points: Point[], expected_mape_pct?: number}} */
-    const answer = await api("plans", { body, signal: panel.signal });
-    const { points } = answer;
+    /** @type {{points: Point[], full_load: Point[] | null, expected_mape_pct?: number}} */
+    const {
+      points,
+      full_load: curve,
+      expected_mape_pct: error,
+    } = await api("plans", { body, signal: panel.signal });
     const names = Object.keys(points[0]).filter(
       (name) => !/^(expected_|gain_)/.test(name) && typeof points[0][name] === "number",
     );
     const [x, y = x] = names;
-    const curve = Array.isArray(body.full_load) ? body.full_load : null;
-    const error = answer.expected_mape_pct;
     return {
       painter: () =>
         drawEnvelope([numberedTrace("Planned point", points, x, y)], x, y, { "Full load": curve }),
