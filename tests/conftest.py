@@ -30,7 +30,7 @@ def blank_data():
         first = Service(scratch_folder(cleanup), "--workers=0")
         cleanup.callback(first.stop)
         first.start().stop()
-        (first.data_dir / "postgres/ballast").unlink()
+        (first.data_dir / "postgres/ballast").unlink(missing_ok=True)
         with (first.data_dir / "postgres/data/postgresql.auto.conf").open("a") as settings:
             settings.write("fsync = off\n")
         yield first.data_dir
