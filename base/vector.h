@@ -27,3 +27,10 @@ float tanhf(float);
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 /* For a short loop of constant length, whose values are to stay in registers. */
 #define UNROLLED _Pragma("GCC unroll 16")
+// NOLINTBEGIN(bugprone-macro-parentheses): names of variables and types take none
+#define EACH_VECTOR(i, rows, j, vectors)                                                                     \
+    UNROLLED for (size_t i = 0; i < (rows); i++) UNROLLED for (size_t j = 0; j < (vectors); j++)
+/* A vector of so many numbers, at any address of one. It is slow if it is wider than the CPU's. */
+#define VECTOR_OF(type, count)                                                                               \
+    type __attribute__((vector_size((count) * sizeof(type)), aligned(sizeof(type)), may_alias))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -39,7 +39,8 @@ static double choose_step(Descent *descent)
     const NewtonProblem *problem = descent->problem;
     const Iterate *now = &descent->now;
     size_t count = problem->count;
-    for (double damping = 0; damping < MAX_DAMPING; damping = 3 * damping + 1) {
+    double damping = 0;
+    while (damping < MAX_DAMPING) {
         memcpy(descent->factor, descent->hessian, count * count * sizeof(double));
         for (size_t i = 0; i < count; i++) {
             bool held = now->gradient[i] < 0 ? now->x[i] >= problem->max[i] : now->x[i] <= problem->min;
@@ -50,6 +51,7 @@ static double choose_step(Descent *descent)
                                count) == 0 &&
             longest(descent->step, count) <= problem->max_step)
             return cblas_ddot(count, descent->step, 1, now->gradient, 1);
+        damping = 3 * damping + 1;
     }
     return 0;
 }

@@ -16,10 +16,7 @@ enum {
     QUADS = LANES / QUAD,
 };
 
-typedef double Quad __attribute__((vector_size(QUAD * sizeof(double)), aligned(sizeof(double)), may_alias));
-
-#define EACH_QUAD(i, j)                                                                                      \
-    UNROLLED for (size_t i = 0; i < TILE_ROWS; i++) UNROLLED for (size_t j = 0; j < QUADS; j++)
+typedef VECTOR_OF(double, QUAD) Quad;
 
 size_t cholesky_work_size(size_t count)
 {
@@ -31,7 +28,7 @@ ALWAYS_INLINE void subtract_products(Quad tile[TILE_ROWS][QUADS], const double *
                                      size_t depth, size_t stride)
 {
     for (size_t k = 0; k < depth * stride; k += stride)
-        EACH_QUAD (i, j)
+        EACH_VECTOR (i, TILE_ROWS, j, QUADS)
             tile[i][j] -= left[k + i] * ((const Quad *)(right + k))[j];
 }
 
@@ -42,14 +39,14 @@ ALWAYS_INLINE void substitute(double *x, const double *upper, size_t top, size_t
 {
     double *out = x + top * stride + column;
     Quad tile[TILE_ROWS][QUADS];
-    EACH_QUAD (i, j)
+    EACH_VECTOR (i, TILE_ROWS, j, QUADS)
         tile[i][j] = ((Quad *)(out + i * stride))[j];
     subtract_products(tile, upper + first * stride + top, x + first * stride + column, top - first, stride);
     UNROLLED
     for (size_t row = 0; row < TILE_ROWS; row++) {
         if (on_diagonal)
             reciprocal[row] = 1 / sqrt(top == column ? tile[row][0][row] : tile[row][1][row]);
-        EACH_QUAD (i, j) {
+        EACH_VECTOR (i, TILE_ROWS, j, QUADS) {
             if (i == row)
                 ((Quad *)(out + i * stride))[j] = tile[i][j] *= reciprocal[row];
             else if (i > row)
@@ -93,7 +90,7 @@ VECTOR_CLONES static void invert_by_tiles(double *matrix, size_t count)
         for (size_t column = 0; column <= top; column += LANES) {
             Quad tile[TILE_ROWS][QUADS] = {0};
             subtract_products(tile, rows + top, rows + column, count - top, size);
-            EACH_QUAD (i, j)
+            EACH_VECTOR (i, TILE_ROWS, j, QUADS)
                 ((Quad *)(rows + i * size + column))[j] = -tile[i][j];
         }
     }

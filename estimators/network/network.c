@@ -98,7 +98,7 @@ ALWAYS_INLINE void activate_rows(Activation activation, float *values, size_t ro
 }
 
 VECTOR_CLONES static void forward_layer(const Network *network, size_t layer, const float *inputs,
-                                        size_t rows, bool predicting, float *values)
+                                        size_t rows, float *values)
 {
     size_t units = network->units[layer + 1];
     product_compute(&(MatrixProduct){.rows = rows,
@@ -107,8 +107,7 @@ VECTOR_CLONES static void forward_layer(const Network *network, size_t layer, co
                                      .left = inputs,
                                      .left_stride = network_stride(network->units[layer]),
                                      .right = network->weights + network_offset(network, layer),
-                                     .out = values,
-                                     .row_by_row = predicting});
+                                     .out = values});
     SPECIALISED(activate_rows, network->activation, values, rows, units);
 }
 
@@ -124,11 +123,11 @@ ALWAYS_INLINE void add_pairs(const float *terms, size_t pairs, float *sums)
         sums[i] = terms[2 * i] + terms[2 * i + 1];
 }
 
-VECTOR_CLONES static void forward_tile(const Network *network, const float *x, size_t rows, bool predicting,
-                                       float *y, const NetworkWorkspace *space)
+VECTOR_CLONES static void forward_tile(const Network *network, const float *x, size_t rows, float *y,
+                                       const NetworkWorkspace *space)
 {
     for (size_t layer = 0; layer < network->depth; layer++)
-        forward_layer(network, layer, layer_inputs(layer, x, space), rows, predicting, space->values[layer]);
+        forward_layer(network, layer, layer_inputs(layer, x, space), rows, space->values[layer]);
     const float *values = layer_inputs(network->depth, x, space);
     const float *weights = network->weights + network_offset(network, network->depth);
     size_t stride = network_stride(network->units[network->depth]);
@@ -224,12 +223,12 @@ void network_predict(const Network *network, const float *x, size_t rows, float 
 {
     size_t stride = network_stride(network->units[0]);
     for (size_t first = 0; first < rows; first += TILE_ROWS)
-        forward_tile(network, x + first * stride, tile_rows(first, rows), true, y + first, space);
+        forward_tile(network, x + first * stride, tile_rows(first, rows), y + first, space);
 }
 
 void network_first_layer(const Network *network, const float *x, size_t rows, float *values)
 {
-    forward_layer(network, 0, x, rows, false, values);
+    forward_layer(network, 0, x, rows, values);
 }
 
 size_t network_transposed_size(const Network *network)
@@ -260,7 +259,7 @@ double network_backpropagate(const Network *network, const float *transposed, co
         size_t rows = tile_rows(first, batch->rows);
         const float *x = batch->x + first * network_stride(network->units[0]);
         float errors[TILE_ROWS];
-        forward_tile(network, x, rows, false, errors, space);
+        forward_tile(network, x, rows, errors, space);
         for (size_t row = 0; row < rows; row++) {
             errors[row] -= batch->y[first + row];
             squares += (double)errors[row] * errors[row];

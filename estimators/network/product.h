@@ -15,10 +15,8 @@ typedef struct {
     const float *right; /* [depth][columns] */
     float *out;         /* [rows][columns] */
     bool transposed;
-    bool add;        /* to what `out` holds */
-    bool row_by_row; /* a row must round alike in any batch; not with `transposed` */
+    bool add; /* to what `out` holds */
 } MatrixProduct;
 
+/* Each sum runs in the order of the depth, so a row rounds alike in any batch. */
 void product_compute(const MatrixProduct *product);
-/* What it comes to on a CPU without AVX-512. */
-void product_by_blas(const MatrixProduct *product);

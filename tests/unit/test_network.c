@@ -30,10 +30,9 @@ TEST(products_of_any_shape_equal_plain_sums)
                                  .right = random_floats(&random, depth * columns, &arena),
                                  .out = ARENA_UNSET(&arena, float, rows *columns),
                                  .transposed = transposed,
-                                 .add = add,
-                                 .row_by_row = !transposed && trial & 4};
+                                 .add = add};
         memcpy(product.out, before, rows * columns * sizeof *before);
-        (trial & 8 ? product_by_blas : product_compute)(&product);
+        product_compute(&product);
         for (size_t i = 0; i < rows; i++)
             for (size_t j = 0; j < columns; j++) {
                 double sum = add ? before[i * columns + j] : 0;
