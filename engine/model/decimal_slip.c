@@ -5,9 +5,11 @@
 #include <float.h>
 
 enum {
-    MIN_POINTS = 21,   /* a first plan of up to 20 has too few to contradict one of them */
-    MAX_POINTS = 2000, /* nobody types a longer table */
-    MAX_SLIPS = 8,     /* more are a part of the map */
+    MIN_POINTS = 8,     /* among fewer, a good row is blamed about as often as a slip is found */
+    FEW_POINTS = 20,    /* up to here, they cannot show how the lines' slope changes with speed */
+    MAX_FITTED = 1000,  /* so many, evenly spread, give the lines and their scatter */
+    MAX_SLIPS = 8,      /* more are a part of the map */
+    MAX_SUSPECTS = 200, /* and so are more of these, each of which is compared with all points */
     TERMS = 4,
     REWEIGHTINGS = 5, /* the fit has settled by then */
 };
@@ -15,6 +17,8 @@ enum {
 static const double FACTORS[] = {10, 0.1};
 /* Relative: what Willans lines miss a usual point by. A point that is further off counts less and less. */
 static const double USUAL_MISFIT = 0.05;
+/* Of the highest load: more friction than engines have, so that no light point rules the first fit. */
+static const double FIRST_FRICTION = 0.3;
 /* A point is suspect if it is off by this ratio, and by so many times what nine in ten stay within. */
 static const double SUSPECT_RATIO = 1.15, SUSPECT_SCATTERS = 1.5, SCATTER_QUANTILE = 0.9;
 /* A turbocharged engine that scavenges at full load has the BSFC of a tenth of that load, burns up to 1.7
@@ -57,37 +61,76 @@ static double misfit(const FuelPoints *points, size_t i, double factor)
     return fmin(fabs(excess(points, i, factor)), fabs(excess(points, i, factor) + log(factor)));
 }
 
-/* One Willans line for each speed, by least squares on relative errors with Cauchy's weights. */
-static bool fit_willans_lines(FuelPoints *points, Arena *arena)
+static bool may_correct(const FuelPoints *points, size_t i, double factor)
 {
-    double *product = ARENA_UNSET(arena, double, points->count);
-    double *weight = ARENA_UNSET(arena, double, points->count);
-    if (arena->failed)
-        return false;
-    const double *terms[TERMS] = {NULL, points->speed, points->load, product};
-    for (int pass = 0; pass < REWEIGHTINGS; pass++) {
-        for (size_t i = 0; i < points->count; i++) {
-            double fuel = points->fuel[i];
-            double expected = pass ? expected_fuel(points, points->speed[i], points->load[i]) : fuel;
-            product[i] = points->speed[i] * points->load[i];
-            weight[i] = 1 / (fuel * fuel + pow((fuel - expected) / USUAL_MISFIT, 2));
+    return factor * points->load[i] <= NEAR * points->max_load;
+}
+
+/* One Willans line for each speed, by least squares without the point `left_out`, if there is one. The first
+ * pass weighs by the load, as a slip's own fuel could give it all the weight. Further ones take relative
+ * errors with Cauchy's weights. */
+static bool fit_willans_lines(FuelPoints *points, int passes, size_t left_out)
+{
+    size_t count = points->count < MAX_FITTED ? points->count : MAX_FITTED;
+    double speed[MAX_FITTED], load[MAX_FITTED], product[MAX_FITTED], fuel[MAX_FITTED], weight[MAX_FITTED];
+    const double *terms[TERMS] = {NULL, speed, load, product};
+    for (int pass = 0; pass < passes; pass++) {
+        for (size_t k = 0; k < count; k++) {
+            size_t i = k * points->count / count;
+            speed[k] = points->speed[i], load[k] = points->load[i], fuel[k] = points->fuel[i];
+            product[k] = speed[k] * load[k];
+            double miss = (fuel[k] - expected_fuel(points, speed[k], load[k])) / USUAL_MISFIT;
+            double size = load[k] + FIRST_FRICTION * points->max_load;
+            weight[k] = i == left_out ? 0 : 1 / (pass ? fuel[k] * fuel[k] + miss * miss : size * size);
         }
-        if (isnan(least_squares_fit(terms, TERMS, points->fuel, weight, points->count, points->willans)))
+        if (isnan(least_squares_fit(terms, TERMS - (count <= FEW_POINTS), fuel, weight, count,
+                                    points->willans)))
             return false;
     }
     return true;
 }
 
-/* The suspect points are those that a correction brings over half way to the lines. */
-static void find_factors(FuelPoints *points, double least_misfit)
+/* Among few points, the lines bend to a slip and blame another. So each is left out in turn, and the one with
+ * whose correction all fit best is the only suspect. */
+static bool find_sole_suspect(FuelPoints *points, size_t *suspect)
 {
+    double least = INFINITY;
+    for (size_t out = 0; out < points->count; out++) {
+        if (!fit_willans_lines(points, 1, out))
+            return false;
+        double own = misfit(points, out, 1), squares = 0;
+        for (const double *factor = FACTORS; factor < FACTORS + COUNT_OF(FACTORS); factor++)
+            own = may_correct(points, out, *factor) ? fmin(own, misfit(points, out, *factor)) : own;
+        for (size_t i = 0; i < points->count; i++)
+            squares += pow(i == out ? own : excess(points, i, 1), 2);
+        *suspect = squares < least ? out : *suspect;
+        least = fmin(least, squares);
+    }
+    return true;
+}
+
+/* The misfit that usual points stay within. The worst has no say in it. */
+static double find_scatter(const FuelPoints *points)
+{
+    size_t count = points->count < MAX_FITTED ? points->count : MAX_FITTED;
+    double misfits[MAX_FITTED];
+    for (size_t k = 0; k < count; k++)
+        misfits[k] = misfit(points, k * points->count / count, 1);
+    return SUSPECT_SCATTERS * quantile(misfits, count, fmin(SCATTER_QUANTILE, 1 - 1 / (double)(count - 1)));
+}
+
+/* The suspect points are those that a correction brings over half way to the lines. Returns their number. */
+static size_t find_factors(FuelPoints *points, double least_misfit)
+{
+    size_t suspects = 0;
     for (size_t i = 0; i < points->count; i++) {
         double own = misfit(points, i, 1);
         for (const double *factor = FACTORS; factor < FACTORS + COUNT_OF(FACTORS); factor++)
-            if (own > least_misfit && *factor * points->load[i] <= NEAR * points->max_load &&
-                misfit(points, i, *factor) < own / 2)
+            if (own > least_misfit && may_correct(points, i, *factor) && misfit(points, i, *factor) < own / 2)
                 points->factor[i] = *factor;
+        suspects += points->factor[i] != 0;
     }
+    return suspects;
 }
 
 static bool is_impossible(const FuelPoints *points, size_t i, double scatter)
@@ -165,22 +208,19 @@ bool decimal_slips_mark(const Measurements *data, const double *speed, const dou
 {
     SCRATCH(scratch);
     FuelPoints points;
-    if (rows->count > MAX_POINTS)
-        return true;
     if (!gather(&points, data, speed, load, rows, &scratch))
         return false;
     if (points.count < MIN_POINTS)
         return true;
-    double *misfits = ARENA_UNSET(&scratch, double, points.count);
-    if (!fit_willans_lines(&points, &scratch))
+    size_t sole = SIZE_MAX, slips = 0;
+    if ((points.count <= FEW_POINTS && !find_sole_suspect(&points, &sole)) ||
+        !fit_willans_lines(&points, REWEIGHTINGS, sole))
         return false;
+    double scatter = find_scatter(&points);
+    if (find_factors(&points, fmax(log(SUSPECT_RATIO), scatter)) > MAX_SUSPECTS)
+        return true;
     for (size_t i = 0; i < points.count; i++)
-        misfits[i] = misfit(&points, i, 1);
-    double scatter = SUSPECT_SCATTERS * quantile(misfits, points.count, SCATTER_QUANTILE);
-    find_factors(&points, fmax(log(SUSPECT_RATIO), scatter));
-    size_t slips = 0;
-    for (size_t i = 0; i < points.count; i++)
-        if (points.factor[i] != 0 &&
+        if (points.factor[i] != 0 && (sole == SIZE_MAX || i == sole) &&
             (is_impossible(&points, i, scatter) || is_overload(&points, i) || breaks_sweep(&points, i)))
             points.row[slips++] = points.row[i];
     for (size_t i = 0; slips <= MAX_SLIPS && i < slips; i++)

@@ -65,6 +65,15 @@ def test_a_slip_is_found_beside_a_fuel_flow_and_in_any_order(api):
     assert left_out(api, "\n".join([header, *rows[4:], *rows[:4]])) == [len(rows)]
 
 
+@pytest.mark.parametrize("count", [8, 12, 20, 2500])
+def test_a_slip_is_found_in_a_first_plan_and_in_a_long_table(api, count):
+    shares = (np.arange(count)[:, None] * [0.7549, 0.5698] + 0.1) % 1
+    points = [measured(1000 + 4000 * speed, 15 + 185 * load) for speed, load in shares]
+    assert left_out(api, points) == []
+    points[1]["torque_nm"] /= 10
+    assert left_out(api, points) == [2]
+
+
 def test_a_lone_enriched_point_is_kept_though_a_tenth_of_its_load_has_that_bsfc(api):
     for line in (EXAMPLES / "epa_honda_1p5t_l15b7_highload.csv").read_text().splitlines()[1:]:
         if float(line.split(",")[1]) > 210:
