@@ -164,13 +164,30 @@ static void describe_plain(BasisBuilder *b)
 }
 
 /* The deviations of a change's trends. A new calibration, fuel or part moves fuel by a few per cent. Another
- * target, in the units of `plain_deviation`, may move by as much as it varies, and need not keep in step. */
+ * target, in the units of `plain_deviation`, may move by as much as it varies, and need not keep in step.
+ * A setting is swept because it matters, so a new one may do more. */
 typedef struct {
-    double gain, offset, slope, curvature;
+    double gain, offset, slope, curvature, new_setting;
 } ChangeTrends;
-static const ChangeTrends FUEL_CHANGE = {0.04, 0.004, 0.015, 0}, PLAIN_CHANGE = {0.2, 0.05, 0.002, 1.25};
+static const ChangeTrends FUEL_CHANGE = {0.04, 0.004, 0.015, 0, 0.06},
+                          PLAIN_CHANGE = {0.2, 0.05, 0.002, 1.25, 0.05};
 static const double MIN_FORMER_ERROR = 5e-4; /* so that new noise can show, if the former data had none */
 static const double MAX_FORMER_ERROR = 10;   /* keeps the covariance well-conditioned */
+
+/* A setting that the former model lacks usually has a best value, which moves with the other inputs. Its
+ * trends go on beyond the measured range, as a few points span only a part of a sweep. */
+static void describe_new_setting(BasisBuilder *b, size_t input, double deviation, TermId factor)
+{
+    const double interaction = 1.0 / 3; /* of its own effect: the best value stays within the sweep */
+    size_t inputs = b->basis->inputs;
+    TermId x = centred(b, input), slope = times(b, factor, x);
+    add_trend(b, deviation, slope);
+    add_trend(b, deviation, times(b, factor, bow(b, x)));
+    for (size_t other = 0; inputs <= b->constants->max_crossed_inputs && other < inputs; other++)
+        if (!b->is_new[other])
+            add_trend(b, interaction * deviation,
+                      times(b, slope, b->basis->feature[first_feature(other) + TILT]));
+}
 
 static void describe_change(BasisBuilder *b)
 {
@@ -186,14 +203,12 @@ static void describe_change(BasisBuilder *b)
     add_trend(b, change->gain, former);
     add_trend(b, change->offset, one);
     add_trend(b, change->curvature, times(b, former, former));
-    /* A new setting may do as much as on an unknown engine, and usually has a best value. */
-    double of_setting = is_fuel ? b->constants->setting_on_slope : b->constants->plain_deviation;
-    for (size_t input = 0; input < basis->inputs; input++) {
-        const TermId *own = feature + first_feature(input), factor = is_fuel ? former : one;
-        add_trend(b, b->is_new[input] ? of_setting : change->slope, times(b, factor, own[TILT]));
+    TermId factor = is_fuel ? former : one;
+    for (size_t input = 0; input < basis->inputs; input++)
         if (b->is_new[input])
-            add_trend(b, of_setting, times(b, factor, own[BOW]));
-    }
+            describe_new_setting(b, input, change->new_setting, factor);
+        else
+            add_trend(b, change->slope, times(b, factor, feature[first_feature(input) + TILT]));
 }
 
 /* Models of version 1 are loaded through this too, so a change to a formula needs a new constant that undoes

@@ -135,6 +135,13 @@ def test_a_setting_that_the_prior_lacks_is_learnt_beside_it(api, former):
     assert api.train(swept(NEW[16:17]), prior=helped["id"])["inputs"] == helped["inputs"]
 
 
+def test_a_strong_new_setting_is_followed_beyond_its_measured_values(api, former):
+    rows, test = [row for row in swept(NEW, 0.12) if 13 < row["spark_deg"] < 27][:12], swept(TEST, 0.12)
+    model = api.train(api.upload(rows, inputs="all"), prior=former["id"], validate=False)
+    answers, truth = api.predict(model, test), column(test, "bsfc_g_kwh")
+    assert covered(answers, truth).mean() > 0.9 and errors_pct(answers, truth).mean() < 2.5
+
+
 def test_a_prior_does_not_hide_a_sweep_of_settings(api, former):
     dataset = api.upload(swept(np.repeat(NEW[:10], 6, axis=0), penalty=0.2))
     api.post("/v1/models", {"dataset": dataset["id"], "prior": former["id"]}).refused(422, "sweep")
