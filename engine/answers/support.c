@@ -14,8 +14,7 @@ static const double CLAIM_WEIGHT = 10;
 /* The load is in its linear form, as in the measured region. */
 static double coordinate(const Domain *domain, const Query *query, size_t input, size_t row)
 {
-    return (int)input == domain->load_input ? query_load(domain, query, row, domain_linear_form(domain))
-                                            : query->x[input][row];
+    return query_input(domain, query, row, input, domain_linear_form(domain));
 }
 
 bool support_init(Support *support, Output output, Arena *arena, Fault *fault)
