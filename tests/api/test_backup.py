@@ -92,7 +92,7 @@ def test_what_a_release_stored_opens_whole(new_service, tmp_path, release):
                 idle = api.predict(model, [{**point, "torque_nm": 0}])[0]["fuel_g_h"]
                 assert 0 <= new["fuel_g_h"] <= idle
                 del old["fuel_g_h"]
-            # Nor did it apply any rule of overrun to a model of fuel flow. The first model is that of its BSFC.
+            # Nor had a model of fuel flow any rule of overrun. The first model is of the same data, as BSFC.
             elif point.get("torque_nm", 0) < 0 and model["target"] == "fuel_g_h":
                 pair = [point, {**point, "torque_nm": 0}]
                 own, other = (api.predict(one, pair) for one in (model, then["predictions"][0][0]))
