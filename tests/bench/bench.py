@@ -1,6 +1,7 @@
 """Times the service through HTTP beside its peers, and prints Markdown tables.
 
-usage: ./run bench [PART...]    the parts are forest, swarm, network, gp, serving, cores, jobs and survey
+usage: ./run bench [PART...]
+The parts are auto, forest, swarm, network, serving, cores, jobs, survey and campaign.
 """
 
 import json
@@ -11,9 +12,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import peer_fits as peers
+from campaign import campaign
 from harness import HONDA, Client, eventually
 from measure import (
     CLIENT_CORE,
@@ -32,11 +35,11 @@ from measure import (
 )
 from survey import survey
 from whole_jobs import whole_jobs
-from workloads import as_csv, design, engine, honda, monomials, synthetic
+from workloads import as_csv, design, engine, honda, monomials, served, synthetic
 
 FIT_COLUMNS = [
     "work",
-    "fastest peer",
+    "peer",
     "peer's fit",
     "our fit",
     "ratio",
@@ -61,14 +64,10 @@ def fit_row(label, peer, theirs, fit_seconds, http_seconds, mib, mape):
     row(label, peer, duration(seconds), *times, f"{peer_mib:.0f}, {mib:.0f}", f"{peer_mape:.2f}, {mape:.2f}")
 
 
-def compare_fit(label, workload, method, params, peer, fit):
-    """Through HTTP means from the request to the stored model: queued, loaded, fitted and committed."""
-    results = {peer: in_fresh_process(peers.timed, fit, *workload.arrays(), params)}
-    if fit is peers.forest:
-        results["ranger"] = in_fresh_process(peers.ranger, *workload.arrays(), params["trees"])
-    fastest = min(results, key=lambda name: results[name][0])
-    seconds, peer_mib, predicted = results[fastest]
+def compare_fit(label, workload, method, params, *rivals):
+    """A row for each rival, which is a name, a timer from `peer_fits` and its options.
 
+    Through HTTP means from the request to the stored model: queued, loaded, fitted and committed."""
     with serving() as service:
         api, models = service.api, []
         dataset = upload(api, workload)
@@ -79,9 +78,14 @@ def compare_fit(label, workload, method, params, peer, fit):
         ours = api.predict(models[0], workload.test[workload.inputs].to_dict("records"))
     mape = workload.mape([point["bsfc_g_kwh"] for point in ours])
     fit_seconds = min(model["fit_seconds"] for model in models)
-    fit_row(
-        label, fastest, (seconds, peer_mib, workload.mape(predicted)), fit_seconds, http_seconds, mib, mape
-    )
+    for peer, timer, options in rivals:
+        seconds, peer_mib, predicted = in_fresh_process(timer, *workload.arrays(), options)
+        theirs = (seconds, peer_mib, workload.mape(predicted))
+        fit_row(label, peer, theirs, fit_seconds, http_seconds, mib, mape)
+
+
+def rival(name, fit, **options):
+    return name, partial(peers.timed, fit), options
 
 
 def forest():
@@ -93,12 +97,14 @@ def forest():
         (synthetic(100_000, 8), 10),
     ]:
         label = f"`rf`, {trees} trees, {len(workload.train):,}×{len(workload.inputs)}"
-        compare_fit(label, workload, "rf", {"trees": trees}, "scikit-learn", peers.forest)
+        params = {"trees": trees}
+        rivals = rival("scikit-learn", peers.forest, **params), ("ranger", peers.ranger, params)
+        compare_fit(label, workload, "rf", params, *rivals)
 
 
 def swarm():
     heading("The swarm and the hold-out benchmark", *FIT_COLUMNS)
-    compare_fit("`rf_pso`, Honda, 137×2", honda(), "rf_pso", {}, "scikit-learn", peers.tuned_forest)
+    compare_fit("`rf_pso`, Honda, 137×2", honda(), "rf_pso", {}, rival("scikit-learn", peers.tuned_forest))
     workload = synthetic(80)
     with serving() as service:
         request = {"dataset": upload(service.api, workload)["id"], "methods": PAPER_METHODS}
@@ -122,17 +128,32 @@ def swarm():
 
 def network():
     heading("Networks", *FIT_COLUMNS)
+    params = {"epochs": 1000}
     compare_fit(
-        "`mlp`, 1,000 epochs, 3,600×5", design(), "mlp", {"epochs": 1000}, "PyTorch", peers.plain_network
+        "`mlp`, 1,000 epochs, 3,600×5",
+        design(),
+        "mlp",
+        params,
+        rival("PyTorch", peers.plain_network, **params),
     )
-    compare_fit("`psnn` whole, 3,600×5", design(), "psnn", {}, "PyTorch", peers.shared_network)
+    compare_fit("`psnn` whole, 3,600×5", design(), "psnn", {}, rival("PyTorch", peers.shared_network))
 
 
-def gp():
-    heading("Gaussian processes", *FIT_COLUMNS)
-    for workload in (synthetic(171), design(every=4), design()):
-        label = f"`gp`, {len(workload.train):,}×{len(workload.inputs)}"
-        compare_fit(label, workload, "gp", {}, "scikit-learn", peers.gaussian_process)
+def auto():
+    heading("The default method", *FIT_COLUMNS)
+    for name, workload, load in [
+        ("Honda, ", honda(), "torque_nm"),
+        ("", design(every=4), "bmep_bar"),
+        ("", design(), "bmep_bar"),
+    ]:
+        compare_fit(
+            f"`auto`, {name}{len(workload.train):,}×{len(workload.inputs)}",
+            workload,
+            "auto",
+            {},
+            rival("GPyTorch", peers.fuel_process, load=workload.inputs.index(load)),
+            rival("scikit-learn", peers.gaussian_process),
+        )
 
 
 @contextmanager
@@ -159,9 +180,17 @@ def serving_routes():
     batches = {"JSON": json.dumps({"points": points.to_dict("records")}).encode(), "CSV": as_csv(points)}
     with serving() as service, peer_serving(service.database_url) as (peer, peer_pid):
         sides = [(peer, peer_pid), (service.api, service.process.pid)]
-        dataset = upload(service.api, synthetic(171))
-        ids = {method: service.api.train(dataset, method=method)["id"] for method in ("gp", "rf")}
-        pairs = [("gp", "gp", "scikit-learn"), ("rf", "rf", "scikit-learn"), ("rf", "onnx", "ONNX Runtime")]
+        ids = {
+            (method, name): service.api.train(as_csv(table), method=method)["id"]
+            for name, table in served().items()
+            for method in ("auto", "rf")
+        }
+        pairs = [
+            ("auto", "Honda", "gp", "scikit-learn"),
+            ("auto", "synthetic", "gp", "scikit-learn"),
+            ("rf", "synthetic", "rf", "scikit-learn"),
+            ("rf", "synthetic", "onnx", "ONNX Runtime"),
+        ]
 
         def compare(label, library, paths, measure, show=duration):
             seconds, mib = [], []
@@ -172,11 +201,11 @@ def serving_routes():
             row(label, library, *map(show, seconds), f"{seconds[0] / seconds[1]:.1f}×", ", ".join(mib))
 
         def compare_models(label, route, *how):
-            for method, theirs, library in pairs:
+            for method, data, theirs, library in pairs:
                 compare(
-                    f"{label}, `{method}`",
+                    f"{label}, `{method}`, {data}",
                     library,
-                    [f"/v1/models/{name}{route}" for name in (theirs, ids[method])],
+                    [f"/v1/models/{name}{route}" for name in (f"{theirs}-{data}", ids[method, data])],
                     *how,
                 )
 
@@ -248,14 +277,15 @@ def cores():
 
 
 PARTS = {
+    "auto": auto,
     "forest": forest,
     "swarm": swarm,
     "network": network,
-    "gp": gp,
     "serving": serving_routes,
     "cores": cores,
     "jobs": whole_jobs,
     "survey": survey,
+    "campaign": campaign,
 }
 
 if __name__ == "__main__":

@@ -52,11 +52,11 @@ def in_fresh_process(function, *arguments):
 
 
 @contextmanager
-def serving(cores=WORK_CORE):
+def serving(cores=WORK_CORE, *flags):
     """The service, and its PostgreSQL, with a worker for each of these cores."""
     folder = tempfile.mkdtemp(prefix="bsfcd-")
     with on_cores(cores):
-        service = Service(folder, f"--workers={len(cores)}", env={"G_SLICE": ""}).start()
+        service = Service(folder, f"--workers={len(cores)}", *flags, env={"G_SLICE": ""}).start()
     try:
         yield service
     finally:

@@ -19,12 +19,12 @@ def forest(x, y, trees=100):
     return sklearn_forest(x, y, trees).predict
 
 
-def ranger(x, y, at, trees):
+def ranger(x, y, at, options):
     """Timed inside R, so it returns the seconds, the peak MiB and the predictions."""
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(f"{folder}/train", np.column_stack([y, x]))
         np.savetxt(f"{folder}/test", np.column_stack([np.zeros(len(at)), at]))
-        command = ["Rscript", Path(__file__).with_name("ranger.R"), folder, str(trees)]
+        command = ["Rscript", Path(__file__).with_name("ranger.R"), folder, str(options["trees"])]
         seconds, mib, *predicted = map(float, subprocess.check_output(command, text=True).split())
     return seconds, mib, predicted
 

@@ -13,18 +13,32 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from harness import KEY
 from peer_fits import gaussian_process, sklearn_forest
 from skl2onnx import to_onnx
-from workloads import synthetic
+from workloads import TARGET, served
 
-X, Y, _ = synthetic(171).arrays()
-PROCESS, FOREST = gaussian_process(X, Y), sklearn_forest(X, Y)
 ONE_THREAD = onnxruntime.SessionOptions()
 ONE_THREAD.intra_op_num_threads = 1
-COMPILED = onnxruntime.InferenceSession(to_onnx(FOREST, X.astype(np.float32)).SerializeToString(), ONE_THREAD)
-MODELS = {
-    "gp": PROCESS,
-    "rf": FOREST.predict,
-    "onnx": lambda at: COMPILED.run(None, {"X": at.astype(np.float32)})[0][:, 0],
-}
+
+
+def models_of(x, y):
+    forest = sklearn_forest(x, y)
+    compiled = onnxruntime.InferenceSession(
+        to_onnx(forest, x.astype(np.float32)).SerializeToString(), ONE_THREAD
+    )
+    return {
+        "gp": gaussian_process(x, y),
+        "rf": forest.predict,
+        "onnx": lambda at: compiled.run(None, {"X": at.astype(np.float32)})[0][:, 0],
+    }
+
+
+MODELS, RANGES = {}, {}
+for data_name, table in served().items():
+    inputs = table.iloc[:, :2].to_numpy()
+    for kind, predictor in models_of(inputs, table[TARGET].to_numpy()).items():
+        MODELS[f"{kind}-{data_name}"], RANGES[f"{kind}-{data_name}"] = predictor, (
+            inputs.min(0),
+            inputs.max(0),
+        )
 
 app = FastAPI()
 
@@ -40,7 +54,9 @@ def answer(value):
 
 def columns(model, at, intervals):
     bsfc, deviation = (
-        PROCESS(at, return_std=True) if intervals and model == "gp" else (MODELS[model](at), None)
+        MODELS[model](at, return_std=True)
+        if intervals and model.startswith("gp")
+        else (MODELS[model](at), None)
     )
     bounds = (
         {}
@@ -74,7 +90,7 @@ async def predict_batch(request: Request, model: str):
 @app.get("/v1/models/{model}/map")
 async def show_map(request: Request, model: str, nx: int, ny: int):
     check_key(request)
-    x, y = (np.linspace(least, most, count) for least, most, count in zip(X.min(0), X.max(0), (nx, ny)))
+    x, y = (np.linspace(least, most, count) for least, most, count in zip(*RANGES[model], (nx, ny)))
     cells = columns(model, np.column_stack([grid.ravel() for grid in np.meshgrid(x, y)]), False)
     return answer({"x": x, "y": y, **{name: values.reshape(ny, nx) for name, values in cells.items()}})
 

@@ -1,12 +1,11 @@
 """Every method and route, without a peer, on a small input and on ten and a hundred times as much."""
 
 from measure import CORES, best_of, duration, heading, row, serving
-from workloads import as_csv, engine
+from workloads import FULL_LOAD, as_csv, engine
 
 ROWS = (230, 2300, 23_000)
 CELLS = ((23, 17), (71, 55), (230, 170))
 FEWER_EPOCHS = {"mlp": {"epochs": 500}, "psnn": {"epochs": 500, "head_epochs": 400}}
-FULL_LOAD = '[{"speed_rpm": 800, "torque_nm": 200}, {"speed_rpm": 6000, "torque_nm": 250}]'
 
 
 def timed(call):
@@ -45,21 +44,12 @@ def survey():
         for form in ("csv", "csv_long", "xlsx", "mat", "vmap", "dcm", "html"):
             times = (timed(lambda: api.get(f"{model}/map", format=form, nx=nx, ny=ny)) for nx, ny in CELLS)
             row(f"`{form}`, from 23×17 cells", *times)
-        cycles = [as_csv(table.iloc[:, :2].assign(time_s=table.index)) for table in tables]
-        row(
-            "`cycle`, from 230 samples",
-            *(timed(lambda: api.post(f"{model}/cycle", cycle)) for cycle in cycles),
-        )
         lines = [
             {"at": [{"power_kw": 5 + 100 * step / count} for step in range(count)]} for count in (3, 30, 300)
         ]
         row(
             "`optimize`, from 3 powers",
             *(timed(lambda: api.post(f"{model}/optimize", line)) for line in lines),
-        )
-        row(
-            "`suggest`, from 1 point",
-            *(timed(lambda: api.post(f"{model}/suggest", {"count": n})) for n in (1, 10, 100)),
         )
         paths = [f"/v1/datasets/{dataset['id']}/points" for dataset in datasets]
         row("points as CSV, from 230 rows", *(timed(lambda: api.get(path, format="csv")) for path in paths))

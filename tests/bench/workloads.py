@@ -9,6 +9,7 @@ from harness import EXAMPLES, HONDA
 from sklearn.preprocessing import PolynomialFeatures
 
 TARGET = "bsfc_g_kwh"
+FULL_LOAD = '[{"speed_rpm": 800, "torque_nm": 200}, {"speed_rpm": 6000, "torque_nm": 250}]'
 
 
 @dataclass
@@ -50,6 +51,17 @@ def engine(rows, settings=0, seed=1):
     return frame.assign(**{TARGET: (bsfc * chance.normal(1, 0.005, rows)).round(2)})
 
 
+def with_emissions(frame):
+    """Adds NOx and soot, which the first setting trades against each other, with 3 % noise."""
+    chance, setting = np.random.default_rng(len(frame)), frame["setting_0"]
+    nox = 8 * np.exp(frame["torque_nm"] / 400 - 2.5 * setting + 0.5 * frame["setting_1"])
+    soot = 0.02 * np.exp(2 * setting - frame["setting_2"])
+    return frame.assign(
+        nox_g_kwh=(nox * chance.normal(1, 0.03, len(frame))).round(3),
+        soot_g_kwh=(soot * chance.normal(1, 0.03, len(frame))).round(5),
+    )
+
+
 def synthetic(rows, inputs=2):
     return Workload(engine(rows, inputs - 2), engine(1000, inputs - 2, seed=2))
 
@@ -71,6 +83,11 @@ def design(every=1):
         for part in ("train", "test")
     )
     return Workload(train[::every], test)
+
+
+def served():
+    """The training data of the models that both sides serve."""
+    return {"synthetic": engine(171), "Honda": pd.read_csv(HONDA)}
 
 
 def honda():
