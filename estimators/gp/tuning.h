@@ -47,7 +47,7 @@ Tuner *tuner_new(const Prior *prior, size_t kernel, const Observations *sites, c
                  Arena *arena);
 /* Minus the log posterior, but for a constant, and its derivatives by the scores. */
 bool tuner_loss(Tuner *tuner, const Context *context, double *loss, double *gradient, Fault *fault);
-/* These start from the present scores. The first may find outliers too, and leaves them excluded in its
+/* The first starts from the present scores. It may find outliers too, and leaves them excluded in its
  * patches. The second is for a further kernel, whose noise stays near the first's. */
 bool tuner_run_first(Tuner *tuner, bool finds_outliers, const Context *context, Fault *fault);
 bool tuner_run_after(Tuner *tuner, const Tuner *first, const Context *context, Fault *fault);
