@@ -79,10 +79,13 @@ bool body_begin(Body *body)
         return request_refuse(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
                               "Send the body uncompressed, or with Content-Encoding: gzip.");
     }
-    body->bytes = g_string_new(NULL);
     body->budget.patience_seconds = PATIENCE_SECONDS;
     /* All that is announced is held from the start, or many large bodies would each get half way. */
-    return check_size(announced_size(request), &request->fault) && hold(body, announced_size(request));
+    size_t size = announced_size(request);
+    if (!check_size(size, &request->fault) || !hold(body, size))
+        return false;
+    body->bytes = g_string_sized_new(size);
+    return true;
 }
 
 bool body_receive(Body *body, const char *bytes, size_t size)
