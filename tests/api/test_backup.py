@@ -5,6 +5,7 @@ To add a release's dump: python3 tests/api/test_backup.py tests/api/releases/VER
 
 import csv
 import gzip
+import hashlib
 import json
 import os
 import re
@@ -68,6 +69,24 @@ def assert_holds(now, then, tolerance):
         assert now == (pytest.approx(then, rel=tolerance) if isinstance(then, float) else then)
 
 
+def check_overrun_apart(api, model, points, predictions, of_bsfc):
+    """Checks the answers that have changed since 1.0.0, and takes them out of `predictions`."""
+    for point, old, new in zip(points, predictions, api.predict(model, points)):
+        # Release 1.0.0 cut the fuel off at zero torque where it knew no motoring curve.
+        if point.get("torque_nm", 0) < 0 and old.get("fuel_g_h") == 0 and not old["inside"]:
+            idle = api.predict(model, [{**point, "torque_nm": 0}])[0]["fuel_g_h"]
+            assert 0 <= new["fuel_g_h"] <= idle
+            del old["fuel_g_h"]
+        # Nor had a model of fuel flow any rule of overrun. `of_bsfc` is of the same data.
+        elif point.get("torque_nm", 0) < 0 and model["target"] == "fuel_g_h":
+            pair = [point, {**point, "torque_nm": 0}]
+            own, other = (api.predict(one, pair) for one in (model, of_bsfc))
+            assert new["fuel_g_h"] / own[1]["fuel_g_h"] == pytest.approx(
+                other[0]["fuel_g_h"] / other[1]["fuel_g_h"]
+            )
+            del old["fuel_g_h"], old["fuel_g_h_low"], old["fuel_g_h_high"]
+
+
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_what_a_release_stored_opens_whole(new_service, tmp_path, release):
     (tmp_path / "backup.sql").write_bytes(gzip.decompress((release / "backup.sql.gz").read_bytes()))
@@ -86,21 +105,14 @@ def test_what_a_release_stored_opens_whole(new_service, tmp_path, release):
         now = api.predict(model, points)
         copy = writer.post("/v1/models", api.get(f"/v1/models/{model['id']}/file").body).expect(201).json
         assert api.predict(copy, points) == now
-        for point, old, new in zip(points, predictions, now):
-            # Release 1.0.0 cut the fuel off at zero torque where it knew no motoring curve.
-            if point.get("torque_nm", 0) < 0 and old.get("fuel_g_h") == 0 and not old["inside"]:
-                idle = api.predict(model, [{**point, "torque_nm": 0}])[0]["fuel_g_h"]
-                assert 0 <= new["fuel_g_h"] <= idle
-                del old["fuel_g_h"]
-            # Nor had a model of fuel flow any rule of overrun. The first model is of the same data, as BSFC.
-            elif point.get("torque_nm", 0) < 0 and model["target"] == "fuel_g_h":
-                pair = [point, {**point, "torque_nm": 0}]
-                own, other = (api.predict(one, pair) for one in (model, then["predictions"][0][0]))
-                assert new["fuel_g_h"] / own[1]["fuel_g_h"] == pytest.approx(
-                    other[0]["fuel_g_h"] / other[1]["fuel_g_h"]
-                )
-                del old["fuel_g_h"], old["fuel_g_h_low"], old["fuel_g_h_high"]
+        if release.name == "1.0.0":
+            check_overrun_apart(api, model, points, predictions, then["predictions"][0][0])
         assert_holds(now, predictions, 1e-4 if model["method"] in ("mlp", "psnn") else 1e-6)
+    for name, (points, predictions) in then.get("model_files", {}).items():
+        moved = writer.post("/v1/models", (release / name).read_bytes()).expect(201).json
+        assert_holds(api.predict(moved, points), predictions, 1e-6)
+    for path, digest in then.get("downloads", {}).items():
+        assert hashlib.sha256(api.get(path).expect(200).body).hexdigest() == digest
 
 
 SMALL = {
@@ -160,6 +172,30 @@ def models_with_curves(api):
             yield api.train(dataset, method=method), POINTS
 
 
+def models_of_a_campaign(api, former):
+    """Of a revised data set, of one group, with a prior, and last of several responses with a prior."""
+    points = willans_points()
+    first = api.upload([{**point, "remark": f"run {row}"} for row, point in enumerate(points)], tags="a,b")
+    revision = {"revises": first["id"], "displacement_l": 2, "exclude": [3]}
+    revised = api.post("/v1/datasets", revision).expect(201).json
+    api.request("PATCH", f"/v1/datasets/{revised['id']}", {"name": "Renamed"}).expect(200)
+    yield api.train(revised), POINTS
+    yield api.train(points[::5], prior=former["id"]), POINTS
+    fuels = api.upload(PROJECT / "tests" / "cases" / "two_fuels_text.csv")
+    yield api.train(fuels, where={"fuel_type": "B100"}), POINTS
+
+    header, *lines = (EXAMPLES / "synthetic_diesel.csv").read_bytes().splitlines(keepends=True)
+    inputs = ["speed_rpm", "bmep_bar", "soi_deg", "egr_pct", "rail_bar"]
+    older, newer = (
+        api.upload(header + b"".join(part), displacement_l=2) for part in (lines[:70], lines[70:90])
+    )
+    at = [dict(zip(inputs, map(float, line.split(b",")))) for line in lines[90:98]]
+    yield api.train(older, method="rf", params=SMALL["rf"], inputs=inputs, targets="all"), at
+    diesel = api.train(older, inputs=inputs, targets="all")
+    yield diesel, at
+    yield api.train(newer, inputs=inputs, targets="all", prior=diesel["id"]), at
+
+
 def record_release(service, folder):
     api = service.api
     curve = [{"speed_rpm": 1000, "torque_nm": 150}, {"speed_rpm": 5000, "torque_nm": 220}]
@@ -176,6 +212,9 @@ def record_release(service, folder):
     ]
     asked = [(model, POINTS) for model in models]
     asked += [*models_with_settings(api), *models_of_formulas(api), *models_with_curves(api)]
+    asked += models_of_a_campaign(api, models[0])
+    model_file = api.get(f"/v1/models/{asked[-1][0]['id']}/file").expect(200).body
+    asked.append((api.post("/v1/models", model_file).expect(201).json, asked[-1][1]))
     benchmark = api.job("/v1/benchmarks", {"dataset": honda["id"], "methods": ["knn", "gp"], "repeats": 2})
     paths = [
         "/v1/datasets",
@@ -185,7 +224,7 @@ def record_release(service, folder):
     paths += [
         f"/v1/models/{model['id']}/residuals"
         for model, _ in asked
-        if model["method"] == "auto" and model["validation"]
+        if model["method"] == "auto" and model["validation"] and model["dataset"]
     ]
     paths += [f"/v1/benchmarks/{benchmark['id']}{route}" for route in ("", "/predictions")]
     record = {
@@ -193,7 +232,11 @@ def record_release(service, folder):
         "answers": {path: api.get(path).expect(200).json for path in paths},
         "predictions": [(model, points, api.predict(model, points)) for model, points in asked],
     }
+    record["model_files"] = {"model.bsfcd": record["predictions"][-1][1:]}
+    upload = f"/v1/datasets/{honda['id']}/file"
+    record["downloads"] = {upload: hashlib.sha256(api.get(upload).expect(200).body).hexdigest()}
     folder.mkdir(parents=True)
+    (folder / "model.bsfcd").write_bytes(model_file)
     (folder / "answers.json.gz").write_bytes(gzip.compress(json.dumps(record).encode()))
     follow_manual("pg_dump", service, folder)
     subprocess.run(["gzip", "-9n", folder / "backup.sql"], check=True)
