@@ -153,7 +153,7 @@ TrialSummary trials_summarise(const TrialResult *trials, size_t stride, const Ro
             continue;
         assert(trial->count == test[repeat].count);
         for (size_t i = 0; i < trial->count; i++)
-            relative[kept++] = trial->predicted[i] / measured[i] - 1;
+            relative[kept++] = relative_error(trial->predicted[i], measured[i]);
         Metrics metrics = metrics_compare(measured, trial->predicted, trial->count);
         const double values[SCORES] = {metrics.rmse, metrics.nmse,       metrics.mae,       metrics.mape_pct,
                                        metrics.r2,   trial->training_r2, trial->fit_seconds};

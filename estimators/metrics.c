@@ -4,6 +4,11 @@
 
 #include <math.h>
 
+double relative_error(double predicted, double truth)
+{
+    return (predicted - truth) / fabs(truth);
+}
+
 Metrics metrics_compare(const double *truth, const double *predicted, size_t count)
 {
     double n = (double)count, spread = moments_of(truth, count).squares;
@@ -14,7 +19,7 @@ Metrics metrics_compare(const double *truth, const double *predicted, size_t cou
         absolute += fabs(error);
         energy += truth[i] * truth[i];
         if (truth[i] != 0) {
-            relative += fabs(error / truth[i]);
+            relative += fabs(relative_error(predicted[i], truth[i]));
             nonzero++;
         }
     }

@@ -8,6 +8,8 @@ typedef struct {
     double rmse, nmse, mae, mape_pct, r2;
 } Metrics;
 
+/* Positive where the prediction is too high, whatever the sign of the true value. */
+double relative_error(double predicted, double truth);
 Metrics metrics_compare(const double *truth, const double *predicted, size_t count);
 void metrics_archive(Metrics *metrics, Archive *archive);
 

@@ -28,7 +28,7 @@ static void add_response(Table *table, const Training *training, const Assessmen
         column[LOW][i] = assessment->predicted.low[row];
         column[HIGH][i] = assessment->predicted.high[row];
         column[ERROR][i] = column[PREDICTED][i] - column[MEASURED][i];
-        column[ERROR_PCT][i] = 100 * column[ERROR][i] / fabs(column[MEASURED][i]);
+        column[ERROR_PCT][i] = 100 * relative_error(column[PREDICTED][i], column[MEASURED][i]);
         column[OUTLIER][i] = data == &training->data && assessment->outlier[row];
     }
 }

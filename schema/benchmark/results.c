@@ -200,7 +200,7 @@ Table *predictions_table(const BenchmarkResults *results, const Table *scored, c
             row_number[row] = (double)index + 1;
             measured[row] = target[index];
             predicted[row] = results->trial[trial].predicted[i];
-            error_pct[row] = 100 * (predicted[row] / measured[row] - 1);
+            error_pct[row] = 100 * relative_error(predicted[row], measured[row]);
         }
     }
     add_inputs(table, inputs, scored);

@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from harness import EXAMPLES, eventually
+import modelling
 
 QUICK = {"epochs": 40, "trees": 5, "particles": 2, "iterations": 1}
 SHORT_NETWORKS = {"epochs": 20, "head_epochs": 20}
@@ -305,3 +306,21 @@ def test_only_the_benchmark_itself_lists_its_splits(api, honda):
     assert len(benchmark["splits"]) == 6 and api.get(f"/v1/benchmarks/{benchmark['id']}").json == benchmark
     del benchmark["splits"]
     assert benchmark in api.get("/v1/benchmarks").json["items"]
+
+
+def test_too_high_a_prediction_of_a_negative_value_is_a_positive_error(api):
+    rows = [{**point, "vacuum_kpa": -point["bsfc_g_kwh"] / 9} for point in modelling.grid()]
+    request = {
+        "dataset": api.upload(rows)["id"],
+        "target": "vacuum_kpa",
+        "inputs": ["speed_rpm", "torque_nm"],
+    }
+    benchmark = api.job("/v1/benchmarks", {**request, "methods": ["knn"], "holdout": [0.2], "repeats": 2})
+    tested = api.get(f"/v1/benchmarks/{benchmark['id']}/predictions").expect(200).json["predictions"]
+    for found in tested, modelling.residuals(api, api.job("/v1/models", {**request, "method": "knn"})):
+        measured = column(found, "measured")
+        assert column(found, "error_pct") == pytest.approx(
+            100 * (column(found, "predicted") - measured) / -measured
+        )
+    mean_pct = benchmark["results"][0]["relative_error"]["mean_pct"]
+    assert mean_pct == pytest.approx(column(tested, "error_pct").mean())
