@@ -1,6 +1,7 @@
 #include "schema/measurements.h"
 
 #include "engine/model/model.h"
+#include "schema/operations/predict.h"
 #include "schema/quantity.h"
 
 static GStrv without(char *const *names, char *const *unwanted)
@@ -83,6 +84,15 @@ bool targets_check(Fields *fields, GStrv targets)
         if (follows_from_bsfc(name) && g_strv_contains((const char *const *)targets, "bsfc_g_kwh"))
             return fields_refuse(fields, "targets",
                                  "need not name %.100s: it follows from BSFC. Leave it out.", name);
+        for (IntervalPart part = PART_LOW; part < PART_COUNT; part++) {
+            g_autofree char *end = interval_part_name(name, part);
+            if (g_strv_contains((const char *const *)targets, end))
+                return fields_refuse(
+                    fields, "targets",
+                    "cannot have both %.100s and %.100s, which is an end of its interval in answers. "
+                    "Leave one out, or rename it with col.NAME.",
+                    name, end);
+        }
         if (g_str_equal(name, "bsfc_g_kwh")) {
             memmove(targets + 1, targets, i * sizeof *targets);
             targets[0] = name;

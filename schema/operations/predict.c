@@ -173,17 +173,17 @@ void answer_add_copy(Table *table, const char *name, ColumnType type, const doub
     memcpy(answer_add(table, name, type)->values, values, table->rows * sizeof *values);
 }
 
-static char *part_name(const Response *response, IntervalPart part)
+char *interval_part_name(const char *response, IntervalPart part)
 {
     static const char *const infixes[PART_COUNT] = {"", "_low", "_high"};
-    const char *unit = response->is_bsfc ? "_g_kwh" : "";
-    int stem = (int)(strlen(response->name) - strlen(unit));
-    return g_strdup_printf("%.*s%s%s", stem, response->name, infixes[part], unit);
+    const char *unit = g_str_equal(response, "bsfc_g_kwh") ? "_g_kwh" : "";
+    int stem = (int)(strlen(response) - strlen(unit));
+    return g_strdup_printf("%.*s%s%s", stem, response, infixes[part], unit);
 }
 
 double *response_add(Table *table, const Response *response, IntervalPart part)
 {
-    g_autofree char *name = part_name(response, part);
+    g_autofree char *name = interval_part_name(response->name, part);
     Column *column = answer_add(table, name, COLUMN_NUMBER);
     column->unit = *response->unit ? g_strdup(response->unit) : NULL;
     return column->values;
@@ -206,7 +206,7 @@ static bool is_answer_member(const Model *model, const char *name)
         NULL};
     for (size_t response = 0; model && response < model_response_count(model); response++)
         for (IntervalPart part = PART_VALUE; part < PART_COUNT; part++) {
-            g_autofree char *own = part_name(model_response(model, response), part);
+            g_autofree char *own = interval_part_name(model_response(model, response)->name, part);
             if (g_str_equal(name, own))
                 return true;
         }

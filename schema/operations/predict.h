@@ -22,6 +22,8 @@ void answer_add_copy(Table *table, const char *name, ColumnType type, const doub
  * NAME_low and NAME_high. */
 typedef enum { PART_VALUE, PART_LOW, PART_HIGH, PART_COUNT } IntervalPart;
 
+/* A new string. */
+char *interval_part_name(const char *response, IntervalPart part);
 /* Appends the column of one part, and returns its values. */
 double *response_add(Table *table, const Response *response, IntervalPart part);
 

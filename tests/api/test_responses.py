@@ -140,3 +140,10 @@ def test_without_bsfc_the_target_is_what_was_measured(api, points):
     assert api.train(emissions, inputs="all", method="knn")["targets"] == ["soot_g_kwh"]
     boat = api.train([{"speed_rpm": n, "fuel_g_h": 500 + (n / 100) ** 3} for n in range(800, 3601, 200)])
     assert api.predict(boat, [{"speed_rpm": 2100}])[0]["fuel_g_h"] == approx(500 + 21**3, rel=0.005)
+
+
+@pytest.mark.parametrize("targets", [["rail", "rail_low"], ["rail_high", "rail"]])
+def test_a_target_cannot_be_named_as_the_interval_of_another(api, targets):
+    rows = [{**point, **dict.fromkeys(targets, point["torque_nm"] + 5)} for point in grid()]
+    request = {"dataset": api.upload(rows)["id"], "targets": targets}
+    api.post("/v1/models", request).refused(422, max(targets), "interval")
