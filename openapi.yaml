@@ -1838,6 +1838,7 @@ components:
         dataset: {type: string}
         name: {type: [string, "null"], description: The data set's.}
         test_dataset: {type: [string, "null"]}
+        where: {$ref: "#/components/schemas/Where"}
         preset: {$ref: "#/components/schemas/Preset"}
         inputs: {$ref: "#/components/schemas/Names"}
         target: {type: string, description: "The column that is modelled; by default, as for a model."}

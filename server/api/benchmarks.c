@@ -19,9 +19,10 @@ bool benchmarks_create(Request *request)
         !benchmark_check(benchmark.plan, &cost, warnings, &request->fault))
         return false;
     const char *dataset = document_text(body, "dataset"), *test = document_text(body, "test_dataset");
+    json_t *where = json_object_get(body, "where");
     g_autoptr(json_t) document =
-        json_pack("{so ss ss?}", "name", json_text_or_null(cached_name(benchmark.dataset)), "dataset",
-                  dataset, "test_dataset", test);
+        json_pack("{so ss ss? sO*}", "name", json_text_or_null(cached_name(benchmark.dataset)), "dataset",
+                  dataset, "test_dataset", test, "where", json_is_object(where) ? where : NULL);
     json_object_update_new(document, benchmark_json(benchmark.plan));
     json_object_update(document, benchmark.labels);
     json_object_set(document, "warnings", warnings);

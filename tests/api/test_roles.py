@@ -135,8 +135,9 @@ def test_two_fuels_are_a_group(api):
     ):
         api.post("/v1/models", {"dataset": dataset["id"], "where": where}).refused(422, word)
     request = {"dataset": dataset["id"], "where": {"fuel_type": "B100"}, "methods": ["knn"], "repeats": 2}
-    splits = api.job("/v1/benchmarks", request)["splits"]
-    assert min(row for split in splits for row in split["test_rows"]) > 30
+    benchmark = api.job("/v1/benchmarks", request)
+    assert benchmark["where"] == request["where"]
+    assert min(row for split in benchmark["splits"] for row in split["test_rows"]) > 30
 
 
 @pytest.mark.parametrize(
