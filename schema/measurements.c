@@ -149,6 +149,8 @@ static FuelAmount fuel_amount_of(const char *name)
     QuantityId quantity = quantity_named(name).quantity;
     if (quantity == QUANTITY_FUEL || quantity == QUANTITY_FUEL_VOLUME)
         return FUEL_PER_HOUR;
+    if (quantity == QUANTITY_EFFICIENCY)
+        return FUEL_AS_EFFICIENCY;
     return quantity == QUANTITY_FUEL_STROKE ? FUEL_PER_STROKE : FUEL_NONE;
 }
 

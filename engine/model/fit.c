@@ -71,7 +71,7 @@ static bool choose_rows(Predictor *predictor, const Measurements *data, Preparat
     const Selection *all = &measured->all;
     Arena *arena = &preparation->arena;
     int load = predictor->domain->load_input;
-    if (measured->fuel && predictor->method->prefers_linear &&
+    if (measured->fuel && predictor->method->prefers_linear && data->target_amount != FUEL_AS_EFFICIENCY &&
         predictor->response.transform == TRANSFORM_NONE) {
         bool *keep = ARENA_NEW(arena, bool, data->rows);
         for (size_t i = 0; keep && i < all->rows; i++) {

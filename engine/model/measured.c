@@ -106,6 +106,8 @@ static double fuel_at(const Measurements *data, const Domain *domain, size_t row
     bool is_bsfc = data->target_is_bsfc;
     if (is_bsfc && load > 0)
         return data->target[row] > 0 ? data->target[row] * load : NAN;
+    if (data->target_amount == FUEL_AS_EFFICIENCY)
+        return load > 0 && data->target[row] > 0 ? load / data->target[row] : NAN;
     const double *amounts = is_bsfc ? data->fuel_g_h : data->target;
     if (!amounts || isnan(amounts[row]) || (amounts[row] <= 0 && load >= 0))
         return NAN;

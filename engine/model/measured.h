@@ -7,8 +7,9 @@
 
 #include <math.h>
 
-/* Whether a target is the fuel that is burnt, in whatever unit. BSFC is no such amount. */
-typedef enum { FUEL_NONE, FUEL_PER_HOUR, FUEL_PER_STROKE } FuelAmount;
+/* How a target other than BSFC tells the fuel that is burnt, in whatever unit: as an amount, or as an
+ * efficiency, which is the load over the fuel per revolution. */
+typedef enum { FUEL_NONE, FUEL_PER_HOUR, FUEL_PER_STROKE, FUEL_AS_EFFICIENCY } FuelAmount;
 
 /* An amount over the fuel per revolution, but for a constant. */
 static inline double fuel_amount_scale(FuelAmount amount, const Domain *domain, double speed_rpm)
@@ -51,8 +52,8 @@ typedef struct {
 typedef struct {
     Domain domain;
     Selection all; /* with the load in its linear form */
-    /* [row of the data]: in proportion to fuel per revolution. It is BSFC × the linear load, or an amount
-     * over its scale. NULL unless the model follows fuel. */
+    /* [row of the data]: in proportion to fuel per revolution. It is BSFC × the linear load, that
+     * load over an efficiency, or an amount over its scale. NULL unless the model follows fuel. */
     const double *fuel;
     const bool *is_case; /* [row of the data]: see Cases */
     size_t cases;

@@ -229,11 +229,30 @@ static void put(double *column, size_t row, double value)
         column[row] = isnan(value) ? NAN : clamp(value, -DBL_MAX, DBL_MAX);
 }
 
+/* The efficiency that goes with the fuel's straight line to idle. Without load, no work is done. */
+static double efficiency_at(const Predictor *predictor, const Query *query, size_t row, double y, int side,
+                            bool bare)
+{
+    const Domain *domain = predictor->domain;
+    double speed = query_speed_rpm(domain, query, row);
+    double load = query_load(domain, query, row, domain_linear_form(domain));
+    double efficiency = at_least(untransformed(predictor, y), 0);
+    if (load <= 0 || speed == 0)
+        return isnan(y) ? NAN : 0;
+    if (!follows_fuel(predictor))
+        return efficiency;
+    double idle =
+        no_load_idle_fuel(&predictor->no_load, speed) * (1 - side * predictor->edge.idle_uncertainty);
+    return 1 / (1 / efficiency + idle * (1 - share_of_lightest(predictor, query, row, bare)) / load);
+}
+
 /* An amount of fuel from the method's y: its value if `side` is 0, else the lower (-1) or upper end (1) of
  * its interval. It obeys the same rules as the fuel flow that goes with a BSFC. */
 static double amount_at(const Predictor *predictor, const Query *query, size_t row, double y, int side,
                         bool bare)
 {
+    if (predictor->response.amount == FUEL_AS_EFFICIENCY)
+        return efficiency_at(predictor, query, row, y, side, bare);
     const Domain *domain = predictor->domain;
     const NoLoad *no_load = &predictor->no_load;
     double speed = query_speed_rpm(domain, query, row);

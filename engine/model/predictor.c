@@ -57,10 +57,10 @@ static Curve torque_curve(Model *model, const Curve *curve, bool is_traced)
 bool model_own_curves(Model *model, Fault *fault)
 {
     Engine *engine = &model->domain.engine;
-    size_t fuel = 0;
-    while (fuel + 1 < model->responses && !follows_fuel(model->predictor[fuel]))
-        fuel++;
-    const NoLoad *no_load = &model->predictor[fuel]->no_load;
+    const NoLoad *no_load = &(NoLoad){0};
+    for (size_t i = model->responses; i-- > 0;) /* an efficiency says nothing of motoring */
+        if (follows_fuel(model->predictor[i]) && model->predictor[i]->response.amount != FUEL_AS_EFFICIENCY)
+            no_load = &model->predictor[i]->no_load;
     bool is_traced = engine->motoring.count == 0;
     engine->full_load = torque_curve(model, &engine->full_load, false);
     engine->motoring = torque_curve(model, is_traced ? &no_load->motoring : &engine->motoring, is_traced);

@@ -28,7 +28,7 @@ static bool may_take_logarithm(const Training *training)
     const Measurements *data = &training->data;
     for (const Input *input = data->input; input < data->input + data->inputs; input++)
         if (kind_is_load(input->kind) && data->target_amount != FUEL_NONE &&
-            training->recipe.method->prefers_linear)
+            data->target_amount != FUEL_AS_EFFICIENCY && training->recipe.method->prefers_linear)
             return false;
     double min, max;
     target_range(data, training->rows, &min, &max);

@@ -81,7 +81,7 @@ static void archive_annotations(Predictor *predictor, Archive *archive)
     bool logarithm = predictor->response.transform == TRANSFORM_LOG;
     size_t amount = predictor->response.amount;
     archive_flag(archive, &logarithm);
-    archive_count(archive, &amount, FUEL_NONE, predictor->response.is_bsfc ? FUEL_NONE : FUEL_PER_STROKE);
+    archive_count(archive, &amount, FUEL_NONE, predictor->response.is_bsfc ? FUEL_NONE : FUEL_AS_EFFICIENCY);
     if (archive->loading) {
         predictor->response.transform = logarithm ? TRANSFORM_LOG : TRANSFORM_NONE;
         predictor->response.amount = (FuelAmount)amount;

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.io
 from harness import HONDA
-from modelling import QUICK, at, column, grid, train_quickly
+from modelling import QUICK, at, bsfc_g_kwh, column, grid, train_quickly
 from pytest import approx
 from scipy.interpolate import RegularGridInterpolator
 from synthetic_engine import friction_nm, fuel_g_h
@@ -97,3 +97,21 @@ def test_an_idle_row_just_below_zero_is_no_motoring_curve(api):
     loaded = [at(n, t, fuel_g_h=fuel_g_h(n, t)) for n in range(1000, 4001, 500) for t in range(10, 201, 20)]
     (answer,) = api.predict(api.train([*idle, *loaded]), [at(4000, -16)])
     assert answer["fuel_g_h"] == approx(fuel_g_h(4000, -16), rel=0.3)
+
+
+@pytest.mark.parametrize("method", ["auto", "delaunay"])
+def test_a_model_of_efficiency_falls_to_zero_with_the_load(api, method):
+    def efficiency_pct(speed, torque):
+        return 360000 / 42.7 / bsfc_g_kwh(speed, torque)
+
+    rows = [
+        {**point, "efficiency_pct": efficiency_pct(point["speed_rpm"], point["torque_nm"])}
+        for point in grid(torques=range(20, 201, 20))
+    ]
+    model = train_quickly(api, rows, method, target="efficiency_pct")
+    loads = (100, 20, 10, 2, 0.01)
+    answers = api.predict(model, [at(2000, torque) for torque in (*loads, 0, -10)] + [at(0, 50)])
+    expected = [efficiency_pct(2000, torque) for torque in loads]
+    assert column(answers, "efficiency_pct") == approx([*expected, 0, 0, 0], rel=0.05)
+    if method == "auto":
+        assert answers[3]["efficiency_pct_low"] < expected[3] < answers[3]["efficiency_pct_high"]
