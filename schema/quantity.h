@@ -70,6 +70,9 @@ typedef struct {
     Claim claim;
 } Meaning;
 
+/* Of the options col.NAME=HEADER, by which the user states what a column is. */
+#define STATED_PREFIX "col."
+
 /* What a name such as fuel_g_s states; CLAIM_NONE for any other. */
 Meaning quantity_named(const char *name);
 /* Its quantity's name in the canonical unit, or the name itself if it states none. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    LANES = 8, /* doubles in the widest vector */
+    SPLIT_LANES = 8, /* doubles in the widest vector */
     /* Some targets make every best split peel off one row, which takes quadratic time. Below this depth,
      * which measurements do not reach, nodes are halved. */
     GREEDY_DEPTH = 128,
@@ -29,7 +29,7 @@ TreeBuilder *builder_new(const SortedFeatures *features, const TreeRules *rules,
 {
     assert(rules->tried > 0 && rules->tried <= rules->features && rules->features <= features->count);
     assert(rules->min_leaf > 0 && features->rows <= MAX_LEAVES);
-    size_t rows = features->rows, padded = rows + LANES;
+    size_t rows = features->rows, padded = rows + SPLIT_LANES;
     TreeBuilder *builder = ARENA_UNSET(arena, TreeBuilder, 1);
     if (!builder)
         return NULL;
@@ -86,12 +86,12 @@ ALWAYS_INLINE WeightAndSum accumulate(const TreeBuilder *builder, const SortEntr
     return sum;
 }
 
-/* The best split on the subset of features. Each lane keeps the best of every LANES-th position. */
+/* The best split on the subset of features. Each lane keeps the best of every SPLIT_LANES-th position. */
 VECTOR_CLONES static NodeSplit best_split(const TreeBuilder *builder, FeatureSubset subset, NodeRange range)
 {
-    double best_gain[LANES], discount = 1;
-    int64_t best_position[LANES] = {0}; /* in the subset, then in the range */
-    for (size_t lane = 0; lane < LANES; lane++)
+    double best_gain[SPLIT_LANES], discount = 1;
+    int64_t best_position[SPLIT_LANES] = {0}; /* in the subset, then in the range */
+    for (size_t lane = 0; lane < SPLIT_LANES; lane++)
         best_gain[lane] = -1;
     int64_t end = (int64_t)(range.count - builder->rules.min_leaf);
     for (size_t candidate = 0; candidate < subset.count; candidate++) {
@@ -101,9 +101,9 @@ VECTOR_CLONES static NodeSplit best_split(const TreeBuilder *builder, FeatureSub
         WeightAndSum total = accumulate(builder, rows, range.count);
         const double *running = (const double *)builder->running;
         double weight = total[0], mean = total[1] / weight;
-        for (int64_t first = (int64_t)builder->rules.min_leaf - 1; first < end; first += LANES) {
+        for (int64_t first = (int64_t)builder->rules.min_leaf - 1; first < end; first += SPLIT_LANES) {
 #pragma omp simd simdlen(8)
-            for (int64_t lane = 0; lane < LANES; lane++) {
+            for (int64_t lane = 0; lane < SPLIT_LANES; lane++) {
                 int64_t i = first + lane;
                 double left = running[2 * i], excess = running[2 * i + 1] - mean * left;
                 double gain = discount * excess * excess / (left * (weight - left));
@@ -115,7 +115,7 @@ VECTOR_CLONES static NodeSplit best_split(const TreeBuilder *builder, FeatureSub
         discount *= LATER_FEATURE_DISCOUNT;
     }
     size_t best = 0;
-    for (size_t lane = 1; lane < LANES; lane++)
+    for (size_t lane = 1; lane < SPLIT_LANES; lane++)
         best = best_gain[lane] > best_gain[best] ? lane : best;
     return (NodeSplit){subset.feature[best_position[best] >> 32], (uint32_t)best_position[best]};
 }
@@ -244,7 +244,7 @@ static void list_rotations(TreeBuilder *builder)
     size_t features = builder->rules.features;
     builder_sample_features(builder, 0, features);
     for (size_t start = 0; start < features; start++) {
-        bool kept[MAX_FEATURES] = {0};
+        bool kept[MAX_FOREST_FEATURES] = {0};
         builder->rotation_size = 0;
         for (size_t candidate = start; candidate < start + features; candidate++) {
             uint8_t feature = builder->shuffled[candidate < features ? candidate : candidate - features],

@@ -34,12 +34,14 @@ typedef struct {
     size_t nodes;
     uint32_t *weight; /* [row]: how often the latest tree drew it */
 
-    uint8_t shuffled[MAX_FEATURES];     /* the features, those drawn for this node first */
-    uint8_t subset[MAX_FEATURES];       /* the latest draw */
-    uint8_t (*rotations)[MAX_FEATURES]; /* where splits try every feature: `shuffled`, from each start */
-    size_t rotation_size;               /* without features of one order; 0 where splits try fewer */
+    uint8_t shuffled[MAX_FOREST_FEATURES]; /* the features, those drawn for this node first */
+    uint8_t subset[MAX_FOREST_FEATURES];   /* the latest draw */
+    uint8_t (
+        *rotations)[MAX_FOREST_FEATURES]; /* where splits try every feature: `shuffled`, from each start */
+    size_t rotation_size;                 /* without features of one order; 0 where splits try fewer */
     size_t orders;
-    SortEntry *order[MAX_FEATURES];  /* the drawn rows. A node is one range of positions in all of these. */
+    SortEntry
+        *order[MAX_FOREST_FEATURES]; /* the drawn rows. A node is one range of positions in all of these. */
     WeightAndSum *moments, *running; /* [row]; and their sums along a node's range */
     SortEntry *spare;
     bool *goes_left; /* [row] */

@@ -9,7 +9,7 @@
 
 FeatureMap feature_map_for(const Points *points, size_t degree)
 {
-    assert(monomials_count(points->inputs, degree) <= MAX_FEATURES);
+    assert(monomials_count(points->inputs, degree) <= MAX_FOREST_FEATURES);
     FeatureMap map = {.inputs = points->inputs, .degree = degree};
     for (size_t input = 0; input < points->inputs; input++) {
         Range x = range_of(points->x[input], points->rows);
@@ -22,7 +22,7 @@ FeatureMap feature_map_for(const Points *points, size_t degree)
 void feature_map_apply(const FeatureMap *map, const Points *points, size_t row, FeatureKey *features,
                        size_t stride)
 {
-    double value[MAX_FEATURES];
+    double value[MAX_FOREST_FEATURES];
     for (size_t k = 0; k < map->inputs; k++) {
         value[k] = points->x[k][row] * map->scale[k];
         /* A shift moves no split on an input itself, and spends a float's digits on the measured range. */
@@ -37,7 +37,7 @@ void feature_map_apply(const FeatureMap *map, const Points *points, size_t row, 
 void feature_map_archive(FeatureMap *map, size_t inputs, Archive *archive)
 {
     archive_count(archive, &map->degree, 1,
-                  monomials_highest_degree(inputs, MAX_FOREST_DEGREE, MAX_FEATURES));
+                  monomials_highest_degree(inputs, MAX_FOREST_DEGREE, MAX_FOREST_FEATURES));
     archive_bytes(archive, map->scale, inputs * sizeof *map->scale);
     if (archive->loading && !archive->failed) {
         map->inputs = inputs;

@@ -5,7 +5,7 @@
 #include "estimators/method.h"
 #include "estimators/monomials.h"
 
-enum { MAX_FEATURES = 256 /* a byte names one */, MAX_FOREST_DEGREE = 12 };
+enum { MAX_FOREST_FEATURES = 256 /* a byte names one */, MAX_FOREST_DEGREE = 12 };
 
 /* A feature's value, as the integer that sorts as its float does. Integers compare sooner, and
  * leave room above infinity for marking leaves. */
@@ -46,7 +46,7 @@ typedef struct {
     size_t inputs, degree, count;
     /* Scaling an input moves no split, and keeps high powers within a float's range. */
     double scale[MAX_INPUTS];
-    Monomial product[MAX_FEATURES];
+    Monomial product[MAX_FOREST_FEATURES];
 } FeatureMap;
 
 FeatureMap feature_map_for(const Points *points, size_t degree);
@@ -75,8 +75,8 @@ typedef struct {
     FeatureKey *key;          /* [row][feature] */
     /* Features that rank the rows alike, as x and x² do, offer the same splits, so they share an order.
      * Orders are numbered by their first feature. */
-    uint8_t order_of[MAX_FEATURES];
-    SortEntry *order[MAX_FEATURES]; /* [order][rank] */
+    uint8_t order_of[MAX_FOREST_FEATURES];
+    SortEntry *order[MAX_FOREST_FEATURES]; /* [order][rank] */
 } SortedFeatures;
 
 bool features_sort(SortedFeatures *features, const Samples *samples, const FeatureMap *map,

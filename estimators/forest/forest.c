@@ -254,12 +254,12 @@ static TreeRules rules_for(size_t inputs, const Params *params)
 static bool rf_check(const Samples *samples, const Params *params, Fault *fault)
 {
     size_t inputs = samples->points.inputs, degree = (size_t)params->at[DEGREE].number;
-    size_t highest = monomials_highest_degree(inputs, degree, MAX_FEATURES);
+    size_t highest = monomials_highest_degree(inputs, degree, MAX_FOREST_FEATURES);
     if (highest < degree)
         return fault_in_member(fault, "/params/degree",
                                "Degree %zu in %zu inputs gives %zu features, and a forest takes at most %d. "
                                "Use a degree of at most %zu, or fewer inputs.",
-                               degree, inputs, monomials_count(inputs, degree), MAX_FEATURES, highest);
+                               degree, inputs, monomials_count(inputs, degree), MAX_FOREST_FEATURES, highest);
     return forest_check(samples, params, fault);
 }
 

@@ -57,8 +57,8 @@ typedef struct {
     double round_share; /* of the fit's progress */
     size_t fitted;
     ForestChoice fresh[MAX_PARTICLES]; /* those that this round must fit */
-    bool known[MAX_FOREST_DEGREE + 1][MAX_FEATURES + 1];
-    double error[MAX_FOREST_DEGREE + 1][MAX_FEATURES + 1]; /* [degree][tried] */
+    bool known[MAX_FOREST_DEGREE + 1][MAX_FOREST_FEATURES + 1];
+    double error[MAX_FOREST_DEGREE + 1][MAX_FOREST_FEATURES + 1]; /* [degree][tried] */
 } ForestTuning;
 
 static ForestChoice candidate_at(const ForestTuning *tuning, const SwarmPosition *position)
@@ -108,7 +108,7 @@ static bool score_positions(void *argument, const SwarmPosition *positions, size
 
 static size_t max_degree_for(size_t inputs, const Params *params)
 {
-    return monomials_highest_degree(inputs, (size_t)params->at[MAX_DEGREE].number, MAX_FEATURES);
+    return monomials_highest_degree(inputs, (size_t)params->at[MAX_DEGREE].number, MAX_FOREST_FEATURES);
 }
 
 static Cost pso_cost(size_t rows, size_t groups, size_t inputs, const Params *params)

@@ -11,7 +11,7 @@ enum {
 
 static size_t feature_of(const TreeNode *node)
 {
-    return node->link % MAX_FEATURES;
+    return node->link % MAX_FOREST_FEATURES;
 }
 
 static double value_at(const Tree *tree, const TreeNode *leaf)
@@ -60,7 +60,7 @@ void tree_add(const Tree *tree, const PointChunk *chunk, double *sum)
 }
 
 typedef struct {
-    FeatureKey min[MAX_FEATURES], max[MAX_FEATURES];
+    FeatureKey min[MAX_FOREST_FEATURES], max[MAX_FOREST_FEATURES];
 } KeyBounds;
 
 typedef struct {

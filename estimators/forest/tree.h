@@ -13,7 +13,7 @@ enum {
     MAX_LEAVES = 1 << 22, /* so that a link reaches any node */
     CHUNK = 64,           /* points that go down a tree together */
 };
-_Static_assert(MAX_FEATURES == 1 << FEATURE_BITS, "a link names any feature");
+_Static_assert(MAX_FOREST_FEATURES == 1 << FEATURE_BITS, "a link names any feature");
 
 typedef struct {
     FeatureKey threshold; /* of a leaf: FIRST_LEAF + its number */

@@ -86,14 +86,14 @@ ALWAYS_INLINE float slope(Activation activation, float value)
 
 ALWAYS_INLINE void activate_rows(Activation activation, float *values, size_t rows, size_t units)
 {
-    size_t stride = network_stride(units), last = stride - LANES;
+    size_t stride = network_stride(units), last = stride - FLOAT_LANES;
 #pragma omp simd
     for (size_t i = 0; i < rows * stride; i++)
         values[i] = activate(activation, values[i]);
     int bias_lane = units - last;
     for (float *end = values + last; end < values + rows * stride; end += stride)
 #pragma omp simd
-        for (int lane = 0; lane < LANES; lane++)
+        for (int lane = 0; lane < FLOAT_LANES; lane++)
             end[lane] = lane < bias_lane ? end[lane] : lane == bias_lane;
 }
 
@@ -132,16 +132,16 @@ VECTOR_CLONES static void forward_tile(const Network *network, const float *x, s
     const float *weights = network->weights + network_offset(network, network->depth);
     size_t stride = network_stride(network->units[network->depth]);
     /* Each row's products are summed lane by lane, and then the lanes of all rows in pairs. */
-    float sums[2][TILE_ROWS * LANES];
+    float sums[2][TILE_ROWS * FLOAT_LANES];
     for (size_t row = 0; row < rows; row++, values += stride) {
-        float lanes[LANES] = {0};
-        for (size_t unit = 0; unit < stride; unit += LANES)
+        float lanes[FLOAT_LANES] = {0};
+        for (size_t unit = 0; unit < stride; unit += FLOAT_LANES)
 #pragma omp simd
-            for (size_t lane = 0; lane < LANES; lane++)
+            for (size_t lane = 0; lane < FLOAT_LANES; lane++)
                 lanes[lane] += values[unit + lane] * weights[unit + lane];
-        memcpy(&sums[0][row * LANES], lanes, sizeof lanes);
+        memcpy(&sums[0][row * FLOAT_LANES], lanes, sizeof lanes);
     }
-    _Static_assert(LANES == 16, "four rounds leave one sum a row");
+    _Static_assert(FLOAT_LANES == 16, "four rounds leave one sum a row");
     add_pairs(sums[0], 8 * rows, sums[1]);
     add_pairs(sums[1], 4 * rows, sums[0]);
     add_pairs(sums[0], 2 * rows, sums[1]);

@@ -34,7 +34,7 @@ typedef struct {
 
 static inline size_t network_stride(size_t units)
 {
-    return (units / LANES + 1) * LANES;
+    return (units / FLOAT_LANES + 1) * FLOAT_LANES;
 }
 
 /* Where a layer's weights begin. Layer `depth` is the output. */

@@ -4,8 +4,8 @@
 
 #include "base/vector.h"
 
-typedef VECTOR_OF(float, LANES / 2) NarrowVector;
-typedef VECTOR_OF(float, LANES) WideVector;
+typedef VECTOR_OF(float, FLOAT_LANES / 2) NarrowVector;
+typedef VECTOR_OF(float, FLOAT_LANES) WideVector;
 
 /* Defines a function that covers as many strips of tiles as fit from `column` on, and returns the column
  * after them. A tile is HEIGHT rows of VECTORS vectors; past the last row, it repeats that. */

@@ -5,11 +5,11 @@
 #include <stddef.h>
 
 /* Floats in the widest vector. Rows are padded to a multiple of it, so that no loop has a remainder. */
-enum { LANES = 16 };
+enum { FLOAT_LANES = 16 };
 
 /* out = left · right, all stored by rows. */
 typedef struct {
-    size_t rows, depth, columns; /* `columns` is a multiple of LANES */
+    size_t rows, depth, columns; /* `columns` is a multiple of FLOAT_LANES */
     const float *left;           /* [rows][depth], or if transposed [depth][rows] */
     size_t left_stride;
     const float *right; /* [depth][columns] */

@@ -52,7 +52,7 @@ static bool still_fits(const Heading *heading, const StatedColumn *stated)
 
 static bool apply_stated(Frame *frame, const StatedColumn *stated, Report *report)
 {
-    g_autofree char *option = g_strconcat("col.", stated->name, NULL);
+    g_autofree char *option = g_strconcat(STATED_PREFIX, stated->name, NULL);
     size_t matches = 0;
     Heading *heading = find_stated(frame, stated->header, &matches);
     if (stated->inherited && (!heading || matches > 1 || !still_fits(heading, stated)))

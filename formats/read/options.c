@@ -1,7 +1,5 @@
 #include "formats/read/options.h"
 
-#define STATED_PREFIX "col."
-
 /* Such as torque_oz_in or fuel_gal_h; not fuel_rail_bar, nor torque_demand_nm. */
 static bool has_unknown_unit(const char *name, const char *stem)
 {

@@ -124,7 +124,7 @@ static bool apply_stated(GArray *variables, StatedColumn *stated, Report *report
     MatVariable *variable = find_named(variables, name, slice ? (size_t)(slice - name) : strlen(name));
     size_t column = slice ? strtoul(slice + strlen("(:,"), &end, 10) : 1;
     if (!variable || column < 1 || column > variable->array.columns || (slice && !g_str_equal(end, ")"))) {
-        g_autofree char *option = g_strconcat("col.", stated->name, NULL);
+        g_autofree char *option = g_strconcat(STATED_PREFIX, stated->name, NULL);
         return stated->inherited ||
                refuse(variables, option, report,
                       "%s names \"%.60s\", but the file has no such array of numbers.", option, name);

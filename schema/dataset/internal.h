@@ -6,7 +6,6 @@
 
 /* Rounding in a file stays under this share, and so do batches of one fuel in their heating value. */
 #define DISAGREEMENT 0.02
-#define STATED_PREFIX "col."
 
 static inline Column *column_of(const Table *table, QuantityId id)
 {

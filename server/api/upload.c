@@ -17,7 +17,7 @@ bool upload_refuse_table(Request *request, TableUpload *upload)
 {
     const char *needed = request->fault.column;
     if (upload->file && *needed && !column_called(upload->table, needed)) {
-        g_autofree char *option = g_strconcat("col.", needed, NULL);
+        g_autofree char *option = g_strconcat(STATED_PREFIX, needed, NULL);
         report_suggest(&upload->report, option);
     }
     return upload_refuse(request, &upload->report);

@@ -19,7 +19,7 @@ TEST(products_of_any_shape_equal_plain_sums)
     for (int trial = 0; trial < 200; trial++) {
         SCRATCH(arena);
         size_t rows = 1 + random_below(&random, 14), depth = 1 + random_below(&random, 9);
-        size_t columns = LANES * (1 + random_below(&random, 11));
+        size_t columns = FLOAT_LANES * (1 + random_below(&random, 11));
         bool transposed = trial & 1, add = trial & 2;
         float *before = random_floats(&random, rows * columns, &arena);
         MatrixProduct product = {.rows = rows,

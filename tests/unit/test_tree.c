@@ -74,7 +74,7 @@ static void assert_best(const TreeBuilder *builder, const TreeNode *node, size_t
         assert_near(builder->tree.value[node->threshold - FIRST_LEAF], sum / weight, 1e-10);
         return;
     }
-    size_t feature = node->link % MAX_FEATURES, left = 0;
+    size_t feature = node->link % MAX_FOREST_FEATURES, left = 0;
     double achieved = improvement(builder, rows, count, feature, node->threshold);
     assert_true(achieved >= 0);
     if (builder->rules.tried == features->count)
@@ -140,13 +140,13 @@ TEST(a_target_that_peels_rows_off_one_by_one_gives_no_deep_tree)
 
 static double plain_prediction(const Forest *forest, const Points *points, size_t row)
 {
-    FeatureKey x[MAX_FEATURES];
+    FeatureKey x[MAX_FOREST_FEATURES];
     feature_map_apply(&forest->map, points, row, x, 1);
     double sum = 0;
     for (const Tree *tree = forest->tree; tree < forest->tree + forest->trees; tree++) {
         const TreeNode *node = tree->node;
         while (node->link)
-            node += (node->link >> FEATURE_BITS) + (x[node->link % MAX_FEATURES] > node->threshold);
+            node += (node->link >> FEATURE_BITS) + (x[node->link % MAX_FOREST_FEATURES] > node->threshold);
         sum += tree->value[node->threshold - FIRST_LEAF];
     }
     return sum / (double)forest->trees;
