@@ -45,23 +45,24 @@ const Input *grid_find(const Grid *grid, const Input *input)
     return input_matches(&grid->y.input, input) ? &grid->y.input : NULL;
 }
 
-bool grid_fill_from_nearest(const Grid *grid, const double *valid, double *values)
+/* Rosenfeld and Pfaltz's two sweeps. A cell's key is distance × cells + source, so the first source wins a
+ * tie. */
+bool grid_fill_from_nearest(const Grid *grid, const double *valid, double *values, size_t *key)
 {
-    for (size_t cell = 0; cell < grid_cells(grid); cell++) {
-        ldiv_t here = ldiv((long)cell, (long)grid->x.count);
-        double nearest = valid[cell] != 0 ? 0 : INFINITY;
-        for (size_t other = 0; nearest > 0 && other < grid_cells(grid); other++) {
-            ldiv_t there = ldiv((long)other, (long)grid->x.count);
-            double distance = (double)(labs(here.quot - there.quot) + labs(here.rem - there.rem));
-            if (valid[other] != 0 && distance < nearest) {
-                nearest = distance;
-                values[cell] = values[other];
-            }
-        }
-        if (isinf(nearest))
-            return false;
+    size_t cells = grid_cells(grid), width = grid->x.count, none = SIZE_MAX / 2;
+    for (size_t cell = 0; cell < cells; cell++)
+        key[cell] = valid[cell] != 0 ? cell : none;
+    for (size_t step = 0; step < 2 * cells; step++) {
+        size_t cell = step < cells ? step : 2 * cells - 1 - step, x = cell % width;
+        const size_t beside[] = {x > 0 ? cell - 1 : cell, x + 1 < width ? cell + 1 : cell, cell - width,
+                                 cell + width};
+        for (size_t i = 0; i < COUNT_OF(beside); i++)
+            if (beside[i] < cells && key[beside[i]] + cells < key[cell])
+                key[cell] = key[beside[i]] + cells;
     }
-    return true;
+    for (size_t cell = 0; key[0] != none && cell < cells; cell++)
+        values[cell] = values[key[cell] % cells];
+    return key[0] != none;
 }
 
 Query grid_query(const Grid *grid, const Domain *domain, const RowSet *cells, Arena *arena)

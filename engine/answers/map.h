@@ -51,8 +51,9 @@ static inline bool grid_is_speed_by_load(const Grid *grid)
 Query grid_query(const Grid *grid, const Domain *domain, const RowSet *cells, Arena *arena);
 /* The axis or fixed input that is the same quantity as `input`, or NULL. */
 const Input *grid_find(const Grid *grid, const Input *input);
-/* Gives each cell that is not `valid` the value of the nearest that is. False if none is. */
-bool grid_fill_from_nearest(const Grid *grid, const double *valid, double *values);
+/* Gives each cell that is not `valid` the value of the nearest that is. False if none is. `key` is room for a
+ * number for each cell. */
+bool grid_fill_from_nearest(const Grid *grid, const double *valid, double *values, size_t *key);
 /* `count` values at even steps, with both ends exact. */
 void axis_space_evenly(double *values, size_t count, double min, double max);
 

@@ -53,6 +53,7 @@ static Query look_up_modes(const Optimization *problem, const Optimum *optima, A
     Query at = {.rows = problem->modes.count};
     double *table = ARENA_UNSET(arena, double, problem->entries);
     double *feasible = ARENA_UNSET(arena, double, problem->entries);
+    size_t *room = ARENA_UNSET(arena, size_t, problem->entries);
     for (size_t input = 0; input < domain->inputs; input++) {
         const Input *given = grid_find(grid, &domain->input[input]);
         double *column = ARENA_NEW(arena, double, at.rows);
@@ -64,7 +65,7 @@ static Query look_up_modes(const Optimization *problem, const Optimum *optima, A
                 given ? problem->limits[cell].of[variable_find(domain, given)].min : optima[cell].x[input];
         }
         if (!given)
-            grid_fill_from_nearest(grid, feasible, table);
+            grid_fill_from_nearest(grid, feasible, table, room);
         for (size_t mode = 0; mode < at.rows; mode++) {
             Stencil stencil = stencil_of(problem, mode);
             for (size_t corner = 0; corner < CORNERS; corner++)

@@ -188,9 +188,10 @@ static bool reply_with_tables(Request *request, const MapFormat *format, const C
     if (map->shown_count == 0)
         return fault_set(&request->fault, FAULT_UNUSABLE,
                          "No setting is left to make a table of: every input is in \"grid\" or \"fixed\".");
+    g_autofree size_t *room = g_new(size_t, grid_cells(map->grid));
     for (size_t index = 0; index < map->shown_count; index++) {
         map->shown[index] = table_column(map->layers, index);
-        if (!grid_fill_from_nearest(map->grid, map->valid, map->shown[index]->values))
+        if (!grid_fill_from_nearest(map->grid, map->valid, map->shown[index]->values, room))
             return fault_set(&request->fault, FAULT_UNUSABLE,
                              "No cell of the grid is feasible. Ask without format to see the reasons.");
     }

@@ -1,4 +1,5 @@
 /* From a request to a table, with no server. */
+#include "base/random.h"
 #include "schema/operations/cycle.h"
 #include "schema/operations/map.h"
 #include "schema/operations/optimize.h"
@@ -115,9 +116,38 @@ static void a_steady_hour_burns_the_hourly_flow(void **state)
     assert_near(cell(answer.summary, "fuel_g", 0), ASK(*state, 2000, 100).fuel, 1e-6);
 }
 
+TEST(a_cell_is_filled_from_the_first_of_the_nearest)
+{
+    enum { SIDE = 9 };
+    Random random = {1};
+    for (int round = 0; round < 300; round++) {
+        int width = 1 + (int)random_below(&random, SIDE), height = 1 + (int)random_below(&random, SIDE);
+        double valid[SIDE * SIDE], values[SIDE * SIDE];
+        size_t room[SIDE * SIDE];
+        bool any = false;
+        for (int cell = 0; cell < width * height; cell++) {
+            valid[cell] = random_below(&random, 8) == 0;
+            values[cell] = cell;
+            any |= valid[cell] != 0;
+        }
+        assert_true(
+            grid_fill_from_nearest(&(Grid){.x.count = width, .y.count = height}, valid, values, room) == any);
+        for (int cell = 0; any && cell < width * height; cell++) {
+            int source = -1, nearest = 2 * SIDE;
+            for (int other = 0; other < width * height; other++) {
+                int distance = abs(cell % width - other % width) + abs(cell / width - other / width);
+                if (valid[other] != 0 && distance < nearest)
+                    source = other, nearest = distance;
+            }
+            assert_int_equal((int)values[cell], source);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_cell_is_filled_from_the_first_of_the_nearest),
         cmocka_unit_test(limits_need_no_model),
         cmocka_unit_test(fixed_values_fill_what_a_table_lacks),
         cmocka_unit_test(a_map_holds_the_predictions),
