@@ -36,6 +36,22 @@ static bool may_take_logarithm(const Training *training)
            max > MIN_LOG_RATIO * fabs(min);
 }
 
+/* The validation by which each transform is tried. `index` is room for MAX_TRIAL_ROWS. */
+static Training trial_of(const Training *training, RowSet *sample, size_t *index)
+{
+    *sample = rows_spread(training->rows, 0, MAX_TRIAL_ROWS, index);
+    Training trial = *training;
+    trial.rows = sample;
+    trial.plan = VALIDATE_USUAL;
+    return trial;
+}
+
+/* Whether the better trial is itself the training that was asked for. */
+static bool trial_is_final(const Training *training)
+{
+    return training->plan == VALIDATE_USUAL && training->rows->count <= MAX_TRIAL_ROWS;
+}
+
 bool training_check(const Training *training, size_t responses, Cost *cost, Fault *fault)
 {
     *cost = (Cost){0};
@@ -49,9 +65,14 @@ bool training_check(const Training *training, size_t responses, Cost *cost, Faul
             return fault_no_memory(fault);
         if (!validation_check(&trusted, &one, fault))
             return false;
-        double fits = may_take_logarithm(&trusted) && kept.count <= MAX_TRIAL_ROWS ? TRANSFORMS : 1;
-        cost->bytes += fits * one.bytes;
-        cost->seconds += fits * one.seconds;
+        size_t index[MAX_TRIAL_ROWS];
+        RowSet sample;
+        Training trial = trial_of(&trusted, &sample, index);
+        Cost each;
+        bool tries = may_take_logarithm(&trusted) && validation_check(&trial, &each, &(Fault){0});
+        cost->bytes += (tries && kept.count <= MAX_TRIAL_ROWS ? TRANSFORMS : 1) * one.bytes;
+        cost->seconds +=
+            tries ? TRANSFORMS * each.seconds + !trial_is_final(&trusted) * one.seconds : one.seconds;
     }
     return true;
 }
@@ -102,13 +123,10 @@ static double scaled_error(const TransformTrial *trial, Transform transform)
 static Model *run_with_best_transform(Training *training, const Context *context, Assessment *assessment,
                                       Fault *fault)
 {
-    const RowSet *rows = training->rows;
     size_t index[MAX_TRIAL_ROWS];
-    RowSet sample = rows_spread(rows, 0, MAX_TRIAL_ROWS, index);
-    bool is_final = training->plan == VALIDATE_USUAL && sample.count == rows->count;
-    TransformTrial trial = {.training = *training, .context = *context};
-    trial.training.rows = &sample;
-    trial.training.plan = VALIDATE_USUAL;
+    RowSet sample;
+    bool is_final = trial_is_final(training);
+    TransformTrial trial = {.training = trial_of(training, &sample, index), .context = *context};
     trial.context.share /= TRANSFORMS + !is_final;
 
     Model *model = NULL;

@@ -30,7 +30,7 @@ Cost forest_cost(size_t rows, size_t trees, const TreeRules *rules)
     double kept = (double)trees * leaves * (2 * sizeof(TreeNode) + sizeof(double));
     return (Cost){
         .bytes = kept + (double)rows * (32 * features + 160),
-        .seconds = (double)trees * drawn * (3e-8 + 2e-9 * features * log2(leaves + 1)),
+        .seconds = (double)trees * drawn * (1.5e-7 + 4.5e-9 * features * log2(leaves + 1)),
     };
 }
 

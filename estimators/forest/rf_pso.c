@@ -120,7 +120,7 @@ static Cost pso_cost(size_t rows, size_t groups, size_t inputs, const Params *pa
         candidates += (double)monomials_count(inputs, degree);
     TreeRules largest = rules_for(inputs, (ForestChoice){max_degree, monomials_count(inputs, max_degree)});
     Cost cost = forest_cost(rows, (size_t)params->at[TREES].number, &largest);
-    cost.seconds *= 1 + fmin(candidates, visits) / 3; /* most have fewer features, and try fewer */
+    cost.seconds *= 1 + fmin(candidates, visits) / 16; /* a swarm meets few, and most are smaller */
     return cost;
 }
 

@@ -17,7 +17,8 @@ static const float NEGLIGIBLE = 1e-15F;
  * it reaches the second and never comes back under the third. */
 static const double DIVERGED_LOSS = 1e12, SPIKE_LOSS = 100, USEFUL_LOSS = 0.5;
 
-static const double MULTIPLY_ADDS_PER_SECOND = 8e10;
+/* Measured on one core with AVX2: a row's pass forth and back, and what each weight adds to it. */
+static const double SECONDS_PER_PASS = 9e-8, PASS_SECONDS_PER_WEIGHT = 8e-11;
 
 typedef struct {
     TrainingBatch batch;
@@ -172,9 +173,10 @@ bool network_train(const Network *network, const TrainingBatch *batch, const Tra
 
 Cost network_train_cost(const Network *network, size_t rows, size_t epochs)
 {
-    /* Three products an epoch; a step costs about as much as a few more rows. */
-    enum { PRODUCTS = 3, STEP_ROWS = 16, ARRAYS = 5 };
+    /* A step costs about as much as a few more rows. */
+    enum { STEP_ROWS = 32, ARRAYS = 5 };
     double size = network_size(network);
     return (Cost){.bytes = sizeof(float) * size * (ARRAYS + count_slices(rows)),
-                  .seconds = PRODUCTS * size * (rows + STEP_ROWS) * epochs / MULTIPLY_ADDS_PER_SECOND};
+                  .seconds =
+                      (SECONDS_PER_PASS + PASS_SECONDS_PER_WEIGHT * size) * (rows + STEP_ROWS) * epochs};
 }

@@ -1,5 +1,6 @@
 #include "schema/benchmark/plan.h"
 
+#include "engine/model/training.h"
 #include <math.h>
 
 enum { USUAL_REPEATS = 10, LONGEST_LABEL = 200 };
@@ -332,7 +333,9 @@ static bool check_methods(const BenchmarkPlan *plan, Cost *cost, json_t *warning
             return false;
         Cost one = {0};
         refusal = (Fault){0};
-        if (model_check(trial.training_data, &trial.training_rows, trial.recipe, &one, &refusal)) {
+        Training training = {
+            .data = *trial.training_data, .rows = &trial.training_rows, .recipe = *trial.recipe};
+        if (training_check(&training, 1, &one, &refusal)) {
             able++;
             cost->bytes = fmax(cost->bytes, one.bytes);
             cost->seconds += one.seconds * plan->holdouts * plan->repeats;
