@@ -149,6 +149,18 @@ def test_the_surface_gives_the_models_values_and_turns(page, api, honda_model, h
     soon(lambda: page.traces("Surface")["Surface"]["x"] != traces["Surface"]["x"])
 
 
+def test_the_surface_hides_the_dots_behind_it(page, honda_model):
+    def share_shown():
+        return np.mean(page.traces("Measured")["Measured"]["marker"]["opacity"])
+
+    page.open(f"#/models/{honda_model['id']}/surface")  # the camera would stay as another test left it
+    assert share_shown() > 0.9
+    # From the other side and from lower down, the wall of light loads stands before the rest.
+    drag = ActionChains(page.browser, duration=0).move_to_element_with_offset(page.find(".plot"), -250, 0)
+    drag.click_and_hold().move_by_offset(500, -60).release().perform()
+    soon(lambda: 0.4 < share_shown() < 0.8)  # the dots on the wall itself stay
+
+
 def test_a_slider_moves_the_slice(page, sweep_model):
     model = sweep_model
     page.go(f"#/models/{model['id']}")

@@ -23,6 +23,8 @@ const BOX = [1.45, -1.1, 0.7];
 const TICKS = 5;
 /** A band reaches this share of its height under the next, or a pale seam would show between them. */
 const OVERLAP = 0.1;
+/** A dot is hidden only by what is higher by this share of the box, and so not by the cell that it lies on. */
+const CLEARANCE = 0.02;
 const RADIANS_PER_PX = 0.006;
 const TILTS = [0.1, 1.3];
 
@@ -132,6 +134,51 @@ function anticlockwise(corners) {
 }
 
 /**
+ * By the even-odd rule.
+ * @param {Pair[]} corners
+ * @param {Pair} point
+ */
+function encloses(corners, [x, y]) {
+  let inside = false;
+  for (let i = 0; i < corners.length; i++) {
+    const from = corners[i];
+    const to = corners[(i + 1) % corners.length];
+    if (from[1] > y !== to[1] > y && x < from[0] + ((y - from[1]) / (to[1] - from[1])) * (to[0] - from[0]))
+      inside = !inside;
+  }
+  return inside;
+}
+
+/**
+ * Which points the surface hides. Seen from above, what is nearer on a line of sight is higher.
+ * @param {Vertex[]} points
+ * @param {Vertex[][]} polygons
+ * @param {number} clearance
+ * @param {Projection} project
+ */
+function hiddenBy(points, polygons, clearance, project) {
+  const faces = polygons.map((polygon) => {
+    const corners = polygon.map(project);
+    const [left, right] = extent(corners.map(([x]) => x));
+    return { corners, left, right, bottom: Math.min(...polygon.map(([, , z]) => z)) - clearance };
+  });
+  return points.map((point) => {
+    const at = project(point);
+    return faces.some(
+      (face) =>
+        face.left <= at[0] && at[0] <= face.right && face.bottom > point[2] && encloses(face.corners, at),
+    );
+  });
+}
+
+/** @type {(values: number[], wanted: number) => number} */
+const nearestIndex = (values, wanted) =>
+  values.reduce(
+    (best, value, i) => (Math.abs(value - wanted) < Math.abs(values[best] - wanted) ? i : best),
+    0,
+  );
+
+/**
  * The grid on the floor and on the two far walls, and the axes' numbers and titles along the near edges.
  * @param {string[]} names of x, y and z
  * @param {number[][]} ranges
@@ -213,6 +260,12 @@ export function surfacePainter(scene) {
     .filter(({ row }) => !excluded.has(row))
     .map((point) => names.map((name) => point[name]))
     .filter(isInBox);
+  // A measurement under the surface is shown wherever the surface above it is.
+  const raised = measured.map(([x, y, z]) => [
+    x,
+    y,
+    Math.max(z, values[nearestIndex(map.y.values, y)][nearestIndex(map.x.values, x)] ?? z),
+  ]);
   const vertices = mesh.flat().filter(isInBox);
   const text = vertices.map(([x, y, z]) => {
     const where = place({ [names[0]]: x, [names[1]]: y }, names.slice(0, 2));
@@ -231,6 +284,8 @@ export function surfacePainter(scene) {
       line: { width: 0 },
     }));
     const shapes = [{ path: frame.path, line: { color: "#dde2e8", width: 1 } }, ...fills];
+    const dot = dotMarker(measured.length);
+    const behind = hiddenBy(raised, bands.flat(), CLEARANCE * (ceiling - floor), project);
     const unhovered = { hoverinfo: "skip", cliponaxis: false };
     const hidden = { visible: false, fixedrange: true };
     const side = narrow ? 45 : 60;
@@ -241,7 +296,7 @@ export function surfacePainter(scene) {
           name: "Measured",
           ...positions(measured.map(project)),
           mode: "markers",
-          marker: dotMarker(measured.length),
+          marker: { ...dot, opacity: behind.map((isHidden) => (isHidden ? 0 : (dot.opacity ?? 1))) },
           ...unhovered,
         },
         {
