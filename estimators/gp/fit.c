@@ -373,8 +373,11 @@ static Cost cost_of(size_t kernels, size_t rows, size_t groups, size_t inputs)
     double tuning =
         evaluations * sites * patch_sites * (patch_sites * PRODUCT_SECONDS + 2 * pair_seconds(inputs));
     double solving = sites * sites * sites / 2 * PRODUCT_SECONDS + rows * sites * pair_seconds(inputs);
-    double matrices = sizeof(double) * sites * (fmin(kernels, 2) * sites + 2 * passes * patch_sites);
-    return (Cost){.bytes = 1e6 + matrices + rows * (64 + 16.0 * inputs),
+    /* A tuner holds each site's covariances, features and embeddings, and three Hessians. */
+    const double scores = 7.0 * inputs, tuners = passes * (1 + (groups <= MAX_NESTED_SITES));
+    double tuner = sites * (2 * patch_sites + 30 + 12.0 * inputs) + 3 * scores * scores;
+    double numbers = fmin(kernels, 2) * sites * sites + tuners * tuner;
+    return (Cost){.bytes = 1e6 + sizeof(double) * numbers + rows * (64 + 16.0 * inputs),
                   .seconds = passes * (tuning + solving)};
 }
 

@@ -1,4 +1,5 @@
 /* What every registered method must do. A new method is tested here by being in the registry. */
+#include "base/memory.h"
 #include "base/random.h"
 #include "base/thread_pool.h"
 #include "engine/model/training.h"
@@ -296,6 +297,24 @@ CONFORMS(it_takes_degenerate_data)
     bench_free(bench);
 }
 
+/* Many inputs on few rows make the most of what does not grow with the rows. */
+CONFORMS(it_stays_within_its_estimate_of_memory)
+{
+    Bench *bench = bench_new(30, method == method_find("delaunay") ? 2 : MAX_INPUTS, 16);
+    Recipe recipe = quick_recipe(method);
+    Cost cost;
+    Fault fault = {0};
+    assert_succeeds(model_check(&bench->data, NULL, &recipe, &cost, &fault), fault);
+    Budget budget = {0};
+    budget_switch(&budget);
+    model_free(fit_quickly(bench, method, &alone));
+    budget_switch(NULL);
+    const double overhead = 768 << 10; /* that any fit has, with the step by which a reservation runs ahead */
+    assert_in_range(budget.reserved, 0, (size_t)(cost.bytes + overhead));
+    budget_settle(&budget, 0);
+    bench_free(bench);
+}
+
 typedef struct {
     const char *name;
     void (*check)(const Method *method);
@@ -323,6 +342,7 @@ int main(void)
     static const Requirement requirements[] = {
         REQUIRE(its_table_is_sound),
         REQUIRE(it_learns_a_map),
+        REQUIRE(it_stays_within_its_estimate_of_memory),
         REQUIRE(it_is_finite_and_possible_anywhere),
         REQUIRE(threads_change_no_bit),
         REQUIRE(a_batch_is_its_single_points),
