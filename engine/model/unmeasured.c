@@ -22,6 +22,13 @@ static const Prior *prior_of_change(Predictor *predictor, Samples *space, Arena 
     return transfer_prior(predictor, space, arena);
 }
 
+/* Whether the fit will model fuel per revolution, given a load. */
+static bool expects_fuel(const Former *former)
+{
+    return !former->model ||
+           (follows_fuel(former->source) && former->source->response.amount != FUEL_AS_EFFICIENCY);
+}
+
 static const void *unmeasured_state(Predictor *predictor)
 {
     static const double ENDS[] = {0, 1};
@@ -39,7 +46,7 @@ static const void *unmeasured_state(Predictor *predictor)
         space.points.x[space.points.inputs] = range;
         space.points.unit[space.points.inputs++] = ENDS;
         predictor->axes[predictor->axis_count++] = (MethodAxis){input, range[0], range[1] - range[0]};
-        predictor->is_fuel |= is_load && (!predictor->former.model || follows_fuel(predictor->former.source));
+        predictor->is_fuel |= is_load && expects_fuel(&predictor->former);
     }
     predictor->response.is_bsfc = predictor->is_fuel;
     space.linear_input = predictor_fuel_axis(predictor, domain->load_input);

@@ -115,3 +115,16 @@ def test_a_model_of_efficiency_falls_to_zero_with_the_load(api, method):
     assert column(answers, "efficiency_pct") == approx([*expected, 0, 0, 0], rel=0.05)
     if method == "auto":
         assert answers[3]["efficiency_pct_low"] < expected[3] < answers[3]["efficiency_pct_high"]
+
+
+def test_a_plan_takes_an_efficiency_as_its_fit_will_and_not_for_fuel(api):
+    def expected_errors(target):
+        rows = [
+            {**point, target: 8400 / bsfc_g_kwh(point["speed_rpm"], point["torque_nm"])}
+            for point in grid(torques=range(20, 201, 20))
+        ]
+        prior = train_quickly(api, rows, "auto", target=target)
+        plan = api.post("/v1/plans", {"count": 3, "prior": prior["id"]}).expect(200).json
+        return column(plan["points"], "expected_mape_pct")
+
+    assert expected_errors("efficiency_pct") == approx(expected_errors("score"), rel=0.05)
