@@ -56,9 +56,14 @@ static double excess(const FuelPoints *points, size_t i, double factor)
 }
 
 /* A file has either the fuel flow, or the BSFC, and then the fuel is off along with the load. */
+static double lesser_misfit(double log_ratio, double factor)
+{
+    return fmin(fabs(log_ratio), fabs(log_ratio + log(factor)));
+}
+
 static double misfit(const FuelPoints *points, size_t i, double factor)
 {
-    return fmin(fabs(excess(points, i, factor)), fabs(excess(points, i, factor) + log(factor)));
+    return lesser_misfit(excess(points, i, factor), factor);
 }
 
 static bool may_correct(const FuelPoints *points, size_t i, double factor)
@@ -174,6 +179,35 @@ static bool breaks_sweep(const FuelPoints *points, size_t i)
            is_between(points->factor[i] * *load, load[-1], load[1]) && !is_between(*load, load[-1], load[1]);
 }
 
+static bool is_at_load(const FuelPoints *points, size_t i, double load)
+{
+    return fabs(points->load[i] - load) <= SET_POINT_SCATTER * load;
+}
+
+/* A sweep in tenths of full load has a point at ten times its lightest. If that one burns other fuel than the
+ * suspect, the suspect is no repeat of it. */
+static bool is_contradicted(const FuelPoints *points, size_t suspect)
+{
+    double factor = points->factor[suspect], load = factor * points->load[suspect];
+    for (size_t i = 0; i < points->count; i++) {
+        if (!share_speed(points, suspect, i) || !is_at_load(points, i, load))
+            continue;
+        if (lesser_misfit(log(points->fuel[suspect] / points->fuel[i]), factor) > USUAL_MISFIT)
+            return true;
+    }
+    return false;
+}
+
+/* If two other points of its load burn much the same, the map really is so there. */
+static bool is_corroborated(const FuelPoints *points, size_t suspect)
+{
+    size_t alike = 0;
+    for (size_t i = 0; i < points->count; i++)
+        alike += i != suspect && is_at_load(points, i, points->load[suspect]) &&
+                 fabs(log(points->fuel[i] / points->fuel[suspect])) < log(SUSPECT_RATIO);
+    return alike >= 2;
+}
+
 /* Positive, and of a size that keeps the fit's arithmetic finite. */
 static bool is_measurement(double value)
 {
@@ -220,7 +254,8 @@ bool decimal_slips_mark(const Measurements *data, const double *speed, const dou
     if (find_factors(&points, fmax(log(SUSPECT_RATIO), scatter)) > MAX_SUSPECTS)
         return true;
     for (size_t i = 0; i < points.count; i++)
-        if (points.factor[i] != 0 && (sole == SIZE_MAX || i == sole) &&
+        if (points.factor[i] != 0 && (sole == SIZE_MAX || i == sole) && !is_contradicted(&points, i) &&
+            !is_corroborated(&points, i) &&
             (is_impossible(&points, i, scatter) || is_overload(&points, i) || breaks_sweep(&points, i)))
             points.row[slips++] = points.row[i];
     for (size_t i = 0; slips <= MAX_SLIPS && i < slips; i++)

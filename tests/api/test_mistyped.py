@@ -74,6 +74,21 @@ def test_a_slip_is_found_in_a_first_plan_and_in_a_long_table(api, count):
     assert left_out(api, points) == [2]
 
 
+def test_a_light_point_is_kept_if_ten_times_its_load_was_measured_otherwise(api):
+    def light(torque):
+        return at(2500, torque, bsfc_g_kwh=1.1 * measured(2500, 10 * torque)["bsfc_g_kwh"])
+
+    assert left_out(api, [light(6), *grid()]) == []
+    assert left_out(api, [light(7), *grid()]) == [1]
+
+
+def test_light_points_that_agree_with_each_other_are_kept(api):
+    points = grid(speeds=range(1000, 4001, 250))
+    light = [at(speed, 7, bsfc_g_kwh=measured(speed, 70)["bsfc_g_kwh"]) for speed in (2000, 2250, 2500)]
+    assert left_out(api, points + light) == []
+    assert left_out(api, points + light[:1]) == [len(points) + 1]
+
+
 def test_a_lone_enriched_point_is_kept_though_a_tenth_of_its_load_has_that_bsfc(api):
     for line in (EXAMPLES / "epa_honda_1p5t_l15b7_highload.csv").read_text().splitlines()[1:]:
         if float(line.split(",")[1]) > 210:
