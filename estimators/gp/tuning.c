@@ -375,24 +375,9 @@ bool tuner_run_first(Tuner *tuner, bool finds_outliers, const Context *context, 
     return !was_held || tuner_run(tuner, context, fault);
 }
 
-/* Whether two kernels' hyperparameters are of the same feature, and both of the first component or the noise.
- */
-static bool are_alike(const Hyperparameter *a, const Kernel *of_a, const Hyperparameter *b,
-                      const Kernel *of_b)
-{
-    return a->feature == b->feature && ((a->component == 0 && b->component == 0) ||
-                                        (a->component == of_a->count && b->component == of_b->count));
-}
-
-/* What the first kernel learnt of the inputs and the noise is a better start than the prior's mean. */
+/* It starts from its own prior. From the first kernel's scores it would come out too like that one. */
 bool tuner_run_after(Tuner *tuner, const Tuner *first, const Context *context, Fault *fault)
 {
-    Hyperparameters *all = &tuner->hyperparameters;
-    const Hyperparameters *tuned = &first->hyperparameters;
-    limit_noise(tuner, &tuned->kernel);
-    for (size_t i = 0; i < all->count; i++)
-        for (size_t j = 0; j < tuned->count; j++)
-            if (are_alike(&all->at[i], &all->kernel, &tuned->at[j], &tuned->kernel))
-                all->score[i] = fmin(tuned->score[j], all->max[i]);
+    limit_noise(tuner, &first->hyperparameters.kernel);
     return tuner_run(tuner, context, fault);
 }
