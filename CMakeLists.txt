@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(bsfcd VERSION 1.0.0 DESCRIPTION "Fuel-consumption maps from engine test-bench measurements" LANGUAGES C)
+project(bsfcd VERSION 2.0.0 DESCRIPTION "Fuel-consumption maps from engine test-bench measurements" LANGUAGES C)
 
 option(BUILD_TESTING "Build the unit tests" OFF)
 option(BSFCD_FUZZ "Build the fuzzers, which needs Clang" OFF)

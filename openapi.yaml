@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: bsfcd
-  version: 1.0.0
+  version: 2.0.0
   description: |
     Turns engine test-bench measurements into maps of brake-specific fuel consumption (BSFC):
     upload a **data set**, train a **model** on it, then ask the model for **answers**.

@@ -19,7 +19,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: bsfcd
-          image: bsfcd:1.0.0 # where you pushed the image of docker/Dockerfile
+          image: bsfcd:2.0.0 # where you pushed the image of docker/Dockerfile
           ports:
             - {name: http, containerPort: 8080}
           env:
