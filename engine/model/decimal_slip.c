@@ -129,10 +129,14 @@ static size_t find_factors(FuelPoints *points, double least_misfit)
 {
     size_t suspects = 0;
     for (size_t i = 0; i < points->count; i++) {
-        double own = misfit(points, i, 1);
-        for (const double *factor = FACTORS; factor < FACTORS + COUNT_OF(FACTORS); factor++)
-            if (own > least_misfit && may_correct(points, i, *factor) && misfit(points, i, *factor) < own / 2)
+        double own = misfit(points, i, 1), to_beat = own / 2;
+        for (const double *factor = FACTORS; factor < FACTORS + COUNT_OF(FACTORS); factor++) {
+            if (own > least_misfit && may_correct(points, i, *factor) &&
+                misfit(points, i, *factor) < to_beat) {
                 points->factor[i] = *factor;
+                to_beat = misfit(points, i, *factor);
+            }
+        }
         suspects += points->factor[i] != 0;
     }
     return suspects;
