@@ -7,8 +7,9 @@
 static const double DECISIVENESS = 0.6;
 /* Of the best kernel's share: less is not worth its time in every prediction. */
 static const double MIN_SHARE = 0.15;
-/* Mixtures whose errors differ by less than this share of them are equally good. */
-static const double SAME_ERROR = 0.002;
+/* Two mixtures are equally good if their errors, and their predictions, differ by less than these shares of
+ * the error. */
+static const double SAME_ERROR = 0.002, SAME_PREDICTION = 0.1;
 
 /* The summed relative leave-one-out error of a mixture of solved kernels. */
 static double mixture_error(Tuner *const *tuner, const Shares *shares)
@@ -20,12 +21,19 @@ static double mixture_error(Tuner *const *tuner, const Shares *shares)
         for (size_t i = 0; i < sites->features.rows; i++) {
             double error = 0;
             for (size_t k = 0; k < MAX_KERNELS; k++)
-                if (shares->of[k] > 0 && !sites->excluded[i])
+                if (shares->of[k] != 0 && !sites->excluded[i])
                     error += shares->of[k] * process_residual(&tuner[k]->patch[patch].process, i).error;
             sum += fabs(error) / magnitude[i];
         }
     }
     return sum;
+}
+
+static double mixture_distance(Tuner *const *tuner, Shares one, const Shares *other)
+{
+    for (size_t k = 0; k < MAX_KERNELS; k++)
+        one.of[k] -= other->of[k];
+    return mixture_error(tuner, &one);
 }
 
 static double kernel_error(Tuner *tuner)
@@ -59,13 +67,16 @@ static size_t component_count(Tuner *const *tuner, const Shares *shares)
 /* Of the subsets of `useful` that are as good as the whole, the one that is quickest to predict with. */
 static Shares quickest_mixture(Tuner *const *tuner, const Shares *all, unsigned useful)
 {
-    Shares quickest = shares_among(all, useful);
-    double lowest = mixture_error(tuner, &quickest), good_enough = (1 + SAME_ERROR) * lowest;
+    Shares whole = shares_among(all, useful), quickest = whole;
+    double usual = mixture_error(tuner, &whole), lowest = usual;
     for (unsigned kept = useful; kept > 0; kept = (kept - 1) & useful) {
         Shares some = shares_among(all, kept);
         size_t cost = component_count(tuner, &some), to_beat = component_count(tuner, &quickest);
         double error = mixture_error(tuner, &some);
-        if (cost < to_beat ? error <= good_enough : cost == to_beat && error < lowest) {
+        if (error > (1 + SAME_ERROR) * usual ||
+            mixture_distance(tuner, some, &whole) > SAME_PREDICTION * usual)
+            continue;
+        if (cost < to_beat || (cost == to_beat && error < lowest)) {
             quickest = some;
             lowest = error;
         }
