@@ -176,7 +176,8 @@ void answer_add_copy(Table *table, const char *name, ColumnType type, const doub
 char *interval_part_name(const char *response, IntervalPart part)
 {
     static const char *const infixes[PART_COUNT] = {"", "_low", "_high"};
-    const char *unit = g_str_equal(response, "bsfc_g_kwh") ? "_g_kwh" : "";
+    bool is_of_bsfc = g_str_equal(response, "bsfc_g_kwh") || g_str_equal(response, "difference_g_kwh");
+    const char *unit = is_of_bsfc ? "_g_kwh" : "";
     int stem = (int)(strlen(response) - strlen(unit));
     return g_strdup_printf("%.*s%s%s", stem, response, infixes[part], unit);
 }
