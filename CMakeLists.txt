@@ -22,8 +22,11 @@ add_compile_options(-UNDEBUG)
 add_compile_options(-fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=fast)
 add_link_options(LINKER:-z,relro,-z,now)
 if(BSFCD_SANITIZE)
-    add_compile_options(-O1 -g -fsanitize=${BSFCD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_options(-O1 -g1 -fsanitize=${BSFCD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${BSFCD_SANITIZE})
+    # These stand in for BLAS, and share no memory between threads. Slowed down, they would rule every test's time.
+    set_source_files_properties(estimators/gp/cholesky.c estimators/network/product.c
+                                PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=thread")
 endif()
 
 find_package(Threads REQUIRED)
